@@ -1,0 +1,16 @@
+module github.com/orrery/orrery
+
+go 1.26.0
+
+require (
+	github.com/coder/websocket v1.8.16 // indirect
+	github.com/fxamacker/cbor/v2 v2.10.0 // indirect
+	github.com/quic-go/quic-go v0.66.0 // indirect
+	github.com/stretchr/testify v1.12.1 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	golang.org/x/crypto v0.54.0 // indirect
+	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5 // indirect
+	golang.org/x/net v0.56.0 // indirect
+	golang.org/x/sys v0.47.0 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
+)
