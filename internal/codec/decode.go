@@ -1,0 +1,249 @@
+package codec
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// decoder fills zero values. The plan that goes with a node is nil unless the
+// data is of an older shape.
+type decoder struct {
+	r      wire.Reader
+	shared bool // refuse local handles
+	// unclaimed is how many more elements slices and maps may claim. Each takes a
+	// byte of input, so nested claims cannot multiply what is allocated.
+	unclaimed int
+}
+
+func newDecoder(r wire.Reader, shared bool) decoder { return decoder{r, shared, r.Len()} }
+
+// finish moves r to where d stopped.
+func (d *decoder) finish(r *wire.Reader, err error) error {
+	if *r = d.r; err != nil {
+		r.Fail(err)
+	}
+	return r.Err()
+}
+
+// expect fails unless the next item is of the major type.
+func expect(r *wire.Reader, major wire.Major, k Kind) error {
+	if r.Len() == 0 {
+		r.Fail(wire.ErrTruncated)
+		return r.Err()
+	}
+	if r.Peek() != major {
+		return wrongItem(r.PeekByte(), k)
+	}
+	return nil
+}
+
+func readString(r *wire.Reader, k Kind) ([]byte, error) {
+	if r.Peek() != wire.Bytes {
+		if err := expect(r, wire.Text, k); err != nil {
+			return nil, err
+		}
+	}
+	return r.StringBytes(), r.Err()
+}
+
+func (d *decoder) claim(n int) error {
+	if d.unclaimed -= n; d.unclaimed < 0 {
+		d.r.Fail(wire.ErrTruncated)
+	}
+	return d.r.Err()
+}
+
+func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	switch {
+	case n.kind.scalar():
+		bits, err := readScalar(&d.r, n.kind)
+		if err == nil && n.kind == Handle && d.shared {
+			err = checkShared(bits)
+		}
+		storeBits(p, n.size, bits)
+		return err
+	case n.kind == String:
+		text, err := readString(&d.r, String)
+		*as[string](p) = string(text)
+		return err
+	case n.kind == Time:
+		i, err := readInstant(&d.r)
+		*as[time.Time](p) = i.time()
+		return err
+	case n.kind.own():
+		return d.own(n, p)
+	case n.kind.nullable() && d.r.Null():
+		return nil
+	case !n.shape.nests():
+		return d.pointee(n, pl, p, depth)
+	case depth == 0:
+		return ErrDepth
+	case n.kind == Struct:
+		return d.structure(n, pl, p, depth-1)
+	case n.kind == Map:
+		return d.mapping(n, pl, p, depth-1)
+	case n.kind == Pointer:
+		d.r.ArrayOf(1)
+		return d.pointee(n, pl, p, depth-1)
+	}
+	return d.sequence(n, pl, p, depth-1)
+}
+
+func (d *decoder) pointee(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	target := n.elem.allocate()
+	*as[unsafe.Pointer](p) = target
+	return d.value(n.elem, pl.forElem(), target, depth)
+}
+
+func (d *decoder) own(n *node, p unsafe.Pointer) error {
+	data, err := readOwn(&d.r, n.kind)
+	if err != nil {
+		return err
+	}
+	return n.unmarshal(p, data)
+}
+
+func readOwn(r *wire.Reader, k Kind) ([]byte, error) {
+	if k == OwnCBOR {
+		return r.Item(), r.Err()
+	}
+	return readString(r, k)
+}
+
+func (d *decoder) structure(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	if err := expect(&d.r, wire.Map, Struct); err != nil {
+		return err
+	}
+	var few [64]bool
+	seen := few[:]
+	if len(n.byName) > len(few) {
+		seen = make([]bool, len(n.byName))
+	}
+	for i := range d.r.Map() {
+		name := d.r.Text()
+		if d.r.Err() != nil {
+			break
+		}
+		f, inner, known := n.route(pl, i, name)
+		switch {
+		case !known:
+			return inField(fmt.Sprintf("%.60s", name), problemf(ErrUnknownField, "%v has no such field", n.typ))
+		case f == nil:
+			d.r.Item()
+			continue
+		case seen[f.index]:
+			return inField(f.name, problemf(ErrMalformed, "it is given twice"))
+		}
+		seen[f.index] = true
+		if err := d.value(f.node, inner, f.in(p), depth); err != nil {
+			return inField(f.name, err)
+		}
+	}
+	if d.r.Err() != nil {
+		return d.r.Err()
+	}
+	return pl.fillDefaults(p)
+}
+
+// route finds the home of the i-th key of a struct. A dropped field is known
+// and has none.
+func (n *node) route(pl *plan, i int, name []byte) (f *field, inner *plan, known bool) {
+	if pl != nil {
+		step, known := pl.fields[string(name)]
+		return step.home, step.plan, known
+	}
+	if i < len(n.sorted) && n.sorted[i].name == string(name) {
+		return n.sorted[i], nil, true
+	}
+	f, known = n.byName[string(name)]
+	return f, nil, known
+}
+
+func (d *decoder) sequence(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	if d.r.Peek() == wire.Bytes || d.r.Peek() == wire.Text && n.elem.kind == Uint8 {
+		return d.bytes(n, p)
+	}
+	if err := expect(&d.r, wire.Array, n.kind); err != nil {
+		return err
+	}
+	length := d.r.Array()
+	first, err := d.room(n, p, length)
+	if err != nil {
+		return err
+	}
+	for i := range length {
+		if err := d.value(n.elem, pl.forElem(), n.elem.index(first, i), depth); err != nil {
+			return atIndex(i, err)
+		}
+	}
+	return nil
+}
+
+// room returns the place for length elements. An array may have more, which stay zero.
+func (d *decoder) room(n *node, p unsafe.Pointer, length int) (unsafe.Pointer, error) {
+	if err := d.claim(length); err != nil {
+		return nil, err
+	}
+	if n.kind == Slice {
+		return n.makeSlice(p, length), nil
+	}
+	if length > n.shape.Len {
+		return nil, mismatch("%d elements do not fit %v", length, n.typ)
+	}
+	return p, nil
+}
+
+func (d *decoder) bytes(n *node, p unsafe.Pointer) error {
+	if !n.elem.kind.number() {
+		return wrongItem(d.r.PeekByte(), n.kind)
+	}
+	data := d.r.StringBytes()
+	first, err := d.room(n, p, len(data))
+	if err != nil {
+		return err
+	}
+	if n.elem.kind == Uint8 {
+		copy(bytesAt(first, uintptr(len(data))), data)
+		return nil
+	}
+	for i, b := range data {
+		bits, err := fitInteger(n.elem.kind, uint64(b), false)
+		if err != nil {
+			return atIndex(i, err)
+		}
+		storeBits(n.elem.index(first, i), n.elem.size, bits)
+	}
+	return nil
+}
+
+func (d *decoder) mapping(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	if err := expect(&d.r, wire.Map, Map); err != nil {
+		return err
+	}
+	length := d.r.Map()
+	if err := d.claim(2 * length); err != nil {
+		return err
+	}
+	m := reflect.MakeMapWithSize(n.typ, length)
+	key, value := n.key.allocate(), n.elem.allocate()
+	keyValue, valueValue := n.key.at(key), n.elem.at(value)
+	for i := range length {
+		keyValue.SetZero()
+		valueValue.SetZero()
+		if err := d.value(n.key, pl.forKey(), key, depth); err != nil {
+			return inField("[key]", err)
+		}
+		if err := d.value(n.elem, pl.forElem(), value, depth); err != nil {
+			return inField(fmt.Sprintf("[%.60v]", keyValue), err)
+		}
+		if m.SetMapIndex(keyValue, valueValue); m.Len() != i+1 {
+			return mismatch("a map has the key %.60v twice", keyValue)
+		}
+	}
+	n.at(p).Set(m)
+	return nil
+}

@@ -1,0 +1,147 @@
+package codec
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+type encoder struct {
+	buf    []byte
+	shared bool // refuse local handles
+}
+
+// nests reports whether a value of shape s uses up a level of the depth limit.
+// Every reader and writer counts by it, so they accept the same values.
+func (s *Shape) nests() bool {
+	return s.Kind >= Struct && (s.Kind != Pointer || s.Elem.Kind.nullable())
+}
+
+func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
+	switch {
+	case n.kind.scalar():
+		bits := loadBits(p, n.size)
+		e.buf = appendScalar(e.buf, n.kind, bits)
+		if n.kind == Handle && e.shared {
+			return checkShared(bits)
+		}
+	case n.kind == String:
+		e.buf = wire.AppendString(e.buf, *as[string](p))
+	case n.kind == Time:
+		e.buf = instantOf(*as[time.Time](p)).append(e.buf)
+	case n.kind.own():
+		return e.own(n, p)
+	case n.kind.nullable() && isNil(p):
+		e.buf = wire.AppendNull(e.buf)
+	case !n.shape.nests():
+		return e.value(n.elem, *as[unsafe.Pointer](p), depth)
+	case depth == 0:
+		return errCycle
+	case n.kind == Struct:
+		return e.structure(n, p, depth-1)
+	case n.kind == Map:
+		return e.mapping(n, p, depth-1)
+	case n.kind == Pointer:
+		e.buf = wire.AppendArray(e.buf, 1)
+		return e.value(n.elem, *as[unsafe.Pointer](p), depth-1)
+	default:
+		return e.sequence(n, p, depth-1)
+	}
+	return nil
+}
+
+func (e *encoder) own(n *node, p unsafe.Pointer) error {
+	data, err := n.marshal(p)
+	if err != nil {
+		return err
+	}
+	switch n.kind {
+	case OwnBinary:
+		e.buf = wire.AppendBytes(e.buf, data)
+	case OwnText:
+		e.buf = wire.AppendString(e.buf, string(data))
+	default:
+		if data, err = wire.Definite(data, DefaultDepth); err != nil {
+			return problemf(ErrValue, "%v.MarshalCBOR returned %v", n.typ, err)
+		}
+		e.buf = append(e.buf, data...)
+	}
+	return nil
+}
+
+func (e *encoder) structure(n *node, p unsafe.Pointer, depth int) error {
+	e.buf = wire.AppendMap(e.buf, len(n.sorted))
+	for _, f := range n.sorted {
+		e.buf = append(e.buf, f.key...)
+		if err := e.value(f.node, f.in(p), depth); err != nil {
+			return inField(f.name, err)
+		}
+	}
+	return nil
+}
+
+func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
+	first, length := n.elements(p)
+	if n.elem.kind == Uint8 {
+		e.buf = wire.AppendBytes(e.buf, bytesAt(first, uintptr(length)))
+		return nil
+	}
+	e.buf = wire.AppendArray(e.buf, length)
+	for i := range length {
+		if err := e.value(n.elem, n.elem.index(first, i), depth); err != nil {
+			return atIndex(i, err)
+		}
+	}
+	return nil
+}
+
+// mapping has an encoder of its own so that e need not live on the heap.
+func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
+	length := n.at(p).Len()
+	inner := encoder{wire.AppendMap(e.buf, length), e.shared}
+	pairs := make([]pairSpan, 0, length)
+	err := n.entries(p, func(key, value unsafe.Pointer) error {
+		start := len(inner.buf)
+		if err := inner.value(n.key, key, depth); err != nil {
+			return inField("[key]", err)
+		}
+		middle := len(inner.buf)
+		if err := inner.value(n.elem, value, depth); err != nil {
+			return inField(fmt.Sprintf("[%v]", n.key.at(key)), err)
+		}
+		pairs = append(pairs, pairSpan{start, middle, len(inner.buf)})
+		return nil
+	})
+	if err == nil && !sortPairs(inner.buf, pairs) {
+		err = problemf(ErrValue, "two keys of a map have the same encoding")
+	}
+	e.buf = inner.buf
+	return err
+}
+
+// pairSpan is where a key and its value lie in a buffer.
+type pairSpan struct{ start, middle, end int }
+
+// sortPairs puts the adjacent pairs at the end of buf in the order of their
+// keys, and reports whether the keys are distinct.
+func sortPairs(buf []byte, pairs []pairSpan) bool {
+	if len(pairs) < 2 {
+		return true
+	}
+	start := pairs[0].start
+	compare := func(a, b pairSpan) int { return bytes.Compare(buf[a.start:a.middle], buf[b.start:b.middle]) }
+	slices.SortFunc(pairs, compare)
+	sorted := make([]byte, 0, len(buf)-start)
+	for i, pair := range pairs {
+		if i > 0 && compare(pairs[i-1], pair) == 0 {
+			return false
+		}
+		sorted = append(sorted, buf[pair.start:pair.end]...)
+	}
+	copy(buf[start:], sorted)
+	return true
+}

@@ -1,0 +1,121 @@
+package codec
+
+import (
+	"bytes"
+	"encoding"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// marshaler is a pair of methods by which a type encodes itself.
+type marshaler struct {
+	kind       Kind
+	methods    reflect.Type
+	lastResort bool // meant for people or for another format, so perhaps not exact
+	marshal    func(v any) ([]byte, error)
+	unmarshal  func(v any, data []byte) error
+}
+
+type (
+	cborPair interface {
+		cbor.Marshaler
+		cbor.Unmarshaler
+	}
+	binaryPair interface {
+		encoding.BinaryMarshaler
+		encoding.BinaryUnmarshaler
+	}
+	gobPair interface {
+		GobEncode() ([]byte, error)
+		GobDecode([]byte) error
+	}
+	textPair interface {
+		encoding.TextMarshaler
+		encoding.TextUnmarshaler
+	}
+)
+
+func pair[I any](kind Kind, lastResort bool, marshal func(I) ([]byte, error), unmarshal func(I, []byte) error) *marshaler {
+	return &marshaler{
+		kind: kind, methods: reflect.TypeFor[I](), lastResort: lastResort,
+		marshal:   func(v any) ([]byte, error) { return marshal(v.(I)) },
+		unmarshal: func(v any, data []byte) error { return unmarshal(v.(I), data) },
+	}
+}
+
+var marshalers = []*marshaler{
+	pair(OwnCBOR, false, cborPair.MarshalCBOR, cborPair.UnmarshalCBOR),
+	pair(OwnBinary, false, binaryPair.MarshalBinary, binaryPair.UnmarshalBinary),
+	pair(OwnBinary, true, gobPair.GobEncode, gobPair.GobDecode),
+	pair(OwnText, true, textPair.MarshalText, textPair.UnmarshalText),
+}
+
+// marshalerFor returns the methods that encode t, or nil to go by its fields.
+// A type that holds handles always goes by its fields, because handles must be
+// found to be checked and remapped.
+func marshalerFor(t reflect.Type) *marshaler {
+	for _, m := range marshalers {
+		if reflect.PointerTo(t).Implements(m.methods) && !m.promotedIn(t) &&
+			(!m.lastResort || opaque(t)) && !mentions(t, isHandle) {
+			return m
+		}
+	}
+	return nil
+}
+
+func isHandle(t reflect.Type) bool {
+	kind, ok := builtIn(t)
+	return ok && kind == Handle
+}
+
+// promotedIn reports whether t may have one of the methods from an embedded
+// field, in which case it would leave out the other fields.
+func (m *marshaler) promotedIn(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for f := range t.Fields() {
+		for method := range m.methods.Methods() {
+			_, direct := f.Type.MethodByName(method.Name)
+			_, byPointer := reflect.PointerTo(f.Type).MethodByName(method.Name)
+			if f.Anonymous && (direct || byPointer) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// opaque reports whether t hides its fields or holds more than data.
+func opaque(t reflect.Type) bool {
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if !f.IsExported() {
+				return true
+			}
+		}
+	}
+	return mentions(t, func(t reflect.Type) bool {
+		k := t.Kind()
+		return k == reflect.Interface || k == reflect.Func || k == reflect.Chan || k == reflect.UnsafePointer
+	})
+}
+
+func (n *node) marshal(p unsafe.Pointer) ([]byte, error) {
+	data, err := n.marshaler.marshal(reflect.NewAt(n.typ, p).Interface())
+	if err != nil {
+		return nil, fmt.Errorf("%w: %v: %w", ErrValue, n.typ, err)
+	}
+	return data, nil
+}
+
+// unmarshal hands the type a copy of data, in case it keeps it.
+func (n *node) unmarshal(p unsafe.Pointer, data []byte) error {
+	if err := n.marshaler.unmarshal(reflect.NewAt(n.typ, p).Interface(), bytes.Clone(data)); err != nil {
+		return fmt.Errorf("%w: %v: %w", ErrMismatch, n.typ, err)
+	}
+	return nil
+}

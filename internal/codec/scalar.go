@@ -1,0 +1,155 @@
+package codec
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// A scalar is passed around as its bits in memory, so that no floating-point
+// instruction gets to change a NaN.
+
+func signExtend(k Kind, bits uint64) int64 {
+	spare := 64 - 8*k.Size()
+	return int64(bits<<spare) >> spare
+}
+
+func appendScalar(buf []byte, k Kind, bits uint64) []byte {
+	switch {
+	case k == Bool:
+		return wire.AppendBool(buf, bits != 0)
+	case k.Signed():
+		return wire.AppendInt(buf, signExtend(k, bits))
+	case k == Float32:
+		return wire.AppendFloat32(buf, uint32(bits))
+	case k == Float64:
+		return wire.AppendFloat64(buf, bits)
+	}
+	return wire.AppendUint(buf, bits)
+}
+
+func checkShared(bits uint64) error {
+	if e := handle.FromBits(bits); e.IsLocal() {
+		return problemf(ErrLocal, "%v is a local entity, which is never saved or sent", e)
+	}
+	return nil
+}
+
+// readScalar reads any item that kind k holds exactly.
+func readScalar(r *wire.Reader, k Kind) (uint64, error) {
+	first := r.PeekByte()
+	if k == Handle && r.Peek() == wire.Text {
+		return parseHandle(r.Text())
+	}
+	major, arg := r.Head()
+	switch {
+	case r.Err() != nil:
+		return 0, r.Err()
+	case k == Bool && first == wire.False:
+		return 0, nil
+	case k == Bool && first == wire.True:
+		return 1, nil
+	case k == Handle && major == wire.Uint:
+		return arg, nil
+	case !k.number():
+	case major == wire.Uint || major == wire.Negative:
+		return fitInteger(k, arg, major == wire.Negative)
+	case first == wire.Double:
+		return fitFloat(k, arg)
+	case first == wire.Single:
+		return fitFloat(k, widen(uint32(arg)))
+	case first == wire.Half:
+		var f float64
+		if err := cbor.Unmarshal([]byte{first, byte(arg >> 8), byte(arg)}, &f); err != nil {
+			return 0, mismatch("%v", err)
+		}
+		return fitFloat(k, math.Float64bits(f))
+	}
+	return 0, wrongItem(first, k)
+}
+
+func parseHandle(text []byte) (uint64, error) {
+	var e entity.ID
+	if err := e.UnmarshalText(text); err != nil {
+		return 0, mismatch("%v", err)
+	}
+	return handle.Bits(e), nil
+}
+
+func wrongItem(first byte, k Kind) error {
+	found := wire.Major(first >> 5).String()
+	switch first {
+	case wire.True, wire.False:
+		found = "a boolean"
+	case wire.Null:
+		found = "null"
+	case wire.Half, wire.Single, wire.Double:
+		found = "a float"
+	}
+	return mismatch("%s does not fit %v", found, k)
+}
+
+// fitInteger converts arg, or -1-arg if negative, to kind k.
+func fitInteger(k Kind, arg uint64, negative bool) (uint64, error) {
+	width := 8 * k.Size()
+	switch {
+	case k.Signed() && arg>>(width-1) == 0:
+		if negative {
+			return ^arg & (math.MaxUint64 >> (64 - width)), nil
+		}
+		return arg, nil
+	case !k.Signed() && !k.Float() && !negative && arg>>width == 0:
+		return arg, nil
+	case k.Float() && arg < 1<<24:
+		if negative {
+			return fitFloat(k, math.Float64bits(-1-float64(arg)))
+		}
+		return fitFloat(k, math.Float64bits(float64(arg)))
+	}
+	n := new(big.Int).SetUint64(arg)
+	if negative {
+		n.Not(n)
+	}
+	if f, accuracy := n.Float64(); k.Float() && accuracy == big.Exact {
+		return fitFloat(k, math.Float64bits(f))
+	}
+	return 0, mismatch("%s does not fit %v", n.String(), k)
+}
+
+const extraMantissa = 52 - 23
+
+func widen(bits uint32) uint64 {
+	if f := math.Float32frombits(bits); !math.IsNaN(float64(f)) {
+		return math.Float64bits(float64(f))
+	}
+	return uint64(bits>>31)<<63 | 0x7ff<<52 | uint64(bits&(1<<23-1))<<extraMantissa
+}
+
+// fitFloat converts the float64 with the given bits to kind k.
+func fitFloat(k Kind, bits uint64) (uint64, error) {
+	f := math.Float64frombits(bits)
+	switch {
+	case k == Float64:
+		return bits, nil
+	case k == Float32:
+		narrow := math.Float32bits(float32(f))
+		if math.IsNaN(f) {
+			narrow = uint32(bits>>63)<<31 | 0xff<<23 | uint32(bits>>extraMantissa)&(1<<23-1)
+		}
+		if widen(narrow) == bits {
+			return uint64(narrow), nil
+		}
+	case f != math.Trunc(f) || math.Abs(f) >= 1<<64:
+	case f < 0:
+		return fitInteger(k, uint64(-f)-1, true)
+	default:
+		return fitInteger(k, uint64(f), false)
+	}
+	return 0, mismatch("%s does not fit %v", strconv.FormatFloat(f, 'g', -1, 64), k)
+}

@@ -1,0 +1,290 @@
+package codec
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	maxShapeParts = 1 << 16
+	maxShapeDepth = 256
+	enclosingName = "enclosing"
+)
+
+// Shape describes a type without naming any Go type. The shape of a recursive
+// type points back to itself.
+type Shape struct {
+	Kind   Kind
+	Len    int     // of an Array
+	Key    *Shape  // of a Map
+	Elem   *Shape  // of an Array, Slice, Map or Pointer
+	Fields []Field // of a Struct, in the order of declaration
+}
+
+// Field is one field of a struct.
+type Field struct {
+	Name  string
+	Shape *Shape
+}
+
+// Field returns the shape of the named field, or nil.
+func (s *Shape) Field(name string) *Shape {
+	for _, f := range s.Fields {
+		if f.Name == name {
+			return f.Shape
+		}
+	}
+	return nil
+}
+
+func (s *Shape) isBytes() bool { return s.Kind.sequence() && s.Elem.Kind == Uint8 }
+
+func (s *Shape) parts() []*Shape {
+	var parts []*Shape
+	for _, f := range s.Fields {
+		parts = append(parts, f.Shape)
+	}
+	if s.Key != nil {
+		parts = append(parts, s.Key)
+	}
+	if s.Elem != nil {
+		parts = append(parts, s.Elem)
+	}
+	return parts
+}
+
+// small reports whether ReadShape would accept s.
+func (s *Shape) small() bool {
+	count := 0
+	var visit func(s *Shape, outer []*Shape) bool
+	visit = func(s *Shape, outer []*Shape) bool {
+		if count++; count > maxShapeParts || len(outer) > maxShapeDepth {
+			return false
+		}
+		return slices.Contains(outer, s) || !slices.ContainsFunc(s.parts(), func(part *Shape) bool {
+			return !visit(part, append(outer, s))
+		})
+	}
+	return visit(s, nil)
+}
+
+// Append appends s as CBOR: the name of a kind, or an array that starts with one.
+func (s *Shape) Append(buf []byte) []byte { return s.append(buf, nil) }
+
+func (s *Shape) append(buf []byte, outer []*Shape) []byte {
+	if s.Kind < Struct {
+		return wire.AppendText(buf, s.Kind.String())
+	}
+	if i := slices.Index(outer, s); i >= 0 {
+		return wire.AppendUint(wire.AppendText(wire.AppendArray(buf, 2), enclosingName), uint64(len(outer)-i))
+	}
+	outer = append(outer, s)
+	switch s.Kind {
+	case Struct:
+		buf = wire.AppendText(wire.AppendArray(buf, 1+len(s.Fields)), s.Kind.String())
+		for _, f := range s.Fields {
+			buf = f.Shape.append(wire.AppendText(wire.AppendArray(buf, 2), f.Name), outer)
+		}
+		return buf
+	case Array:
+		buf = wire.AppendUint(wire.AppendText(wire.AppendArray(buf, 3), s.Kind.String()), uint64(s.Len))
+	case Map:
+		buf = s.Key.append(wire.AppendText(wire.AppendArray(buf, 3), s.Kind.String()), outer)
+	default:
+		buf = wire.AppendText(wire.AppendArray(buf, 2), s.Kind.String())
+	}
+	return s.Elem.append(buf, outer)
+}
+
+// ReadShape reads what [Shape.Append] wrote. It returns nil if r has failed.
+func ReadShape(r *wire.Reader) *Shape {
+	p := shapeParser{r: r}
+	if s := p.shape(nil); r.Err() == nil {
+		return s
+	}
+	return nil
+}
+
+type shapeParser struct {
+	r     *wire.Reader
+	count int
+}
+
+func (p *shapeParser) shape(outer []*Shape) *Shape {
+	r := p.r
+	if p.count++; p.count > maxShapeParts || len(outer) > maxShapeDepth {
+		r.Failf("a shape has more than %d parts or %d levels", maxShapeParts, maxShapeDepth)
+	}
+	items := 0
+	if r.Peek() == wire.Array {
+		items = r.Array()
+	}
+	name := string(r.Text())
+	if name == enclosingName && items == 2 {
+		return p.enclosing(outer)
+	}
+	s := &Shape{Kind: Kind(slices.Index(kindNames[:], name))}
+	outer = append(outer, s)
+	switch {
+	case s.Kind < Struct && items == 0:
+	case s.Kind == Struct && items > 0:
+		p.fields(s, items-1, outer)
+	case s.Kind == Array && items == 3:
+		s.Len = int(r.UintMax(math.MaxInt32))
+		s.Elem = p.shape(outer)
+	case s.Kind == Map && items == 3:
+		s.Key, s.Elem = p.shape(outer), p.shape(outer)
+	case (s.Kind == Slice || s.Kind == Pointer) && items == 2:
+		s.Elem = p.shape(outer)
+	default:
+		r.Failf("%.40q with %d parts is not a shape", name, max(items-1, 0))
+	}
+	return s
+}
+
+func (p *shapeParser) fields(s *Shape, n int, outer []*Shape) {
+	seen := map[string]bool{}
+	for ; n > 0 && p.r.Err() == nil; n-- {
+		p.r.ArrayOf(2)
+		name := string(p.r.Text())
+		if seen[name] || name == "" || !utf8.ValidString(name) {
+			p.r.Failf("a struct cannot have the field %.40q, or has it twice", name)
+		}
+		seen[name] = true
+		s.Fields = append(s.Fields, Field{name, p.shape(outer)})
+	}
+}
+
+// enclosing resolves a reference to a shape further out. As in Go, the way
+// there must pass something that can be nil, or values would be infinite.
+func (p *shapeParser) enclosing(outer []*Shape) *Shape {
+	loop := outer[len(outer)-int(p.r.UintMax(uint64(len(outer)))):]
+	if !slices.ContainsFunc(loop, func(s *Shape) bool { return s.Kind.nullable() }) {
+		p.r.Failf("a shape contains itself")
+		return nil
+	}
+	return loop[0]
+}
+
+// MarshalCBOR returns what [Shape.Append] appends.
+func (s *Shape) MarshalCBOR() ([]byte, error) { return s.Append(nil), nil }
+
+// UnmarshalCBOR reads what [Shape.Append] appends.
+func (s *Shape) UnmarshalCBOR(data []byte) error {
+	r := wire.NewReader(data)
+	read := ReadShape(&r)
+	if err := r.End(); err != nil {
+		return err
+	}
+	*s = *read
+	s.redirect(read, s, map[*Shape]bool{})
+	return nil
+}
+
+// redirect makes every part of s that points to from point to to.
+func (s *Shape) redirect(from, to *Shape, seen map[*Shape]bool) {
+	seen[s] = true
+	links := []**Shape{&s.Key, &s.Elem}
+	for i := range s.Fields {
+		links = append(links, &s.Fields[i].Shape)
+	}
+	for _, link := range links {
+		if *link == from {
+			*link = to
+		} else if *link != nil && !seen[*link] {
+			(*link).redirect(from, to, seen)
+		}
+	}
+}
+
+// Equal reports whether two shapes are the same, the order of fields included.
+func (s *Shape) Equal(other *Shape) bool { return bytes.Equal(s.Append(nil), other.Append(nil)) }
+
+// Fingerprint returns a hash that is the same for equal shapes in every process.
+func (s *Shape) Fingerprint() uint64 {
+	sum := sha256.Sum256(s.Append(nil))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// String describes s in the manner of a Go type.
+func (s *Shape) String() string { return s.describe(nil) }
+
+func (s *Shape) describe(outer []*Shape) string {
+	if slices.Contains(outer, s) {
+		return "..."
+	}
+	outer = append(outer, s)
+	switch s.Kind {
+	case Struct:
+		fields := make([]string, len(s.Fields))
+		for i, f := range s.Fields {
+			fields[i] = f.Name + " " + f.Shape.describe(outer)
+		}
+		return "{" + strings.Join(fields, "; ") + "}"
+	case Array:
+		return indexStep(s.Len) + s.Elem.describe(outer)
+	case Slice:
+		return "[]" + s.Elem.describe(outer)
+	case Map:
+		return "map[" + s.Key.describe(outer) + "]" + s.Elem.describe(outer)
+	case Pointer:
+		return "*" + s.Elem.describe(outer)
+	}
+	return s.Kind.String()
+}
+
+// Diff names the first difference between s ("here") and other ("there"), or
+// returns "" if they are equal.
+func (s *Shape) Diff(other *Shape) string {
+	if s.Equal(other) {
+		return ""
+	}
+	if text := s.diff(other, "", nil); text != "" {
+		return text
+	}
+	return fmt.Sprintf("it is %v here and %v there", s, other)
+}
+
+func (s *Shape) diff(other *Shape, path string, outer []*Shape) string {
+	subject := "it"
+	if path != "" {
+		subject = "field " + path
+	}
+	if s.Kind != other.Kind || s.Len != other.Len {
+		return fmt.Sprintf("%s is %v here and %v there", subject, s, other)
+	}
+	if slices.Contains(outer, s) {
+		return ""
+	}
+	for _, f := range other.Fields {
+		if s.Field(f.Name) == nil {
+			return fmt.Sprintf("field %s is missing here", joinPath(path, f.Name))
+		}
+	}
+	for _, f := range s.Fields {
+		if other.Field(f.Name) == nil {
+			return fmt.Sprintf("field %s is missing there", joinPath(path, f.Name))
+		}
+	}
+	others := other.parts()
+	for i, part := range s.parts() {
+		step := "[]"
+		if s.Kind == Struct {
+			if step = s.Fields[i].Name; step != other.Fields[i].Name {
+				return subject + " has its fields in another order"
+			}
+		}
+		if text := part.diff(others[i], joinPath(path, step), append(outer, s)); text != "" {
+			return text
+		}
+	}
+	return ""
+}
