@@ -17,6 +17,8 @@ var (
 	ErrValue        = errors.New("the value cannot be saved")
 	ErrMismatch     = errors.New("the value does not fit its type")
 	ErrUnknownField = errors.New("no such field")
+	ErrVersion      = errors.New("saved by a later version of the type")
+	ErrMigration    = errors.New("migration failed")
 	ErrMalformed    = wire.ErrMalformed
 	ErrDepth        = wire.ErrDepth
 )

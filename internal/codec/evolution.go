@@ -95,6 +95,19 @@ func (ev *Evolution) chain(version uint64) []Migration {
 	return chain
 }
 
+// within returns the renames, defaults and drops that also make sense for old,
+// the type that a migration takes. Saves older than that type rely on them.
+func (ev *Evolution) within(old reflect.Type) *Evolution {
+	rules := &Evolution{Renames: ev.Renames, Dropped: ev.Dropped}
+	c, err := For(old)
+	for _, d := range ev.Defaults {
+		if err == nil && (&Evolution{Defaults: []Default{d}}).Check(c) == nil {
+			rules.Defaults = append(rules.Defaults, d)
+		}
+	}
+	return rules
+}
+
 func (n *node) fieldAt(path string) (*field, error) {
 	var f *field
 	root := n.typ

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -37,12 +35,14 @@ type Field struct {
 
 // Field returns the shape of the named field, or nil.
 func (s *Shape) Field(name string) *Shape {
-	for _, f := range s.Fields {
-		if f.Name == name {
-			return f.Shape
-		}
+	if i := s.fieldIndex(name); i >= 0 {
+		return s.Fields[i].Shape
 	}
 	return nil
+}
+
+func (s *Shape) fieldIndex(name string) int {
+	return slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name })
 }
 
 func (s *Shape) isBytes() bool { return s.Kind.sequence() && s.Elem.Kind == Uint8 }
@@ -212,79 +212,4 @@ func (s *Shape) Equal(other *Shape) bool { return bytes.Equal(s.Append(nil), oth
 func (s *Shape) Fingerprint() uint64 {
 	sum := sha256.Sum256(s.Append(nil))
 	return binary.BigEndian.Uint64(sum[:])
-}
-
-// String describes s in the manner of a Go type.
-func (s *Shape) String() string { return s.describe(nil) }
-
-func (s *Shape) describe(outer []*Shape) string {
-	if slices.Contains(outer, s) {
-		return "..."
-	}
-	outer = append(outer, s)
-	switch s.Kind {
-	case Struct:
-		fields := make([]string, len(s.Fields))
-		for i, f := range s.Fields {
-			fields[i] = f.Name + " " + f.Shape.describe(outer)
-		}
-		return "{" + strings.Join(fields, "; ") + "}"
-	case Array:
-		return indexStep(s.Len) + s.Elem.describe(outer)
-	case Slice:
-		return "[]" + s.Elem.describe(outer)
-	case Map:
-		return "map[" + s.Key.describe(outer) + "]" + s.Elem.describe(outer)
-	case Pointer:
-		return "*" + s.Elem.describe(outer)
-	}
-	return s.Kind.String()
-}
-
-// Diff names the first difference between s ("here") and other ("there"), or
-// returns "" if they are equal.
-func (s *Shape) Diff(other *Shape) string {
-	if s.Equal(other) {
-		return ""
-	}
-	if text := s.diff(other, "", nil); text != "" {
-		return text
-	}
-	return fmt.Sprintf("it is %v here and %v there", s, other)
-}
-
-func (s *Shape) diff(other *Shape, path string, outer []*Shape) string {
-	subject := "it"
-	if path != "" {
-		subject = "field " + path
-	}
-	if s.Kind != other.Kind || s.Len != other.Len {
-		return fmt.Sprintf("%s is %v here and %v there", subject, s, other)
-	}
-	if slices.Contains(outer, s) {
-		return ""
-	}
-	for _, f := range other.Fields {
-		if s.Field(f.Name) == nil {
-			return fmt.Sprintf("field %s is missing here", joinPath(path, f.Name))
-		}
-	}
-	for _, f := range s.Fields {
-		if other.Field(f.Name) == nil {
-			return fmt.Sprintf("field %s is missing there", joinPath(path, f.Name))
-		}
-	}
-	others := other.parts()
-	for i, part := range s.parts() {
-		step := "[]"
-		if s.Kind == Struct {
-			if step = s.Fields[i].Name; step != other.Fields[i].Name {
-				return subject + " has its fields in another order"
-			}
-		}
-		if text := part.diff(others[i], joinPath(path, step), append(outer, s)); text != "" {
-			return text
-		}
-	}
-	return ""
 }

@@ -1,0 +1,215 @@
+package codec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Rows reads a column of n values of shape s and calls visit with each one as
+// plain CBOR, which is valid only during the call. An error about one value is
+// a [*RowError].
+func (s *Shape) Rows(r *wire.Reader, n int, visit func(row int, value []byte) error) error {
+	next := r.Item
+	if t := s.template(); t != nil {
+		next = t.unpacker(r, n)
+	} else {
+		r.ArrayOf(n)
+	}
+	for row := 0; row < n && r.Err() == nil; row++ {
+		if value := next(); r.Err() == nil {
+			if err := visit(row, value); err != nil {
+				r.Fail(&RowError{row, err})
+			}
+		}
+	}
+	return r.Err()
+}
+
+// MinRowSize returns the fewest bytes that a value takes in a column.
+func (s *Shape) MinRowSize() uint64 {
+	leaves, fixed := s.Leaves()
+	if !fixed {
+		return 1
+	}
+	var size uint64
+	for _, leaf := range leaves {
+		size += uint64(leaf.Count) * uint64(leaf.Kind.Size())
+	}
+	return size
+}
+
+// sortedFields returns the indices of the fields in the order of their keys.
+func (s *Shape) sortedFields() []int {
+	order := make([]int, len(s.Fields))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int {
+		a, b := s.Fields[i].Name, s.Fields[j].Name
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
+	return order
+}
+
+// template is the plain encoding of a fixed shape, with gaps for the leaves.
+type template struct {
+	leaves []Leaf
+	pieces []piece
+}
+
+// piece is bytes that are the same in every value, or the gap for a leaf.
+type piece struct {
+	literal []byte
+	leaf    int
+	raw     bool // the leaf is the body of a byte string
+}
+
+// template returns nil unless s is fixed.
+func (s *Shape) template() *template {
+	leaves, fixed := s.Leaves()
+	if !fixed {
+		return nil
+	}
+	return &template{leaves, s.pieces(new(int))}
+}
+
+// pieces numbers the leaves in the order of declaration, as Leaves does.
+func (s *Shape) pieces(leaves *int) []piece {
+	gap := func(raw bool) piece {
+		*leaves++
+		return piece{leaf: *leaves - 1, raw: raw}
+	}
+	switch s.Kind {
+	case Struct:
+		byField := make([][]piece, len(s.Fields))
+		for i, f := range s.Fields {
+			byField[i] = f.Shape.pieces(leaves)
+		}
+		all := []piece{{literal: wire.AppendMap(nil, len(s.Fields))}}
+		for _, i := range s.sortedFields() {
+			all = append(append(all, piece{literal: s.Fields[i].key()}), byField[i]...)
+		}
+		return all
+	case Array:
+		all := []piece{{literal: wire.AppendArray(nil, s.Len)}}
+		if s.isBytes() {
+			all[0].literal = wire.AppendHead(nil, wire.Bytes, uint64(s.Len))
+		}
+		if s.Elem.Kind.scalar() && s.Len > 0 {
+			return append(all, gap(s.isBytes()))
+		}
+		for range s.Len {
+			all = append(all, s.Elem.pieces(leaves)...)
+		}
+		return all
+	}
+	return []piece{gap(false)}
+}
+
+func (f Field) key() []byte { return wire.AppendText(nil, f.Name) }
+
+// unpacker reads a packed column and returns a function that gives its values in turn.
+func (t *template) unpacker(r *wire.Reader, n int) func() []byte {
+	r.ArrayOf(len(t.leaves))
+	bodies := make([][]byte, len(t.leaves))
+	for i, leaf := range t.leaves {
+		bodies[i] = r.TypedOf(leaf.Kind.Elem(), n*leaf.Count)
+		if err := leaf.Check(bodies[i]); err != nil {
+			r.Fail(err)
+		}
+	}
+	var value []byte
+	return func() []byte {
+		value = value[:0]
+		for _, p := range t.pieces {
+			if p.literal != nil {
+				value = append(value, p.literal...)
+				continue
+			}
+			leaf := &t.leaves[p.leaf]
+			value = appendLeaf(value, leaf.Kind, bodies[p.leaf][:leaf.Size], p.raw)
+			bodies[p.leaf] = bodies[p.leaf][leaf.Size:]
+		}
+		return value
+	}
+}
+
+func appendLeaf(buf []byte, k Kind, body []byte, raw bool) []byte {
+	if raw {
+		return append(buf, body...)
+	}
+	for size := k.Size(); len(body) > 0; body = body[size:] {
+		var bits [8]byte
+		copy(bits[:], body[:size])
+		buf = appendScalar(buf, k, binary.LittleEndian.Uint64(bits[:]))
+	}
+	return buf
+}
+
+// Packer is the inverse of [Shape.Rows]: it builds a column from plain values.
+type Packer struct {
+	template *template
+	bodies   [][]byte // of each leaf, or the values themselves
+	rows     int
+}
+
+// NewPacker returns an empty column of shape s.
+func NewPacker(s *Shape) *Packer {
+	p := &Packer{template: s.template(), bodies: make([][]byte, 1)}
+	if p.template != nil {
+		p.bodies = make([][]byte, len(p.template.leaves))
+	}
+	return p
+}
+
+// Add adds a value, encoded exactly as [Codec.Append] or [Shape.FromJSON] would.
+// After an error the column is of no use.
+func (p *Packer) Add(value []byte) error {
+	p.rows++
+	if p.template == nil {
+		p.bodies[0] = append(p.bodies[0], value...)
+		return nil
+	}
+	r := wire.NewReader(value)
+	for _, piece := range p.template.pieces {
+		switch {
+		case piece.literal != nil:
+			if !bytes.Equal(r.Take(uint64(len(piece.literal))), piece.literal) {
+				r.Failf("a value is not in canonical form")
+			}
+		case piece.raw:
+			p.bodies[piece.leaf] = append(p.bodies[piece.leaf], r.Take(uint64(p.template.leaves[piece.leaf].Size))...)
+		default:
+			p.addLeaf(&r, piece.leaf)
+		}
+	}
+	return r.End()
+}
+
+func (p *Packer) addLeaf(r *wire.Reader, i int) {
+	leaf := &p.template.leaves[i]
+	for n := 0; n < leaf.Count && r.Err() == nil; n++ {
+		bits, err := readScalar(r, leaf.Kind)
+		if err != nil {
+			r.Fail(err)
+		}
+		end := len(p.bodies[i]) + leaf.Kind.Size()
+		p.bodies[i] = binary.LittleEndian.AppendUint64(p.bodies[i], bits)[:end]
+	}
+}
+
+// Append appends the column, as [Codec.AppendColumn] would.
+func (p *Packer) Append(buf []byte) []byte {
+	if p.template == nil {
+		return append(wire.AppendArray(buf, p.rows), p.bodies[0]...)
+	}
+	buf = wire.AppendArray(buf, len(p.bodies))
+	for i, leaf := range p.template.leaves {
+		buf = wire.AppendBytes(wire.AppendHead(buf, wire.Tag, uint64(leaf.Kind.Elem())), p.bodies[i])
+	}
+	return buf
+}
