@@ -33,13 +33,25 @@ func (s *Shape) Rows(r *wire.Reader, n int, visit func(row int, value []byte) er
 func (s *Shape) MinRowSize() uint64 {
 	leaves, fixed := s.Leaves()
 	if !fixed {
-		return 1
+		return s.minPlainSize()
 	}
 	var size uint64
 	for _, leaf := range leaves {
 		size += uint64(leaf.Count) * uint64(leaf.Kind.Size())
 	}
 	return size
+}
+
+func (s *Shape) minPlainSize() uint64 {
+	const ceiling = 1 << 32 // keeps the products from wrapping
+	size := uint64(1)
+	if s.Kind == Array {
+		size += uint64(s.Len) * s.Elem.minPlainSize()
+	}
+	for _, f := range s.Fields {
+		size += f.Shape.minPlainSize()
+	}
+	return min(size, ceiling)
 }
 
 // sortedFields returns the indices of the fields in the order of their keys.

@@ -1,0 +1,117 @@
+// Package savefile is a snapshot as its bytes describe it, without the game's
+// Go types. docs/snapshot.cddl specifies the format.
+//
+//	bytes to File         Read, ReadOnly, ReadHeader
+//	File to bytes         File.Write
+//	entity by entity      File.Entities, File.Verify
+//	to and from JSON      File.WriteJSON, FromJSON
+package savefile
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Version is the newest format that this package reads, and the one it writes.
+const Version = 1
+
+// Errors about the bytes of a file wrap one of these, or an error of package codec.
+var (
+	ErrCorrupt = wire.ErrMalformed
+	ErrNewer   = errors.New("written by a newer program")
+	ErrLimit   = errors.New("over a limit")
+)
+
+// File is one snapshot. [Read] checks all that the comments here promise, but
+// not the contents of columns and values.
+type File struct {
+	Header     *Value // the game's own; may be nil
+	Compressed bool
+	Tick       uint64
+	// Partial marks a chosen set of entities, which has no allocator.
+	Partial bool
+	// Slots has the living entities in handle order. Unless the file is partial,
+	// it has a place for every issued index, which is zero if no entity is there.
+	Slots      []entity.ID
+	Free       []entity.ID // the next handle of each free index; the last goes first
+	Components []*Type     // ordered by name
+	// Tables that share a component, directly or through others, share no entity.
+	Tables    []Table
+	Tags      []Tag      // ordered by name
+	Resources []Resource // ordered by scope, then by name
+	Cursor    []byte     // one CBOR item that belongs to package delta; may be nil
+}
+
+// Type describes a component or a resource.
+type Type struct {
+	Name    string
+	Version uint64
+	Shape   *codec.Shape
+}
+
+// Value is one value as plain CBOR.
+type Value struct {
+	*Type
+	Data []byte
+}
+
+// Table holds some components of some entities, in the order of iteration.
+type Table struct {
+	Entities []entity.ID
+	Columns  []Column // ordered by name; at least one
+}
+
+// Column is one component of a table, as codec.Codec.AppendColumn writes it.
+type Column struct {
+	*Type // one of File.Components
+	Data  []byte
+}
+
+// Tag lists the entities that have one tag, in handle order.
+type Tag struct {
+	Name     string
+	Entities []entity.ID
+}
+
+// Resource is a resource of the group, or of the member that Scope names.
+type Resource struct {
+	Scope string
+	Value
+}
+
+// Living yields the entities in handle order.
+func (f *File) Living() iter.Seq[entity.ID] {
+	return func(yield func(entity.ID) bool) {
+		for _, e := range f.Slots {
+			if !e.IsZero() && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Len counts the living entities.
+func (f *File) Len() (n int) {
+	for range f.Living() {
+		n++
+	}
+	return n
+}
+
+// Slot returns the position in Slots of e, which must be there.
+func (f *File) Slot(e entity.ID) int {
+	if !f.Partial {
+		return int(e.Index())
+	}
+	return f.search(e)
+}
+
+func (f *File) search(e entity.ID) int {
+	slot, _ := slices.BinarySearchFunc(f.Slots, e, entity.Compare)
+	return slot
+}

@@ -1,0 +1,61 @@
+package savefile
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/orrery/orrery/internal/codec"
+)
+
+const (
+	maxHead  = 1 << 20 // bytes, the game's header included
+	maxDepth = 200_000 // whatever Limits say, so that no stack overflows
+)
+
+// Limits bound what is read and written. A zero field stands for its default.
+type Limits struct {
+	Bytes        int64
+	Decompressed int64
+	Entities     int
+	Index        int
+	Depth        int
+}
+
+// WithDefaults fills in the zero fields.
+func (l Limits) WithDefaults() Limits {
+	return Limits{
+		Bytes:        min(cmp.Or(l.Bytes, 4<<30), math.MaxInt),
+		Decompressed: min(cmp.Or(l.Decompressed, 4<<30), math.MaxInt-1),
+		Entities:     cmp.Or(l.Entities, 1<<26),
+		Index:        min(cmp.Or(l.Index, 1<<26), math.MaxInt32-1),
+		Depth:        max(min(cmp.Or(l.Depth, codec.DefaultDepth), maxDepth), 0),
+	}
+}
+
+// within returns an error if n is more than limit, the named field of Limits.
+func within[L int | int64](n uint64, limit L, what, field string) error {
+	if limit < 0 || n > uint64(limit) {
+		return fmt.Errorf("%w: %s is %d, and Limits.%s is %d", ErrLimit, what, n, field, limit)
+	}
+	return nil
+}
+
+func (l Limits) checkBytes(n uint64) error { return within(n, l.Bytes, "the size in bytes", "Bytes") }
+
+func (l Limits) checkDecompressed(n uint64) error {
+	return within(n, l.Decompressed, "the decompressed size", "Decompressed")
+}
+
+func (l Limits) checkEntities(n int) error {
+	return within(uint64(n), l.Entities, "the number of entities", "Entities")
+}
+
+func (l Limits) checkIndex(index uint64) error { return within(index, l.Index, "a handle's index", "Index") }
+
+func checkHead(size uint64) error {
+	if size > maxHead {
+		return fmt.Errorf("%w: the header takes %d bytes, and at most %d are allowed", ErrLimit, size, maxHead)
+	}
+	return nil
+}
