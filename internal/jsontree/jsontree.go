@@ -241,3 +241,28 @@ func AppendString(buf []byte, s string) []byte {
 	}
 	return append(buf, '"')
 }
+
+// Append appends v as compact JSON.
+func (v *Value) Append(buf []byte) []byte {
+	switch v.Kind {
+	case String:
+		return AppendString(buf, v.Text)
+	case Array, Object:
+		brackets := "[]"
+		if v.Kind == Object {
+			brackets = "{}"
+		}
+		buf = append(buf, brackets[0])
+		for i, item := range v.Items {
+			if i > 0 {
+				buf = append(buf, ',')
+			}
+			if v.Kind == Object {
+				buf = append(AppendString(buf, item.Name), ':')
+			}
+			buf = item.Append(buf)
+		}
+		return append(buf, brackets[1])
+	}
+	return append(buf, v.Text...)
+}

@@ -3,6 +3,7 @@ package savefile
 import (
 	"encoding/binary"
 	"math"
+	"unicode/utf8"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
@@ -159,6 +160,9 @@ func (p *bodyParser) slots(key string) []entity.ID {
 func (p *bodyParser) component() {
 	p.mapOf(3)
 	t := p.typeOf()
+	if !utf8.ValidString(t.Name) {
+		p.Failf("the name of a component, %.60q, is not UTF-8", t.Name)
+	}
 	if n := len(p.f.Components); n > 0 {
 		p.ordered(p.f.Components[n-1].Name, t.Name)
 	}

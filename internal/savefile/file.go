@@ -8,6 +8,7 @@
 package savefile
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -82,6 +83,24 @@ type Tag struct {
 type Resource struct {
 	Scope string
 	Value
+}
+
+// SortTables puts the tables in the order in which they are written: by the
+// names of their columns.
+func (f *File) SortTables() {
+	slices.SortStableFunc(f.Tables, func(a, b Table) int {
+		return slices.CompareFunc(a.Columns, b.Columns, func(a, b Column) int { return cmp.Compare(a.Name, b.Name) })
+	})
+}
+
+// SortResources puts the resources in the order in which they are written.
+func (f *File) SortResources() {
+	slices.SortStableFunc(f.Resources, CompareResources)
+}
+
+// CompareResources orders by scope, then by name.
+func CompareResources(a, b Resource) int {
+	return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Name, b.Name))
 }
 
 // Living yields the entities in handle order.

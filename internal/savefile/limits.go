@@ -51,7 +51,9 @@ func (l Limits) checkEntities(n int) error {
 	return within(uint64(n), l.Entities, "the number of entities", "Entities")
 }
 
-func (l Limits) checkIndex(index uint64) error { return within(index, l.Index, "a handle's index", "Index") }
+func (l Limits) checkIndex(index uint64) error {
+	return within(index, l.Index, "a handle's index", "Index")
+}
 
 func checkHead(size uint64) error {
 	if size > maxHead {

@@ -96,7 +96,9 @@ type bodyWriter struct {
 
 func (w *bodyWriter) key(name string) { w.buf = wire.AppendText(w.buf, name) }
 
-func (w *bodyWriter) list(name string, n int) { w.buf = wire.AppendArray(wire.AppendText(w.buf, name), n) }
+func (w *bodyWriter) list(name string, n int) {
+	w.buf = wire.AppendArray(wire.AppendText(w.buf, name), n)
+}
 
 func (w *bodyWriter) item(data []byte) {
 	const worthACall = 32 << 10

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/savefile"
+)
+
+func init() {
+	commands["info"] = command{"FILE", "summarise the header, components, tags and resources",
+		func(*flag.FlagSet) func(*tool, []string) error { return (*tool).info }}
+}
+
+func (t *tool) info(operands []string) error {
+	return t.withSnapshot(operands[0], func(f *savefile.File) error {
+		overview, err := overviewRows(f)
+		if err != nil {
+			return err
+		}
+		tags := [][]any{{"tag", "entities"}}
+		for _, tag := range f.Tags {
+			tags = append(tags, []any{tag.Name, len(tag.Entities)})
+		}
+		resources := [][]any{{"resource", "version", "bytes", "shape"}}
+		for _, r := range f.Resources {
+			resources = append(resources, []any{resourceName(r), r.Version, len(r.Data), r.Shape})
+		}
+		return t.print(strings.TrimSuffix(table(overview)+table(componentRows(f))+table(tags)+table(resources), "\n"))
+	})
+}
+
+func overviewRows(f *savefile.File) ([][]any, error) {
+	kind := "snapshot"
+	if f.Partial {
+		kind = "prefab"
+	}
+	if f.Compressed {
+		kind += ", compressed"
+	}
+	rows := [][]any{
+		{"kind", kind}, {"format", savefile.Version}, {"tick", f.Tick},
+		{"entities", f.Len()}, {"free handles", len(f.Free)}, {"tables", len(f.Tables)},
+	}
+	if f.Header == nil {
+		return rows, nil
+	}
+	header, err := f.Header.JSON()
+	return append(rows, []any{"header", string(header)}), err
+}
+
+func componentRows(f *savefile.File) [][]any {
+	entities, bytes := map[string]int{}, map[string]int{}
+	for _, t := range f.Tables {
+		for _, column := range t.Columns {
+			entities[column.Name] += len(t.Entities)
+			bytes[column.Name] += len(column.Data)
+		}
+	}
+	rows := [][]any{{"component", "version", "entities", "bytes", "shape"}}
+	for _, c := range f.Components {
+		rows = append(rows, []any{c.Name, c.Version, entities[c.Name], bytes[c.Name], c.Shape})
+	}
+	return rows
+}
+
+func resourceName(r savefile.Resource) string {
+	if r.Scope == "" {
+		return r.Name
+	}
+	return r.Name + " in " + r.Scope
+}
+
+// table aligns the rows, or returns "" if there is only a heading.
+func table(rows [][]any) string {
+	if len(rows) < 2 {
+		return ""
+	}
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(fmt.Sprint(cell))
+		}
+		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // a Builder never fails
+	}
+	_ = w.Flush()
+	return text.String() + "\n"
+}
+
+// printable quotes text from a file if it could disturb a terminal.
+func printable(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
