@@ -1,0 +1,107 @@
+package archetype
+
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// extend adds n rows to t and returns the first.
+func (s *tables) extend(t *store.Table, n int) int {
+	first := len(t.Entities)
+	if first+n > cap(t.Entities) {
+		s.resize(t, handle.Capacity(first+n))
+	}
+	t.Entities = t.Entities[:first+n]
+	return first
+}
+
+func (s *tables) resize(t *store.Table, capacity int) {
+	t.Entities = append(make([]entity.ID, 0, capacity), t.Entities...)
+	for _, column := range t.Columns {
+		data := column.Allocate(capacity)
+		column.CopyN(data, column.Data, t.Len())
+		column.Data = data
+		for _, stamps := range stampsOf(column) {
+			if stamps != nil {
+				stamps.Resize(capacity)
+			}
+		}
+	}
+	s.Reallocations++
+}
+
+func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) int {
+	row := s.extend(t, 1)
+	t.Entities[row] = e
+	if t.Stamped {
+		stampNew(t.Columns, row, row+1, now)
+	}
+	return row
+}
+
+func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) int {
+	first := s.extend(t, len(entities))
+	copy(t.Entities[first:], entities)
+	if t.Stamped {
+		stampNew(t.Columns, first, t.Len(), now)
+	}
+	return first
+}
+
+func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
+	from, to := edge.From, edge.To
+	newRow, last := s.extend(to, 1), from.Len()-1
+	to.Entities[newRow] = from.Entities[row]
+	if to.Stamped {
+		carryStamps(edge, row, newRow, 1, now)
+	}
+	for _, pair := range edge.Kept {
+		pair.From.MoveRow(pair.To, newRow, row, last)
+	}
+	for _, column := range edge.Lost {
+		column.DeleteRow(row, last)
+	}
+	shorten(from, row, last)
+	return newRow
+}
+
+func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) int {
+	n := edge.From.Len()
+	first := s.extend(edge.To, n)
+	copy(edge.To.Entities[first:], edge.From.Entities)
+	for _, pair := range edge.Kept {
+		pair.To.CopyN(pair.To.At(first), pair.From.Data, n)
+	}
+	if edge.To.Stamped {
+		carryStamps(edge, 0, first, n, now)
+	}
+	s.Clear(edge.From)
+	return first
+}
+
+func (s *tables) Delete(t *store.Table, row int) {
+	last := t.Len() - 1
+	for _, column := range t.Columns {
+		column.DeleteRow(row, last)
+	}
+	shorten(t, row, last)
+}
+
+// shorten drops the last row, whose values have already been moved to the gap.
+func shorten(t *store.Table, gap, last int) {
+	t.Entities[gap] = t.Entities[last]
+	t.Entities = t.Entities[:last]
+	if t.Stamped && gap != last {
+		for _, column := range t.Columns {
+			copyStamps(column, column, gap, last, 1)
+		}
+	}
+}
+
+func (s *tables) Clear(t *store.Table) {
+	for _, column := range t.Columns {
+		column.Release(column.Data, t.Len())
+	}
+	t.Entities = t.Entities[:0]
+}

@@ -1,0 +1,123 @@
+package archetype
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+func init() { store.NewTables = newTables }
+
+// tables implements store.TablesOps.
+type tables struct {
+	store.Tables
+	byKey   map[string]*store.Table
+	vacant  []uint32           // indices of dropped tables
+	key     []byte             // scratch
+	sorting []*store.Component // scratch
+}
+
+func newTables() *store.Tables {
+	s := &tables{}
+	s.TablesOps = s
+	s.ByIndex = []*store.Table{nil}
+	s.OutsideFor(true).Local = true
+	return &s.Tables
+}
+
+func (s *tables) TableFor(components []*store.Component, local bool) *store.Table {
+	if len(components) == 0 {
+		return s.OutsideFor(local)
+	}
+	s.sorting = append(s.sorting[:0], components...)
+	slices.SortFunc(s.sorting, func(a, b *store.Component) int { return a.ID - b.ID })
+	s.key = s.key[:0]
+	if local {
+		s.key = append(s.key, 0)
+	}
+	for _, c := range s.sorting {
+		s.key = binary.AppendUvarint(s.key, uint64(c.ID)+1)
+	}
+	t := s.byKey[string(s.key)]
+	if t == nil {
+		t = s.create(s.sorting, local)
+		if s.byKey == nil {
+			s.byKey = map[string]*store.Table{}
+		}
+		s.byKey[string(s.key)] = t
+	}
+	return t
+}
+
+func (s *tables) create(components []*store.Component, local bool) *store.Table {
+	t := &store.Table{Local: local, Index: uint32(len(s.ByIndex))}
+	if last := len(s.vacant) - 1; last >= 0 {
+		t.Index, s.vacant = s.vacant[last], s.vacant[:last]
+		s.ByIndex[t.Index] = t
+	} else {
+		s.ByIndex = append(s.ByIndex, t)
+	}
+
+	columns := make([]store.Column, len(components))
+	t.Columns = make([]*store.Column, len(components))
+	for i, c := range components {
+		columns[i] = store.Column{Data: c.Allocate(0), Layout: c.Layout, Component: c, Table: t}
+		t.Columns[i] = &columns[i]
+		if missing := int(t.Index) + 1 - len(c.Columns); missing > 0 {
+			c.Columns = append(c.Columns, make([]*store.Column, missing)...)
+		}
+		c.Columns[t.Index] = &columns[i]
+		track(&columns[i])
+	}
+
+	at, _ := slices.BinarySearchFunc(s.Ordered, t, compare)
+	s.Ordered = slices.Insert(s.Ordered, at, t)
+	s.Shape++
+	return t
+}
+
+// compare gives the order of iteration. Only undeclared types can share a name.
+func compare(a, b *store.Table) int {
+	if a.Local != b.Local {
+		if a.Local {
+			return 1
+		}
+		return -1
+	}
+	var roomA, roomB [16]string
+	return cmp.Or(
+		slices.Compare(a.AppendNames(roomA[:0]), b.AppendNames(roomB[:0])),
+		slices.CompareFunc(a.Columns, b.Columns, func(x, y *store.Column) int { return x.Component.ID - y.Component.ID }),
+	)
+}
+
+func (s *tables) Reorder() {
+	slices.SortFunc(s.Ordered, compare)
+	s.Shape++
+}
+
+func (s *tables) Compact() int {
+	dropped := 0
+	for key, t := range s.byKey {
+		t.Toggles = nil
+		if t.Len() < cap(t.Entities) {
+			s.resize(t, t.Len())
+		}
+		if t.Len() > 0 {
+			continue
+		}
+		for _, column := range t.Columns {
+			column.Component.Columns[t.Index] = nil
+		}
+		delete(s.byKey, key)
+		s.ByIndex[t.Index], t.Dropped = nil, true
+		s.vacant = append(s.vacant, t.Index)
+		dropped++
+	}
+	s.Outside[0].Toggles, s.Outside[1].Toggles = nil, nil
+	s.Ordered = slices.DeleteFunc(s.Ordered, func(t *store.Table) bool { return t.Dropped })
+	s.Shape++
+	return dropped
+}

@@ -1,0 +1,91 @@
+package events
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// channel implements store.ChannelOps. Positions in it count events from the first ever sent.
+type channel[T any] struct {
+	frames[T]
+	limit    int
+	pointers bool // whether a T can refer to other memory
+	readers  []*Reader[T]
+	rewinds  rewinds
+}
+
+// frames is the part of a channel that a checkpoint covers.
+type frames[T any] struct {
+	events               []T
+	first                uint64 // position of events[0]; before lastFrame only for a Reader that lags
+	lastFrame, thisFrame uint64 // where each starts; never before first
+}
+
+func find[T any](h Host) *channel[T] {
+	if record := store.ScopeOf(h).ChannelsByType.Get(reflect.TypeFor[T]()); record != nil {
+		return record.ChannelOps.(*channel[T])
+	}
+	return nil
+}
+
+func open[T any](h Host) *channel[T] {
+	ch := find[T](h)
+	if ch == nil {
+		scope, t := store.ScopeOf(h), reflect.TypeFor[T]()
+		layout := store.LayoutOf(t)
+		ch = &channel[T]{limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
+		record := &store.Channel{ChannelOps: ch, Type: t}
+		scope.Channels = append(scope.Channels, record)
+		scope.ChannelsByType.Put(t, record)
+	}
+	return ch
+}
+
+func (f *frames[T]) end() uint64 { return f.first + uint64(len(f.events)) }
+
+func (f *frames[T]) between(from, to uint64) []T {
+	if from == to {
+		return nil
+	}
+	return slices.Clip(f.events[from-f.first : to-f.first])
+}
+
+func (f *frames[T]) startAt(position uint64) {
+	f.first = position
+	f.lastFrame, f.thisFrame = max(f.lastFrame, position), max(f.thisFrame, position)
+}
+
+func (ch *channel[T]) send(event T) {
+	if len(ch.events) >= ch.limit {
+		ch.events = ch.events[1:] // not moved down: the sender may be ranging over them
+		ch.startAt(ch.first + 1)
+	}
+	ch.events = append(ch.events, event)
+}
+
+func (ch *channel[T]) dropBefore(position uint64) {
+	if position > ch.first {
+		ch.events = slices.Delete(ch.events, 0, int(position-ch.first))
+		ch.startAt(position)
+	}
+}
+
+func (ch *channel[T]) Step() {
+	ch.lastFrame, ch.thisFrame = ch.thisFrame, ch.end()
+	keep := ch.lastFrame
+	for _, r := range ch.readers {
+		keep = min(keep, r.next)
+	}
+	ch.dropBefore(keep)
+}
+
+func (ch *channel[T]) Clear() { ch.dropBefore(ch.end()) }
+
+func (f *frames[T]) Len() int { return int(f.end() - f.lastFrame) }
+
+func (f *frames[T]) Event(i int) unsafe.Pointer {
+	return unsafe.Pointer(&f.events[int(f.lastFrame-f.first)+i])
+}

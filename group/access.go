@@ -1,0 +1,61 @@
+package group
+
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Get returns a shallow copy of e's T.
+func Get[T any](g *Group, e entity.ID) (T, bool) { return keyOf[T](g).Get(e) }
+
+// Mut returns a pointer to e's T and records a write, or nil if e has none.
+// The pointer is valid until the next structural change in T's world. Finish
+// writing through it before anything looks for changes.
+func Mut[T any](g *Group, e entity.ID) *T { return keyOf[T](g).Mut(e) }
+
+// Set replaces e's T or adds it. It returns false if e is not alive. An
+// undeclared T is registered in the member "game".
+func Set[T any](g *Group, e entity.ID, v T) bool { return keyOf[T](g).Set(e, v) }
+
+// Has reports whether e is alive and has a T.
+func Has[T any](g *Group, e entity.ID) bool { return keyOf[T](g).Has(e) }
+
+// Remove takes e's T away and reports whether it had one.
+func Remove[T any](g *Group, e entity.ID) bool { return keyOf[T](g).Remove(e) }
+
+// Key reaches one component of one group without looking up its type. It stays
+// valid for the life of the group.
+type Key[T any] struct {
+	group     *core
+	component *store.Component
+}
+
+// KeyOf returns the key of T. It registers nothing: the key of an undeclared
+// type finds nothing until the type is written.
+func KeyOf[T any](g *Group) Key[T] {
+	k := keyOf[T](g)
+	g.core.Declare(store.Access{Component: k.component, Write: true})
+	return k
+}
+
+func keyOf[T any](g *Group) Key[T] { return Key[T]{&g.core, componentOf[T](&g.core)} }
+
+// Get is [Get] for the key's type.
+func (k Key[T]) Get(e entity.ID) (v T, ok bool) {
+	if p := k.component.Pointer(e); p != nil {
+		return *(*T)(p), true
+	}
+	return v, false
+}
+
+// Mut is [Mut] for the key's type.
+func (k Key[T]) Mut(e entity.ID) *T { return (*T)(k.group.mut(e, k.component)) }
+
+// Has is [Has] for the key's type.
+func (k Key[T]) Has(e entity.ID) bool { return k.component.Pointer(e) != nil }
+
+// Set is [Set] for the key's type.
+func (k Key[T]) Set(e entity.ID, v T) bool { return k.group.set(e, k.component, address(&v)) }
+
+// Remove is [Remove] for the key's type.
+func (k Key[T]) Remove(e entity.ID) bool { return k.group.Take(e, k.component) }

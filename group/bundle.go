@@ -1,0 +1,54 @@
+package group
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/entity"
+)
+
+// Bundle writes a fixed set of components together, with the tables looked up
+// once. B is a struct, and each of its fields is a component.
+type Bundle[B any] struct{ bundle }
+
+// NewBundle returns the bundle of B's fields. Undeclared ones are registered
+// when the bundle first writes them.
+func NewBundle[B any](g *Group) *Bundle[B] {
+	return &Bundle[B]{newBundle(&g.core, reflect.TypeFor[B]())}
+}
+
+// Local returns a bundle of the same components that spawns local entities.
+func (b *Bundle[B]) Local() *Bundle[B] {
+	return &Bundle[B]{bundle{group: b.group, fields: b.fields, local: true}}
+}
+
+// Spawn creates an entity with the components of v.
+func (b *Bundle[B]) Spawn(v B) entity.ID { return b.spawn(address(&v)) }
+
+// SpawnN creates n entities, each with a shallow copy of v's components.
+func (b *Bundle[B]) SpawnN(n int, v B) []entity.ID {
+	entities := makeEntities(n)
+	b.SpawnInto(entities, v)
+	return entities
+}
+
+// SpawnInto is SpawnN that fills a slice of the caller's with new entities.
+func (b *Bundle[B]) SpawnInto(entities []entity.ID, v B) { b.spawnAll(entities, address(&v)) }
+
+// Insert sets or adds each component of v on e, with one move in each member.
+// It returns false if e is not alive.
+func (b *Bundle[B]) Insert(e entity.ID, v B) bool { return b.insert(e, address(&v)) }
+
+// Remove takes the bundle's components from e, and reports whether it had any.
+func (b *Bundle[B]) Remove(e entity.ID) bool { return b.remove(e) }
+
+// QueueSpawn queues a Spawn.
+func (b *Bundle[B]) QueueSpawn(c *Commands, v B) {
+	var room [8]value
+	c.of(b.group).spawn(b.local, b.appendValues(room[:0], address(&v)))
+}
+
+// QueueInsert queues an Insert.
+func (b *Bundle[B]) QueueInsert(c *Commands, e entity.ID, v B) {
+	var room [8]value
+	c.of(b.group).insert(e, b.appendValues(room[:0], address(&v)))
+}

@@ -1,0 +1,89 @@
+package group
+
+import (
+	"unsafe"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// part is the fields of a bundle that one member holds, with the ways to their tables.
+type part struct {
+	world               *store.World
+	fields              []field
+	components          []*store.Component
+	shared, local       home
+	inserting, removing routes
+}
+
+// home is the table of entities that have just the part's components.
+type home struct {
+	table *store.Table
+	slots []slot
+}
+
+type slot struct {
+	column *store.Column
+	offset uintptr
+}
+
+func (p *part) home(local bool) *home {
+	h := &p.shared
+	if local {
+		h = &p.local
+	}
+	if h.table == nil || h.table.Dropped {
+		p.settle(h, local)
+	}
+	return h
+}
+
+func (p *part) settle(h *home, local bool) {
+	h.table, h.slots = p.world.Tables.TableFor(p.components, local), h.slots[:0]
+	for _, f := range p.fields {
+		h.slots = append(h.slots, slot{f.component.In(h.table), f.offset})
+	}
+}
+
+func (p *part) insert(g *core, e entity.ID, v unsafe.Pointer) {
+	edge := p.inserting.edge(p.world, e, p.components, nil)
+	row := 0
+	if edge.Gained != nil {
+		row = p.world.Move(e, edge)
+	} else {
+		_, row = p.components[0].Find(e)
+	}
+	for _, f := range p.fields {
+		column := f.component.In(edge.To)
+		column.Copy(column.At(row), unsafe.Add(v, f.offset))
+	}
+	if g.Observed && edge.Gained != nil {
+		g.announceGains(e, p.world, edge)
+	}
+	if len(edge.Gained) < len(p.fields) {
+		for _, c := range p.components {
+			if c.In(edge.From) != nil {
+				g.assigned(e, c.In(edge.To), row)
+			}
+		}
+	}
+}
+
+// routes caches the edges of one edit by the table that they start from.
+type routes []*store.Edge
+
+func (r *routes) edge(w *store.World, e entity.ID, add, remove []*store.Component) *store.Edge {
+	from := w.TableOf(e)
+	i := int(from.Index) + 1
+	if from == w.Tables.OutsideFor(true) {
+		i = 0
+	}
+	*r = handle.Extend(*r, i+1)
+	edge := (*r)[i]
+	if edge == nil || edge.From != from || edge.To.Dropped {
+		edge = w.Tables.Route(from, add, remove)
+		(*r)[i] = edge
+	}
+	return edge
+}

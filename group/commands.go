@@ -1,0 +1,220 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/tags"
+)
+
+// Commands queues changes, for a loop that may not make them itself, and
+// applies them later in order. Values are copied, shallowly, when queued.
+// Queueing only reads the group, but for Reserve. One Commands belongs to one
+// goroutine at a time, and can be used again after Apply.
+type Commands struct {
+	group   *core
+	queue   []command
+	next    int // the first command not yet applied
+	staging staging
+	rewinds uint64 // Group.Rewinds as of the last command
+}
+
+type verb uint8
+
+const (
+	spawnShared verb = iota
+	spawnLocal
+	spawnReserved
+	despawn
+	insert
+	remove
+	tag
+	untag
+	skip
+)
+
+type command struct {
+	verb      verb
+	entity    entity.ID
+	from, to  int32 // its values in staging
+	component *store.Component
+	tag       *store.Tag
+}
+
+// NewCommands returns an empty queue for g.
+func NewCommands(g *Group) *Commands { return &Commands{group: &g.core} }
+
+// Len returns how many commands are queued.
+func (c *Commands) Len() int { return len(c.queue) - c.next }
+
+// Spawn queues a spawn. The entity gets its handle when it is applied.
+func (c *Commands) Spawn(components ...any) {
+	var room [8]value
+	c.spawn(false, c.group.valuesOf(room[:0], components))
+}
+
+// SpawnLocal queues the spawn of a local entity.
+func (c *Commands) SpawnLocal(components ...any) {
+	var room [8]value
+	c.spawn(true, c.group.valuesOf(room[:0], components))
+}
+
+// Reserve queues a spawn and returns the entity's handle at once, for use in
+// later commands and in values. The entity is not alive until applied. Reserve
+// writes the allocator, so only one goroutine may call it at a time.
+func (c *Commands) Reserve(components ...any) entity.ID { return c.reserve(false, components) }
+
+// ReserveLocal is Reserve for a local entity.
+func (c *Commands) ReserveLocal(components ...any) entity.ID { return c.reserve(true, components) }
+
+// Despawn queues a despawn.
+func (c *Commands) Despawn(e entity.ID) {
+	c.group.checkMortal(e)
+	c.add(command{verb: despawn, entity: e}, nil)
+}
+
+// Tag queues adding e to a tag.
+func (c *Commands) Tag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), true) }
+
+// Untag queues removing e from a tag.
+func (c *Commands) Untag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), false) }
+
+// QueueSet queues a [Set].
+func QueueSet[T any](c *Commands, e entity.ID, v T) {
+	c.insert(e, []value{{componentOf[T](c.group), address(&v)}})
+}
+
+// QueueRemove queues a [Remove].
+func QueueRemove[T any](c *Commands, e entity.ID) { c.remove(e, componentOf[T](c.group)) }
+
+// Apply makes the queued changes in order and empties the queue. It returns how
+// many commands it skipped because their entity was not alive, or had been
+// reserved before a load or a rollback.
+func (c *Commands) Apply() (skipped int) { return c.apply() }
+
+// Discard empties the queue without applying it. Reserved handles stay dead.
+func (c *Commands) Discard() {
+	c.forgetRewound()
+	for _, cmd := range slices.Backward(c.queue[c.next:]) {
+		if cmd.verb == spawnReserved {
+			c.group.Entities.Recycle(cmd.entity)
+		}
+	}
+	c.reset()
+}
+
+func (c *Commands) of(g *core) *Commands {
+	if c.group != g {
+		mistake("the Commands belongs to another group; make one with NewCommands for the bundle's")
+	}
+	return c
+}
+
+func (c *Commands) add(cmd command, values []value) {
+	for _, v := range values {
+		c.group.checkWritable(v.component)
+	}
+	c.forgetRewound()
+	cmd.from, cmd.to = c.staging.add(values)
+	c.queue = append(c.queue, cmd)
+}
+
+func (c *Commands) spawn(local bool, values []value) {
+	cmd := command{verb: spawnShared}
+	if local {
+		cmd.verb = spawnLocal
+	}
+	c.add(cmd, values)
+}
+
+func (c *Commands) reserve(local bool, components []any) entity.ID {
+	var room [8]value
+	values := c.group.valuesOf(room[:0], components)
+	e := c.group.reserve(local)
+	c.spawnReserved(e, values)
+	return e
+}
+
+func (c *Commands) spawnReserved(e entity.ID, values []value) {
+	c.add(command{verb: spawnReserved, entity: e}, values)
+}
+
+func (c *Commands) insert(e entity.ID, values []value) {
+	c.add(command{verb: insert, entity: e}, values)
+}
+
+func (c *Commands) remove(e entity.ID, component *store.Component) {
+	c.add(command{verb: remove, entity: e, component: component}, nil)
+}
+
+func (c *Commands) tag(e entity.ID, t *store.Tag, on bool) {
+	cmd := command{verb: untag, entity: e, tag: t}
+	if on {
+		cmd.verb = tag
+	}
+	c.add(cmd, nil)
+}
+
+// forgetRewound cancels the commands on handles that were reserved before a
+// rewind, since the allocator may issue those again.
+func (c *Commands) forgetRewound() {
+	if c.rewinds == c.group.Rewinds {
+		return
+	}
+	c.rewinds = c.group.Rewinds
+	var void map[entity.ID]bool
+	for i := c.next; i < len(c.queue); i++ {
+		cmd := &c.queue[i]
+		if cmd.verb == spawnReserved {
+			if void == nil {
+				void = map[entity.ID]bool{}
+			}
+			void[cmd.entity] = true
+		}
+		if void[cmd.entity] {
+			cmd.verb = skip
+		}
+	}
+}
+
+func (c *Commands) apply() (skipped int) {
+	c.forgetRewound()
+	for c.next < len(c.queue) {
+		c.next++ // first, so that a command which panics is not run again
+		if !c.run(c.queue[c.next-1]) {
+			skipped++
+		}
+	}
+	c.reset()
+	return skipped
+}
+
+func (c *Commands) run(cmd command) bool {
+	var room [8]value
+	g, e, values := c.group, cmd.entity, c.staging.appendValues(room[:0], cmd.from, cmd.to)
+	switch {
+	case cmd.verb == spawnShared || cmd.verb == spawnLocal:
+		g.spawn(g.reserve(cmd.verb == spawnLocal), values)
+	case cmd.verb == spawnReserved:
+		g.spawn(e, values)
+	case cmd.verb == skip || !g.watching && !g.Entities.Alive(e):
+		return false
+	case cmd.verb == despawn:
+		g.Despawn(e)
+	case cmd.verb == insert:
+		for _, v := range values {
+			g.set(e, v.component, v.at)
+		}
+	case cmd.verb == remove:
+		g.Take(e, cmd.component)
+	default:
+		g.SetTag(e, cmd.tag, cmd.verb == tag)
+	}
+	return true
+}
+
+func (c *Commands) reset() {
+	c.queue, c.next = c.queue[:0], 0
+	c.staging.reset()
+}

@@ -1,0 +1,110 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// observation tells logs, delta sources and watchers what an operation changes.
+type observation struct {
+	observers []store.Observer // replaced, never edited: an announcement may be ranging over it
+	depth     int              // of Begin calls
+	watching  bool             // a watcher is running, so structural changes go to deferred
+	deferred  Commands
+	failure   any // the first panic of a watcher in this operation
+	setters   []*setWatch
+}
+
+func (g *core) Observe(o store.Observer) {
+	g.observers = append(slices.Clip(g.observers), o)
+	g.Observed = true
+}
+
+func (g *core) Unobserve(o store.Observer) {
+	g.observers = slices.DeleteFunc(slices.Clone(g.observers), func(other store.Observer) bool { return other == o })
+	g.Observed = len(g.observers) > 0
+}
+
+func (g *core) Begin() { g.depth++ }
+
+func (g *core) End() {
+	if g.depth > 1 || g.failure == nil && g.deferred.Len() == 0 {
+		g.depth--
+		return
+	}
+	g.settle()
+}
+
+// settle ends an operation whose watchers queued changes or panicked.
+func (g *core) settle() {
+	defer func() { g.depth, g.failure = 0, nil }()
+	g.deferred.apply()
+	if g.failure != nil {
+		panic(g.failure)
+	}
+}
+
+func (g *core) Announce(change store.Change) {
+	if change.Kind == store.Added && change.Component.Watched {
+		column, row := change.Component.Find(change.Entity)
+		column.Written.Mark(row, g.Clock.Now().Told()) // OnAdd reports this value, so OnSet need not
+	}
+	for _, o := range g.observers {
+		o.Observe(change)
+	}
+}
+
+func (g *core) announceGains(e entity.ID, w *store.World, edge *store.Edge) {
+	if edge.From.Index == 0 {
+		g.Announce(store.Change{Kind: store.Arrived, Entity: e, World: w})
+	}
+	g.announceColumns(store.Added, e, w, edge.Gained)
+}
+
+func (g *core) announceLosses(e entity.ID, w *store.World, edge *store.Edge) {
+	g.announceColumns(store.Removed, e, w, edge.Lost)
+	if edge.To.Index == 0 {
+		g.Announce(store.Change{Kind: store.Left, Entity: e, World: w})
+	}
+}
+
+func (g *core) announceColumns(kind store.Kind, e entity.ID, w *store.World, columns []*store.Column) {
+	for _, column := range columns {
+		g.Announce(store.Change{Kind: kind, Entity: e, World: w, Component: column.Component})
+	}
+}
+
+func (g *core) announceTags(kind store.Kind, e entity.ID) {
+	if !g.EverTagged.Has(e.Index()) {
+		return
+	}
+	for _, t := range g.Tags {
+		if t.Members.Has(e.Index()) {
+			g.Announce(store.Change{Kind: kind, Entity: e, Tag: t})
+		}
+	}
+}
+
+func (g *core) AnnounceBirth(e entity.ID) {
+	g.Announce(store.Change{Kind: store.Spawned, Entity: e})
+	for _, w := range g.Worlds {
+		if w.Has(e) {
+			g.Announce(store.Change{Kind: store.Arrived, Entity: e, World: w})
+			g.announceColumns(store.Added, e, w, w.TableOf(e).Columns)
+		}
+	}
+	g.announceTags(store.Tagged, e)
+}
+
+func (g *core) AnnounceDeath(e entity.ID) {
+	for _, w := range g.Worlds {
+		if w.Has(e) {
+			g.announceColumns(store.Removed, e, w, w.TableOf(e).Columns)
+			g.Announce(store.Change{Kind: store.Left, Entity: e, World: w})
+		}
+	}
+	g.announceTags(store.Untagged, e)
+	g.Announce(store.Change{Kind: store.Despawned, Entity: e})
+}

@@ -1,0 +1,243 @@
+package group
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/member"
+)
+
+// gameWorld is the member that takes the components which no registry declares.
+const gameWorld = "game"
+
+type routing struct {
+	strict     bool
+	declared   []*store.Definition
+	tagsByName map[string]*store.Tag
+	// homeless has the types that keys and queries name but no member holds yet.
+	// Readers add to it, so it has a lock.
+	homeless     map[reflect.Type]*store.Component
+	homelessLock sync.Mutex
+}
+
+func mistake(format string, args ...any) { panic("group: " + fmt.Sprintf(format, args...)) }
+
+// AddWorld adds a member that holds the registry's components, and declares its
+// resources and tags. A nil registry is empty.
+func (g *Group) AddWorld(name string, r *member.Registry) *member.World {
+	if name == "" || !utf8.ValidString(name) {
+		mistake("%q is no name for a world; use valid UTF-8 that is not empty", name)
+	}
+	if g.World(name) != nil {
+		hint := "choose another name"
+		if name == gameWorld {
+			hint = "add it once, before any Register or undeclared write creates it"
+		}
+		mistake("there is a world %q already; %s", name, hint)
+	}
+	var defs []*store.Definition
+	if r != nil {
+		defs = store.Open(r).Definitions
+	}
+	g.core.checkDeclarable(name, defs)
+	return public(g.core.addWorld(name, defs))
+}
+
+// AddWorldAt is AddWorld for programs that keep indices as constants: it panics
+// unless the new member gets that index.
+func (g *Group) AddWorldAt(index int, name string, r *member.Registry) *member.World {
+	if next := len(g.core.Worlds) - 1; index != next {
+		mistake("world %q would have index %d, not %d; add the worlds in the order of their indices", name, next, index)
+	}
+	return g.AddWorld(name, r)
+}
+
+// Register declares more types. Components go to the member "game", and may
+// have been used there before.
+func (g *Group) Register(defs ...member.Definition) {
+	records := make([]*store.Definition, len(defs))
+	for i, def := range defs {
+		records[i] = store.Open(def)
+	}
+	g.core.checkDeclarable(gameWorld, records)
+	for _, d := range records {
+		g.core.declare(d, g.core.game)
+	}
+}
+
+// World returns the member with that name, or nil.
+func (g *Group) World(name string) *member.World { return public(g.core.world(name)) }
+
+// WorldAt returns the member with that index, or nil.
+func (g *Group) WorldAt(index int) *member.World {
+	if index < 0 || index >= len(g.core.Worlds)-1 {
+		return nil
+	}
+	return public(g.core.Worlds[index+1])
+}
+
+// Worlds returns the members in the order of their indices, without the built-in one.
+func (g *Group) Worlds() []*member.World {
+	var worlds []*member.World
+	for _, w := range g.core.Worlds[1:] {
+		worlds = append(worlds, public(w))
+	}
+	return worlds
+}
+
+// WorldOf returns the member that holds the component T, or nil.
+func WorldOf[T any](g *Group) *member.World { return public(componentOf[T](&g.core).World) }
+
+func public(w *store.World) *member.World {
+	if w == nil {
+		return nil
+	}
+	return w.Public.(*member.World)
+}
+
+func (g *core) world(name string) *store.World {
+	for _, w := range g.Worlds {
+		if w.Name == name {
+			return w
+		}
+	}
+	return nil
+}
+
+func (g *core) addWorld(name string, defs []*store.Definition) *store.World {
+	w := store.Open(store.NewWorld(&g.Group, name, len(g.Worlds)-1))
+	g.Worlds = append(g.Worlds, w)
+	for _, d := range defs {
+		g.declare(d, func() *store.World { return w })
+	}
+	return w
+}
+
+func (g *core) game() *store.World {
+	if w := g.world(gameWorld); w != nil {
+		return w
+	}
+	return g.addWorld(gameWorld, nil)
+}
+
+// checkDeclarable panics, having changed nothing, unless declare can take all of defs.
+func (g *core) checkDeclarable(world string, defs []*store.Definition) {
+	for _, d := range defs {
+		if d != nil && d.Role == store.AsComponent {
+			if c := g.ByType.Get(d.Type); c != nil && c.World.Name != world {
+				mistake("%v cannot be in both %q and %q; declare it in one registry, before it is first written", d.Type, c.World.Name, world)
+			}
+		}
+	}
+	if err := store.CheckDistinct(g.declared, defs); err != nil {
+		mistake("%v", err)
+	}
+	for _, d := range defs {
+		if d.Role == store.AsTag {
+			g.checkTagName(d)
+		}
+	}
+}
+
+func (g *core) declare(d *store.Definition, home func() *store.World) {
+	g.declared = append(g.declared, d)
+	switch d.Role {
+	case store.AsResource:
+		g.Resources = append(g.Resources, d)
+	case store.AsTag:
+		g.declareTag(d)
+	case store.AsComponent:
+		c := g.ComponentFor(d.Type)
+		c.Definition = d
+		if c.World == nil {
+			g.admit(c, home())
+		} else {
+			c.World.Tables.Reorder()
+			c.World.Version = g.Bump()
+		}
+	}
+}
+
+func (g *core) admit(c *store.Component, w *store.World) {
+	c.ID = len(g.Components)
+	g.Components = append(g.Components, c)
+	g.ByType.Put(c.Type, c)
+	delete(g.homeless, c.Type)
+	w.Admit(c)
+}
+
+func componentOf[T any](g *core) *store.Component { return g.ComponentFor(reflect.TypeFor[T]()) }
+
+func (g *core) ComponentFor(t reflect.Type) *store.Component {
+	if c := g.ByType.Get(t); c != nil {
+		return c
+	}
+	return g.homelessFor(t)
+}
+
+func (g *core) homelessFor(t reflect.Type) *store.Component {
+	g.homelessLock.Lock()
+	defer g.homelessLock.Unlock()
+	c := g.homeless[t]
+	if c == nil {
+		if err := store.CheckComponent(t); err != nil {
+			mistake("%v", err)
+		}
+		if g.homeless == nil {
+			g.homeless = map[reflect.Type]*store.Component{}
+		}
+		c = store.NewComponent(t)
+		g.homeless[t] = c
+	}
+	return c
+}
+
+// checkWritable panics if Place would.
+func (g *core) checkWritable(c *store.Component) {
+	if c.World == nil && g.strict {
+		mistake("%v is not declared and the group is strict; add member.Define[%v] to a registry or to Register", c.Type, c.Type)
+	}
+}
+
+func (g *core) Place(c *store.Component) {
+	if c.World == nil {
+		g.checkWritable(c)
+		g.admit(c, g.game())
+	}
+}
+
+func (g *core) Track(c *store.Component, adds bool) {
+	if c.Tracked && (c.TrackedAdds || !adds) {
+		return
+	}
+	c.Tracked, c.TrackedAdds = true, c.TrackedAdds || adds
+	if c.World != nil {
+		c.World.Tables.Track(c)
+	}
+	g.Bump() // a loop in progress looks again at what it must stamp
+}
+
+func (g *core) ComponentNamed(name string) *store.Component {
+	var undeclared *store.Component
+	for _, c := range g.Components {
+		switch {
+		case c.Name != name:
+		case c.Declared:
+			return c
+		case undeclared == nil:
+			undeclared = c
+		}
+	}
+	return undeclared
+}
+
+func (g *core) ResourceNamed(name string) *store.Definition {
+	if i := slices.IndexFunc(g.Resources, func(d *store.Definition) bool { return d.Name == name }); i >= 0 {
+		return g.Resources[i]
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/tags"
+)
+
+// OnSpawn calls watch after each entity is born, until stop is called.
+//
+// Like every watcher it runs within the operation, whether that is a direct
+// call, a batch, a command, a delta or a load. It may read the group and write
+// through Mut. Its Spawn, Despawn, Set, Remove and tag flips are queued, and
+// applied when the operation ends. If it panics, the operation finishes first.
+func (g *Group) OnSpawn(watch func(e entity.ID)) (stop func()) {
+	return g.core.watch(&watcher{kind: store.Spawned, call: watch})
+}
+
+// OnDespawn calls watch before each entity dies, while its components can be read.
+func (g *Group) OnDespawn(watch func(e entity.ID)) (stop func()) {
+	return g.core.watch(&watcher{kind: store.Despawned, call: watch})
+}
+
+// OnTag calls watch when an entity gains or loses the tag, also by dying.
+func (g *Group) OnTag(tag *tags.Set, watch func(e entity.ID, tagged bool)) (stop func()) {
+	record := g.core.ownTag(tag)
+	stopOn := g.core.watch(&watcher{kind: store.Tagged, tag: record, call: func(e entity.ID) { watch(e, true) }})
+	stopOff := g.core.watch(&watcher{kind: store.Untagged, tag: record, call: func(e entity.ID) { watch(e, false) }})
+	return func() { stopOn(); stopOff() }
+}
+
+// OnAdd calls watch after an entity gains a T, also by being spawned.
+// [Group.OnSpawn] says what watchers may do.
+func OnAdd[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
+	return g.core.watch(valueWatcher(g, store.Added, watch))
+}
+
+// OnRemove calls watch with the last value before an entity loses its T, also by dying.
+func OnRemove[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
+	return g.core.watch(valueWatcher(g, store.Removed, watch))
+}
+
+// OnSet calls watch after a T that an entity already had is written: at once
+// for Set, and at the next [Group.ReportWrites] for writes through a pointer.
+func OnSet[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
+	core, w := &g.core, valueWatcher(g, store.Assigned, watch)
+	core.Track(w.component, false)
+	w.component.Watched = true
+	setter := &setWatch{watcher: w, position: core.Clock.Advance()}
+	w.component.MarkRead(setter.position)
+	core.setters = append(slices.Clip(core.setters), setter)
+	stopWatching := core.watch(w)
+	return func() {
+		stopWatching()
+		core.setters = slices.DeleteFunc(slices.Clone(core.setters), func(s *setWatch) bool { return s == setter })
+		w.component.Watched = slices.ContainsFunc(core.setters, func(s *setWatch) bool { return s.component == w.component })
+	}
+}
+
+// ReportWrites tells [OnSet] watchers of the values written through Mut or a
+// query since the last report. Step calls it.
+func (g *Group) ReportWrites() {
+	core := &g.core
+	if len(core.setters) == 0 || core.watching {
+		return
+	}
+	core.Begin()
+	for _, setter := range core.setters {
+		setter.report()
+	}
+	core.End()
+}
+
+// watcher is a store.Observer that calls the program for one kind of change.
+type watcher struct {
+	group     *core
+	kind      store.Kind
+	component *store.Component
+	tag       *store.Tag
+	call      func(entity.ID) // nil once stopped
+}
+
+func valueWatcher[T any](g *Group, kind store.Kind, watch func(entity.ID, T)) *watcher {
+	key := keyOf[T](g)
+	return &watcher{kind: kind, component: key.component, call: func(e entity.ID) {
+		v, _ := key.Get(e)
+		watch(e, v)
+	}}
+}
+
+func (g *core) watch(w *watcher) (stop func()) {
+	w.group = g
+	g.Observe(w)
+	return func() {
+		w.call = nil
+		g.Unobserve(w)
+	}
+}
+
+func (w *watcher) Observe(change store.Change) {
+	if change.Kind == w.kind && change.Component == w.component && change.Tag == w.tag {
+		w.run(change.Entity)
+	}
+}
+
+func (w *watcher) run(e entity.ID) {
+	if w.call == nil {
+		return
+	}
+	g := w.group
+	g.watching = true
+	defer func() {
+		g.watching = false
+		if failure := recover(); g.failure == nil {
+			g.failure = failure
+		}
+	}()
+	w.call(e)
+}
+
+// setWatch is an OnSet watcher with its position among the writes.
+type setWatch struct {
+	*watcher
+	position store.Stamp
+}
+
+func (s *setWatch) report() {
+	c, since := s.component, s.position
+	if c.World == nil {
+		return
+	}
+	s.position = s.group.Clock.Advance()
+	c.MarkRead(s.position)
+	for _, t := range c.World.Tables.Ordered {
+		column := c.In(t)
+		if column == nil {
+			continue
+		}
+		for lo, hi := range column.Written.Since(since, t.Len()) {
+			for row := lo; row < hi; row++ {
+				// What a watcher writes meanwhile is later than position, and waits for the next report.
+				if at := column.Written.At(row); !at.WasTold() && at < s.position {
+					s.run(t.Entities[row])
+				}
+			}
+		}
+	}
+}
+
+func (g *core) ownTag(tag *tags.Set) *store.Tag {
+	if tag == nil || store.Open(tag).Group != &g.Group {
+		mistake("the tag is nil or belongs to another group; get it from this one with tags.Of or tags.Named")
+	}
+	return store.Open(tag)
+}

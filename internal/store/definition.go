@@ -1,0 +1,88 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/codec"
+)
+
+// Role is what a type is used as.
+type Role uint8
+
+// The roles.
+const (
+	AsComponent Role = iota
+	AsResource
+	AsTag
+)
+
+func (r Role) String() string { return [...]string{"component", "resource", "tag"}[r] }
+
+// Definition is what a program declared about a type. It never changes once
+// made, and groups share it.
+type Definition struct {
+	Role Role
+	Type reflect.Type // nil for a tag that has only a name
+	// Name is what files and the wire call the type. An undeclared type goes by
+	// its package path and type name.
+	Name      string
+	Declared  bool
+	Transient bool // never saved, never sent
+	Private   bool // saved, never sent
+	Formerly  []string
+	Codec     *codec.Codec // nil if undeclared, transient or a tag
+	Evolution codec.Evolution
+}
+
+// Undeclared returns the definition of a type that was used without one.
+func Undeclared(role Role, t reflect.Type) *Definition {
+	name := t.String()
+	if t.Name() != "" && t.PkgPath() != "" {
+		name = t.PkgPath() + "." + t.Name()
+	}
+	return &Definition{Role: role, Type: t, Name: name}
+}
+
+// Registry is the record behind a member.Registry.
+type Registry struct {
+	Definitions []*Definition
+}
+
+// CheckDistinct returns an error if one of the added definitions has the type,
+// or a present or former name, of another in the same role.
+func CheckDistinct(existing, added []*Definition) error {
+	for i, d := range added {
+		if d == nil {
+			return errors.New("a Definition is the zero value; make it with member.Define")
+		}
+		for _, others := range [][]*Definition{existing, added[:i]} {
+			for _, other := range others {
+				if err := d.clash(other); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Answers reports whether name is the definition's present or a former name.
+func (d *Definition) Answers(name string) bool {
+	return d.Name == name || slices.Contains(d.Formerly, name)
+}
+
+func (d *Definition) clash(other *Definition) error {
+	switch {
+	case d.Role != other.Role:
+		return nil
+	case d.Type == other.Type:
+		return fmt.Errorf("%v %v is defined twice, as %q and as %q; keep one definition", d.Role, d.Type, other.Name, d.Name)
+	case other.Answers(d.Name) || slices.ContainsFunc(d.Formerly, other.Answers):
+		return fmt.Errorf("%vs %v (%q) and %v (%q) share a present or former name; give each its own",
+			d.Role, other.Type, other.Name, d.Type, d.Name)
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package store
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/typemap"
+)
+
+// Group is the record behind a group.Group.
+type Group struct {
+	GroupOps
+	Entities handle.Allocator
+	// Version counts structural changes: of rows, of tags and of who is alive.
+	Version uint64
+	// Population is Version at the last birth or death.
+	Population uint64
+	Clock      Clock
+	Moves      Moves
+	// Observed is true while there is an observer. Operations then take the path
+	// that announces, which gives the same state as the quick one.
+	Observed bool
+	// Replica is true while a delta.Replica owns the shared entities: spawns are
+	// local, and a despawned shared index is not freed.
+	Replica bool
+
+	Worlds     []*World     // the built-in member, then the users' in order
+	Components []*Component // those with a member, in order of registration
+	ByType     typemap.Map[Component]
+	Resources  []*Definition // the declared resource types, for any scope
+	Tags       []*Tag        // in order of creation
+	TagsByType typemap.Map[Tag]
+	// EverTagged has the indices that got a tag since their last despawn.
+	EverTagged handle.Set
+	Scope      Scope
+	Log        *Log
+
+	Tick       uint64
+	Phase      string // set by a scheduler, for log entries
+	EventLimit int    // the most events that one channel holds
+	LogLimit   int    // the most entries that one log holds
+	// Loads counts snapshot loads, each of which starts a new epoch for deltas.
+	Loads uint64
+	// Rewinds counts loads, restored checkpoints and failed transactions. It
+	// voids the handles that command buffers had reserved.
+	Rewinds uint64
+	// OnAccess, if set, is told of the types that each new query, key or index uses.
+	OnAccess func(Access)
+
+	caches caches
+}
+
+// Access is the use of one component or tag.
+type Access struct {
+	Component *Component
+	Tag       *Tag
+	Write     bool
+}
+
+// Declare passes an access to OnAccess.
+func (g *Group) Declare(a Access) {
+	if g.OnAccess != nil {
+		g.OnAccess(a)
+	}
+}
+
+// Bump counts a structural change and returns the new Version, which belongs in
+// the World.Version, Tag.Version or Population of what changed.
+func (g *Group) Bump() uint64 {
+	g.Version++
+	return g.Version
+}
+
+// Tag is the record behind a tags.Set.
+type Tag struct {
+	*Definition // replaced when a lazily used marker is registered
+	Members     handle.Set
+	Version     uint64 // Group.Version at the last flip
+	ID          int    // position in Group.Tags
+	Group       *Group
+	Public      Opener[Tag] // the *tags.Set
+}
+
+// Flip adds or removes the living entity e and announces nothing.
+func (t *Tag) Flip(e entity.ID, on bool) {
+	if on {
+		t.Members.Add(e.Index())
+		t.Group.EverTagged.Add(e.Index())
+	} else {
+		t.Members.Remove(e.Index())
+	}
+	t.Version = t.Group.Bump()
+	t.Group.NoteMove(e)
+}
+
+// GroupOps is implemented by package group. Its edits announce themselves and
+// stamp what they write. Values are copied shallowly.
+type GroupOps interface {
+	// ComponentFor returns the record of t, which has no World if t is not
+	// registered. It panics if t cannot be a component. Readers may call it.
+	ComponentFor(t reflect.Type) *Component
+	// ComponentNamed returns the registered component with that name, or nil.
+	ComponentNamed(name string) *Component
+	// ResourceNamed returns the declared resource with that name, or nil.
+	ResourceNamed(name string) *Definition
+	// Place registers c in the game member if it has no member yet.
+	Place(c *Component)
+	// Track starts stamping writes to c, and with adds also its arrivals.
+	Track(c *Component, adds bool)
+	// TagNamed returns the tag with that name, or nil.
+	TagNamed(name string) *Tag
+	// NewTag creates a tag. No tag has its name or type yet.
+	NewTag(d *Definition) *Tag
+
+	// Adopt brings exactly the handle e to life. Its index is vacant, and is left
+	// out of Range.Issued and Range.Free: the caller answers for those.
+	Adopt(e entity.ID)
+	// Kill despawns a living entity, also a shared one on a replica.
+	Kill(e entity.ID)
+	// Despawn is the user's despawn: it refuses a shared entity on a replica.
+	Despawn(e entity.ID) bool
+	// Put sets or adds c on a living entity.
+	Put(e entity.ID, c *Component, value unsafe.Pointer)
+	// Take removes c from e and reports whether it was there.
+	Take(e entity.ID, c *Component) bool
+	// SetTag flips a tag on e and reports whether that changed anything.
+	SetTag(e entity.ID, t *Tag, on bool) bool
+
+	// DespawnTable, PutTable and TakeTable have the effect of Despawn, Put and Take
+	// on each row of t, a table of w, in order. For PutTable and TakeTable c is in w.
+	// They announce nothing, so they are for a group that is not Observed.
+	DespawnTable(w *World, t *Table)
+	PutTable(t *Table, c *Component, value unsafe.Pointer)
+	TakeTable(t *Table, c *Component)
+
+	// Observe adds an observer, and Unobserve removes it.
+	Observe(o Observer)
+	Unobserve(o Observer)
+	// Begin and End bracket an operation of many changes, and nest. What watchers
+	// queued is applied, and a watcher's panic is raised, by the outermost End.
+	Begin()
+	End()
+	// Announce tells observers of a change that the caller makes through
+	// WorldOps or Tag.Flip, between Begin and End.
+	Announce(c Change)
+	// AnnounceBirth announces the living e as just spawned with all that it has,
+	// and AnnounceDeath as about to be despawned.
+	AnnounceBirth(e entity.ID)
+	AnnounceDeath(e entity.ID)
+}

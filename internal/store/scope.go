@@ -1,0 +1,102 @@
+package store
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/typemap"
+)
+
+// Host is a group or a member world, or a type that embeds one.
+type Host interface{ scope() *Scope }
+
+// HostRef is embedded, under an unexported alias, in a public type that is a Host.
+type HostRef struct{ record *Scope }
+
+// HostRefTo returns the HostRef of a scope.
+func HostRefTo(s *Scope) HostRef { return HostRef{s} }
+
+func (h HostRef) scope() *Scope { return h.record }
+
+// ScopeOf returns the events and resources of a host.
+func ScopeOf(h Host) *Scope { return h.scope() }
+
+// Scope holds the event channels and resources of one host.
+type Scope struct {
+	Name  string // the member's name, or "" for the group
+	Group *Group
+
+	Channels       []*Channel // in order of creation
+	ChannelsByType typemap.Map[Channel]
+	Resources      []*Resource // in order of creation, absent ones included
+	ResourceByType typemap.Map[Resource]
+}
+
+// Resource is the place of one singleton in one scope. It is saved and sent if
+// Group.Resources declares its type. Writes to it are not tracked.
+type Resource struct {
+	Type    reflect.Type
+	Value   unsafe.Pointer // never moves; zero while absent
+	Present bool
+	Lent    int // how many calls of resources.Lend hold it
+}
+
+// Resource returns the place for a resource of type t, making it if need be.
+func (s *Scope) Resource(t reflect.Type) *Resource {
+	r := s.ResourceByType.Get(t)
+	if r == nil {
+		r = &Resource{Type: t, Value: reflect.New(t).UnsafePointer()}
+		s.Resources = append(s.Resources, r)
+		s.ResourceByType.Put(t, r)
+	}
+	return r
+}
+
+// PresentResources returns how many resources the scope holds.
+func (s *Scope) PresentResources() (n int) {
+	for _, r := range s.Resources {
+		if r.Present {
+			n++
+		}
+	}
+	return n
+}
+
+// Remove makes the resource absent.
+func (r *Resource) Remove() {
+	reflect.NewAt(r.Type, r.Value).Elem().SetZero()
+	r.Present = false
+}
+
+// Channel is the record of one event type in one scope.
+type Channel struct {
+	ChannelOps
+	Type reflect.Type
+}
+
+// ChannelOps is implemented by package events.
+type ChannelOps interface {
+	// Step ends a frame.
+	Step()
+	// Len returns how many events events.Read would.
+	Len() int
+	// Event returns the address of the i'th of those.
+	Event(i int) unsafe.Pointer
+	// Clear drops every event.
+	Clear()
+	// Save copies the events and the positions of kept readers. It reuses old,
+	// an earlier result of this channel, unless that is nil. Events with pointers
+	// are copied by deepCopy.
+	Save(old ChannelState, deepCopy DeepCopy) ChannelState
+	// Restore rewinds to a result of Save, or with nil to before the first event.
+	Restore(state ChannelState, deepCopy DeepCopy)
+}
+
+// DeepCopy makes the value of type t at dst a copy of src that shares no memory with it.
+type DeepCopy func(t reflect.Type, dst, src unsafe.Pointer)
+
+// ChannelState is a saved state of one channel.
+type ChannelState interface {
+	// Len returns how many events it holds.
+	Len() int
+}

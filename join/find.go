@@ -1,0 +1,115 @@
+package join
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+)
+
+// Count returns how many entities match. It writes nothing, and leaves the
+// position of Changed and Added filters where it is.
+func (q *query) Count() int {
+	q.prepare()
+	if q.plan.strategy == byTables && !q.varying {
+		return q.plan.rows
+	}
+	n := 0
+	for ids := range q.peek() {
+		n += len(ids)
+	}
+	return n
+}
+
+// peek yields the matches in the driver's order, without counting as a run.
+func (q *query) peek() iter.Seq[[]entity.ID] {
+	return func(yield func([]entity.ID) bool) {
+		s := q.takeScratch()
+		s.walk.start(q, anyRows, &s.changed)
+		for more := true; more; {
+			more = s.walk.advance(&s.batch) && yield(s.batch.ids)
+		}
+		q.giveBack(s)
+	}
+}
+
+// collect runs the query to its end without writing, and appends the matches to ids.
+func (r *run) collect(q *query, ids []entity.ID) []entity.ID {
+	r.begin(q)
+	stamp := r.stamp
+	r.stamp = 0
+	r.startWalk(anyRows)
+	for s := r.advance(); s != nil; s = r.advance() {
+		ids = append(ids, s.ids...)
+	}
+	r.scratch, r.stamp = nil, stamp
+	return ids
+}
+
+// lookup finds the elements of e if it matches, and records a write to the written ones.
+func (q *query) lookup(e entity.ID) (at addresses, ok bool) {
+	if q.plan.registered != q.registered() {
+		q.resolve()
+	}
+	if !q.group.Entities.Alive(e) || !q.holds(e, q.with, q.without) || !q.passes(e, q.changes, q.position) {
+		return at, false
+	}
+	for _, c := range q.written {
+		if column, row := c.Find(e); column != nil && c.Tracked {
+			column.Written.Mark(row, q.group.Clock.Now())
+		}
+	}
+	return q.addressesOf(e), true
+}
+
+// single is a run that yields the one match, or nothing if there are more or none.
+func (q *query) single() (e entity.ID, at addresses, ok bool) {
+	var r run
+	r.begin(q)
+	n := 0
+	for ids := range q.peek() {
+		if n, e = n+len(ids), ids[0]; n > 1 {
+			return entity.ID{}, at, false
+		}
+	}
+	q.position = max(q.position, r.position)
+	if n == 0 {
+		return e, at, false
+	}
+	if r.stamp != 0 {
+		q.stamp(&span{ids: []entity.ID{e}}, r.stamp)
+	}
+	return e, q.addressesOf(e), true
+}
+
+// pairs yields the addresses of each two matches, the earlier first.
+func (q *query) pairs(yield func(ids [2]entity.ID, first, second *addresses) bool) {
+	var r run
+	before := q.position
+	ids := r.collect(q, nil)
+	if len(ids) < 2 {
+		return
+	}
+	q.position = before
+	r.current = &span{ids: ids}
+	if r.stamp != 0 {
+		q.stamp(r.current, r.stamp)
+	}
+	rows := slices.Grow([]addresses(nil), len(ids))
+	for _, e := range ids {
+		rows = append(rows, q.addressesOf(e))
+	}
+	for i := range ids {
+		for j := i + 1; j < len(ids); j++ {
+			if !yield([2]entity.ID{ids[i], ids[j]}, &rows[i], &rows[j]) {
+				r.leave()
+				return
+			}
+			if *r.version != r.seen {
+				r.verify()
+			}
+		}
+	}
+	r.leave()
+	q.position = max(q.position, r.position)
+}

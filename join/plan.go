@@ -1,0 +1,166 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// strategy is how a query finds the entities that have the right components
+// and tags. Every strategy gives them in the same order.
+type strategy uint8
+
+const (
+	byTables strategy = iota // every row of the matching tables matches
+	byIndex                  // each matching table has a mask of rows, and links to other worlds
+	byList                   // the matches are few, or no world drives: they are listed one by one
+)
+
+// A list is made when a required component or tag is this much rarer than the driver's rows.
+const rarity = 32
+
+// plan is what a query remembers between runs. None of it affects the results.
+type plan struct {
+	checked  uint64 // Group.Version when the plan was last found current
+	strategy strategy
+	spans    []span // byTables: one for each table that has rows
+	rows     int    // in the matching tables
+
+	built      uint64 // query.latest() for which the plan was made
+	registered int    // how many components the group had when resolved
+	hopeless   bool   // a required component is not registered
+	driver     *store.World
+	foreign    foreign
+
+	shape  uint64 // Tables.Shape of the driver when tables were matched
+	tables []*store.Table
+	ranks  []int32 // by Table.Index: 1 + the position in tables, or 0
+	index  index
+	list   listing
+}
+
+// foreign is the terms of a query that are not about its driver.
+type foreign struct {
+	with, without []*store.Component
+	changes       []change
+	elements      bool
+}
+
+const never = ^uint64(0)
+
+// resolve chooses the driver, as far as the registered types allow.
+func (q *query) resolve() {
+	var writer *store.Component
+	for _, c := range q.written {
+		switch {
+		case c.World == nil:
+		case writer == nil:
+			writer = c
+		case c.World != writer.World:
+			mistake("%v and %v are both written, but a join writes to one world; wrap one in join.Read", writer, c)
+		}
+	}
+
+	p := &q.plan
+	*p = plan{checked: never, built: never, shape: never, registered: q.registered()}
+	p.hopeless = slices.ContainsFunc(q.with, func(c *store.Component) bool { return c.World == nil })
+	if p.hopeless || len(q.with) == 0 {
+		return
+	}
+	p.driver = q.with[0].World
+	if i := slices.IndexFunc(q.elements, func(e element) bool { return e.written && !e.optional }); i >= 0 {
+		p.driver = q.elements[i].World
+	}
+
+	native := func(c *store.Component) bool { return c.World == nil || c.World == p.driver }
+	p.foreign = foreign{
+		with:     slices.DeleteFunc(slices.Clone(q.with), native),
+		without:  slices.DeleteFunc(slices.Clone(q.without), native),
+		changes:  slices.DeleteFunc(slices.Clone(q.changes), func(c change) bool { return native(c.Component) }),
+		elements: slices.ContainsFunc(q.elements, func(e element) bool { return !native(e.Component) }),
+	}
+}
+
+// registered returns how many of the query's types have a member.
+func (q *query) registered() (n int) {
+	for _, c := range q.used {
+		if c.World != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// forget drops all that the query remembers of the group's memory.
+func (q *query) forget() {
+	q.plan = plan{checked: never, built: never, registered: -1}
+	q.spare = nil
+}
+
+// refresh brings the plan up to date with the group's structure.
+func (q *query) refresh() {
+	p, latest := &q.plan, q.latest()
+	if p.built != latest {
+		if p.registered != q.registered() {
+			q.resolve()
+		}
+		q.replan()
+		p.built = latest
+	}
+	p.checked = q.group.Version
+}
+
+func (q *query) replan() {
+	p := &q.plan
+	switch {
+	case p.hopeless:
+		p.strategy = byTables
+		return
+	case p.driver == nil:
+		p.strategy = byList
+		q.listByHandle()
+		return
+	case p.shape != p.driver.Tables.Shape:
+		q.matchTables()
+	}
+
+	p.rows = 0
+	for _, t := range p.tables {
+		p.rows += t.Len()
+	}
+	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
+		p.strategy = byTables
+		q.spanTables()
+	} else if rare := q.rarest(); rare.size < p.rows/rarity {
+		p.strategy = byList
+		q.listRare(rare)
+	} else {
+		p.strategy = byIndex
+		q.updateIndex()
+	}
+}
+
+func (q *query) matchTables() {
+	p := &q.plan
+	p.shape, p.tables = p.driver.Tables.Shape, p.tables[:0]
+	p.ranks = append(p.ranks[:0], make([]int32, len(p.driver.Tables.ByIndex))...)
+	for _, t := range p.driver.Tables.Ordered {
+		has := func(c *store.Component) bool { return c.World == p.driver && c.In(t) != nil }
+		lacks := func(c *store.Component) bool { return c.World == p.driver && c.In(t) == nil }
+		if !slices.ContainsFunc(q.with, lacks) && !slices.ContainsFunc(q.without, has) {
+			p.tables = append(p.tables, t)
+			p.ranks[t.Index] = int32(len(p.tables))
+		}
+	}
+}
+
+func (q *query) spanTables() {
+	p := &q.plan
+	p.spans = slices.Grow(p.spans[:0], len(p.tables))
+	for _, t := range p.tables {
+		if t.Len() > 0 {
+			p.spans = p.spans[:len(p.spans)+1]
+			q.spanRows(&p.spans[len(p.spans)-1], t, 0, t.Len())
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package join
+
+import (
+	"iter"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+)
+
+// Query0 is a query with filters only.
+type Query0 struct{ query }
+
+// New0 returns a query for the entities that pass the filters. If those require
+// no component, it goes through every living entity in handle order.
+func New0(g *group.Group, filters ...Filter) *Query0 {
+	q := new(Query0)
+	q.init(g, filters)
+	return q
+}
+
+// All yields each match.
+func (q *Query0) All() iter.Seq[entity.ID] {
+	return func(yield func(entity.ID) bool) {
+		var r run
+		for s := r.start(&q.query, false); s != nil; s = r.next() {
+			ids, version, seen, i := s.ids, r.version, r.seen, 0
+			for ; i < len(ids) && *version == seen; i++ {
+				if !yield(ids[i]) {
+					r.leave()
+					return
+				}
+			}
+			r.done = i
+		}
+	}
+}
+
+// Single returns the match if there is exactly one.
+func (q *Query0) Single() (entity.ID, bool) {
+	e, _, ok := q.single()
+	return e, ok
+}
+
+// Matches reports whether e matches. It does not count as a run.
+func (q *Query0) Matches(e entity.ID) bool {
+	_, ok := q.lookup(e)
+	return ok
+}

@@ -1,0 +1,250 @@
+package join
+
+import (
+	"strings"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+const (
+	anyRows = 1 << 30
+	// A row loop stamps this many rows ahead, which bounds what leaving early over-reports.
+	stampedRows = 4096
+)
+
+// run is one loop over a query. It lives on the loop's stack and holds no lock,
+// so a loop may be left in any way.
+type run struct {
+	q       *query
+	version *uint64 // the group's; the row loop compares it with seen
+	seen    uint64
+	done    int // how many rows of the current span the loop went through
+	current *span
+
+	// A plain run needs only the plan's spans. Others have a scratch.
+	spans   []span
+	scratch *scratch
+
+	chunked  bool
+	position store.Stamp // from which the next run sees changes
+	stamp    store.Stamp // of the loop's writes; 0 if none is tracked
+}
+
+// scratch is the memory of one run that is not plain. A run takes it from its
+// query and gives it back, so loops over one query can nest.
+type scratch struct {
+	walk            walk
+	batch           batch
+	chunker         chunker
+	rest            span // of a span that an unrelated structural change interrupted
+	changed, sorted listing
+	edit
+	crew crew
+}
+
+func (q *query) takeScratch() *scratch {
+	last := len(q.spare) - 1
+	if last < 0 {
+		return new(scratch)
+	}
+	s := q.spare[last]
+	q.spare = q.spare[:last]
+	return s
+}
+
+func (q *query) giveBack(s *scratch) {
+	s.chunker.release(q)
+	q.spare = append(q.spare, s)
+}
+
+// prepare makes the plan current.
+func (q *query) prepare() {
+	if q.plan.checked != q.group.Version {
+		q.refresh()
+	}
+}
+
+func (q *query) writesTracked() bool {
+	for _, c := range q.written {
+		if c.Tracked {
+			return true
+		}
+	}
+	return false
+}
+
+// start begins a loop by rows or by chunks, and returns its first span or nil.
+// In a loop by chunks every span is direct.
+func (r *run) start(q *query, chunked bool) *span {
+	r.begin(q)
+	r.chunked = chunked
+	if q.plan.strategy == byTables && !q.varying && (r.stamp == 0 || chunked || q.plan.rows <= stampedRows) {
+		r.spans = q.plan.spans
+	} else if r.stamp != 0 && !chunked {
+		r.startWalk(stampedRows)
+	} else {
+		r.startWalk(anyRows)
+	}
+	return r.advance()
+}
+
+func (r *run) begin(q *query) {
+	q.prepare()
+	r.q, r.version, r.seen = q, &q.group.Version, q.group.Version
+	if tracked := q.writesTracked(); tracked || len(q.changes) > 0 {
+		r.position = q.group.Clock.Advance()
+		for _, c := range q.changes {
+			c.MarkRead(r.position)
+		}
+		if tracked {
+			r.stamp = r.position
+		}
+	}
+}
+
+func (r *run) startWalk(limit int) {
+	s := r.q.takeScratch()
+	r.scratch = s
+	s.walk.start(r.q, limit, &s.changed)
+	if len(r.q.orders) > 0 {
+		s.walk.sort(&s.batch, &s.sorted)
+	}
+}
+
+// next returns the span after the current one, or what is left of that, or nil at the end.
+func (r *run) next() *span {
+	if *r.version != r.seen {
+		r.verify()
+		if s := r.current; !r.chunked && r.done < len(s.ids) {
+			return r.resume(s)
+		}
+	}
+	if r.stamp != 0 {
+		r.restamp()
+	}
+	return r.advance()
+}
+
+func (r *run) advance() *span {
+	var s *span
+	if len(r.spans) > 0 {
+		s, r.spans = &r.spans[0], r.spans[1:]
+	} else if s = r.advanceWalk(); s == nil {
+		r.q.position = max(r.q.position, r.position)
+		return nil
+	}
+	r.current = s
+	if r.stamp != 0 {
+		r.q.stamp(s, r.stamp)
+	}
+	return s
+}
+
+func (r *run) advanceWalk() *span {
+	s := r.scratch
+	switch {
+	case s == nil:
+		return nil
+	case s.chunker.more():
+		return s.chunker.next(r.q)
+	case s.walk.q == nil || !s.walk.advance(&s.batch):
+		r.q.giveBack(s)
+		return nil
+	case r.chunked && s.batch.direct == 0:
+		s.chunker.start(&s.batch.span)
+		return s.chunker.next(r.q)
+	}
+	return &s.batch.span
+}
+
+// resume returns what the loop has not yet seen of s.
+func (r *run) resume(s *span) *span {
+	if r.scratch == nil {
+		r.scratch = r.q.takeScratch()
+		r.scratch.walk = walk{}
+	}
+	if r.stamp != 0 {
+		r.restamp()
+	}
+	r.current = &r.scratch.rest
+	r.current.cut(s, r.done, len(s.ids), len(r.q.elements))
+	return r.current
+}
+
+// verify panics if the structural changes since the last look concern the query.
+func (r *run) verify() {
+	q := r.q
+	if q.latest() > r.seen {
+		mistake("%s changed structurally during a loop over a query that uses it; "+
+			"queue the change in a group.Commands and apply it after the loop, or break right after it", q.culprit(r.seen))
+	}
+	r.seen = *r.version
+	if r.stamp == 0 && q.writesTracked() { // tracking began in the loop's body
+		r.stamp = q.group.Clock.Advance()
+		q.stamp(r.current, r.stamp)
+	}
+}
+
+// culprit names what changed after the given version.
+func (q *query) culprit(version uint64) string {
+	var names []string
+	for _, c := range q.used {
+		if c.World != nil && c.World.Version > version {
+			names = append(names, "the world of "+c.String())
+			break
+		}
+	}
+	for _, t := range q.tags {
+		if t.Version > version {
+			names = append(names, "the tag "+t.Name)
+		}
+	}
+	if names == nil {
+		return "the set of living entities"
+	}
+	return strings.Join(names, " and ")
+}
+
+// leave ends a loop that stops early. The query's position stays.
+func (r *run) leave() {
+	if r.q.latest() <= r.seen {
+		r.verify()
+		if r.stamp != 0 {
+			r.restamp()
+		}
+	}
+	if r.scratch != nil {
+		r.q.giveBack(r.scratch)
+	}
+}
+
+// restamp stamps the current span again if the loop's body has looked for
+// changes, since that reader has passed the stamp that the span got beforehand.
+func (r *run) restamp() {
+	for _, c := range r.q.written {
+		if c.ReadAt() > r.stamp {
+			r.stamp = r.q.group.Clock.Advance()
+			r.q.stamp(r.current, r.stamp)
+			return
+		}
+	}
+}
+
+// stamp records a write to the written elements of every row of s.
+func (q *query) stamp(s *span, at store.Stamp) {
+	for _, c := range q.written {
+		switch {
+		case !c.Tracked:
+		case s.table != nil && c.World == q.plan.driver:
+			if column := c.In(s.table); column != nil {
+				column.Written.MarkRange(s.row, s.row+len(s.ids), s.table.Len(), at)
+			}
+		default:
+			for _, e := range s.ids {
+				if column, row := c.Find(e); column != nil && column.Written.At(row) < at {
+					column.Written.Mark(row, at)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package join
+
+// A span's addresses point into live columns, or are nil for an absent optional
+// element. They hold until the next structural change in the worlds that the
+// query uses, which the loops check for after every row. Stepping past a
+// span's last row stays inside the column, which has a spare one.
+
+import (
+	"unsafe"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// span is a stretch of matches that a loop goes through without calling back.
+// In a direct span each element's values are evenly spaced. In a linked one,
+// each row lists the address of each element.
+type span struct {
+	ids    []entity.ID
+	direct int              // len(ids) if the span is direct, else 0
+	links  []unsafe.Pointer // row by row
+	at     [maxElements]unsafe.Pointer
+	step   [maxElements]uintptr
+	table  *store.Table // set if the rows are consecutive ones of the driver
+	row    int          // the first of those
+}
+
+// spanRows makes s the direct span of some rows of t. Elements of other worlds are absent in it.
+func (q *query) spanRows(s *span, t *store.Table, lo, hi int) {
+	s.ids, s.direct, s.links, s.table, s.row = t.Entities[lo:hi:hi], hi-lo, nil, t, lo
+	for k, e := range q.elements {
+		s.at[k], s.step[k] = nil, 0
+		if e.World == q.plan.driver {
+			if column := e.In(t); column != nil {
+				s.at[k], s.step[k] = column.At(lo), column.Size
+			}
+		}
+	}
+}
+
+// link makes s a linked span of rows that need not be consecutive.
+func (s *span) link(ids []entity.ID, links []unsafe.Pointer) {
+	s.ids, s.direct, s.links, s.table = ids, 0, links, nil
+	s.step = [maxElements]uintptr{}
+}
+
+// straighten makes s direct, given that its values are evenly spaced from the addresses in first on.
+func (s *span) straighten(first []unsafe.Pointer, elements []element) {
+	for k, e := range elements {
+		if s.at[k], s.step[k] = first[k], e.Size; first[k] == nil {
+			s.step[k] = 0
+		}
+	}
+	s.direct, s.links = len(s.ids), nil
+}
+
+// cut makes s the rows from lo up to hi of another span, which has that many elements.
+func (s *span) cut(of *span, lo, hi, elements int) {
+	*s = *of
+	s.ids, s.row = s.ids[lo:hi:hi], s.row+lo
+	if s.direct == 0 {
+		s.links = s.links[lo*elements : hi*elements]
+		return
+	}
+	s.direct = hi - lo
+	for k := range elements {
+		s.at[k] = unsafe.Add(s.at[k], uintptr(lo)*s.step[k])
+	}
+}
+
+// addresses is where the elements of one entity are.
+type addresses [maxElements]unsafe.Pointer
+
+func (q *query) addressesOf(e entity.ID) (at addresses) {
+	for k, el := range q.elements {
+		at[k] = el.Pointer(e)
+	}
+	return at
+}
+
+// values returns the n values that start at first, or nil for an absent element.
+func values[T any](first unsafe.Pointer, n int) []T {
+	if first == nil {
+		return nil
+	}
+	return unsafe.Slice((*T)(first), n)
+}

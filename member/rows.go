@@ -1,0 +1,110 @@
+package member
+
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// rows implements store.WorldOps: it keeps each entity's location in step with the tables.
+type rows struct{ store.World }
+
+func (w *rows) Admit(c *store.Component) {
+	c.World, c.Index, c.Locations = &w.World, len(w.Components), &w.Locations
+	w.Components = append(w.Components, c)
+	w.Version = w.Group.Bump()
+}
+
+func (w *rows) Arrive(t *store.Table, e entity.ID) int {
+	row := w.Tables.Push(t, e, w.Group.Clock.Now())
+	at := w.Locations.At(e)
+	if at == nil {
+		at = w.Locations.Reach(e)
+	}
+	*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
+	w.Rows++
+	w.Version = w.Group.Bump()
+	w.Group.NoteMove(e)
+	return row
+}
+
+func (w *rows) ArriveAll(t *store.Table, entities []entity.ID) int {
+	first := w.Tables.PushAll(t, entities, w.Group.Clock.Now())
+	w.Rows += len(entities)
+	w.locate(t, first)
+	return first
+}
+
+// locate records where the entities of t are, from the row first on.
+func (w *rows) locate(t *store.Table, first int) {
+	for i, e := range t.Entities[first:] {
+		at := w.Locations.At(e)
+		if at == nil {
+			at = w.Locations.Reach(e)
+		}
+		*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(first + i)}
+	}
+	w.Version = w.Group.Bump()
+	w.Group.NoteMoves(t.Entities[first:])
+}
+
+func (w *rows) Move(e entity.ID, edge *store.Edge) int {
+	switch {
+	case edge.From.Index == 0:
+		return w.Arrive(edge.To, e)
+	case edge.To.Index == 0:
+		w.Leave(e)
+		return 0
+	}
+	at := w.Locations.At(e)
+	gap := at.Row
+	row := w.Tables.Move(edge, int(gap), w.Group.Clock.Now())
+	at.Table, at.Row = edge.To.Index, uint32(row)
+	w.vacated(e, edge.From, gap)
+	return row
+}
+
+func (w *rows) MoveAll(edge *store.Edge) int {
+	if edge.To.Index == 0 {
+		w.Clear(edge.From)
+		return 0
+	}
+	first := w.Tables.MoveAll(edge, w.Group.Clock.Now())
+	w.locate(edge.To, first)
+	return first
+}
+
+func (w *rows) Leave(e entity.ID) {
+	at := w.Locations.At(e)
+	t, gap := w.Tables.ByIndex[at.Table], at.Row
+	*at = store.Location{}
+	w.Tables.Delete(t, int(gap))
+	w.Rows--
+	w.vacated(e, t, gap)
+}
+
+// vacated records that e has left a row of t, and relocates the entity that took its place.
+func (w *rows) vacated(e entity.ID, t *store.Table, gap uint32) {
+	w.Version = w.Group.Bump()
+	w.Group.NoteMove(e)
+	if int(gap) < t.Len() {
+		filler := t.Entities[gap]
+		w.Locations.At(filler).Row = gap
+		w.Group.NoteMove(filler)
+	}
+}
+
+func (w *rows) Clear(t *store.Table) {
+	for _, e := range t.Entities {
+		*w.Locations.At(e) = store.Location{}
+	}
+	w.Rows -= t.Len()
+	w.Version = w.Group.Bump()
+	w.Group.NoteMoves(t.Entities)
+	w.Tables.Clear(t)
+}
+
+func (w *rows) Compact() int {
+	w.Locations.Trim()
+	w.Version = w.Group.Bump()
+	return w.Tables.Compact()
+}

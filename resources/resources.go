@@ -1,0 +1,82 @@
+package resources
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Host is a group, a member world, or a type that embeds one.
+type Host interface{ store.Host }
+
+// Insert sets the host's T. The first insertion of a type needs the group to itself.
+func Insert[T any](h Host, v T) {
+	r := store.ScopeOf(h).Resource(reflect.TypeFor[T]())
+	*(*T)(r.Value), r.Present = v, true
+}
+
+// InsertAll inserts each value under its own type.
+func InsertAll(h Host, values ...any) {
+	if slices.Contains(values, nil) {
+		panic("resources: nil has no type to be stored under; use resources.Insert[T]")
+	}
+	for _, v := range values {
+		r := store.ScopeOf(h).Resource(reflect.TypeOf(v))
+		reflect.NewAt(r.Type, r.Value).Elem().Set(reflect.ValueOf(v))
+		r.Present = true
+	}
+}
+
+// Get returns a copy of the host's T.
+func Get[T any](h Host) (v T, ok bool) {
+	if p := Mut[T](h); p != nil {
+		return *p, true
+	}
+	return v, false
+}
+
+// Mut returns a pointer to the host's T, or nil if it has none.
+func Mut[T any](h Host) *T {
+	if r := find[T](h); r != nil {
+		return (*T)(r.Value)
+	}
+	return nil
+}
+
+// Must returns a pointer to the host's T, and panics if it has none.
+func Must[T any](h Host) *T { return (*T)(require[T](h).Value) }
+
+// Remove takes out the host's T and returns it. It panics while T is lent.
+func Remove[T any](h Host) (v T, ok bool) {
+	r := find[T](h)
+	if r == nil {
+		return v, false
+	}
+	if r.Lent > 0 {
+		panic(fmt.Sprintf("resources: %v is lent; remove it after resources.Lend returns", r.Type))
+	}
+	v = *(*T)(r.Value)
+	r.Remove()
+	return v, true
+}
+
+func find[T any](h Host) *store.Resource {
+	if r := store.ScopeOf(h).ResourceByType.Get(reflect.TypeFor[T]()); r != nil && r.Present {
+		return r
+	}
+	return nil
+}
+
+func require[T any](h Host) *store.Resource {
+	r := find[T](h)
+	if r == nil {
+		host := "the group"
+		if name := store.ScopeOf(h).Name; name != "" {
+			host = fmt.Sprintf("world %q", name)
+		}
+		panic(fmt.Sprintf("resources: %s has no %v; add one with resources.Insert", host, reflect.TypeFor[T]()))
+	}
+	return r
+}
