@@ -52,6 +52,7 @@ func define(role store.Role, t reflect.Type, name string, opts []Option) Definit
 			panic(fmt.Sprintf("member: %v %q cannot be saved exactly: %v; change the type, or define it with member.Transient()", role, name, err))
 		}
 	}
+	checkEvolution(d)
 	return Definition{store.RefTo(d)}
 }
 

@@ -78,18 +78,23 @@ func (c *Codec) HasHandles() bool { return c.root.handles }
 // Append appends *p as plain CBOR; equal values give equal bytes. On error it
 // returns buf at its old length.
 func (c *Codec) Append(buf []byte, p unsafe.Pointer) ([]byte, error) {
-	return c.append(encoder{buf: buf}, p)
+	return c.append(encoder{buf: buf}, p, DefaultDepth)
 }
 
 // AppendShared is Append for a value that leaves the process: a local handle
 // is an error that wraps [ErrLocal] and names the field.
 func (c *Codec) AppendShared(buf []byte, p unsafe.Pointer) ([]byte, error) {
-	return c.append(encoder{buf: buf, shared: true}, p)
+	return c.AppendWithin(buf, p, DefaultDepth)
 }
 
-func (c *Codec) append(e encoder, p unsafe.Pointer) ([]byte, error) {
+// AppendWithin is AppendShared with another limit on nesting.
+func (c *Codec) AppendWithin(buf []byte, p unsafe.Pointer, depth int) ([]byte, error) {
+	return c.append(encoder{buf: buf, shared: true}, p, depth)
+}
+
+func (c *Codec) append(e encoder, p unsafe.Pointer, depth int) ([]byte, error) {
 	start := len(e.buf)
-	if err := e.value(c.root, p, DefaultDepth); err != nil {
+	if err := e.value(c.root, p, depth); err != nil {
 		return e.buf[:start], err
 	}
 	return e.buf, nil

@@ -1,0 +1,13 @@
+// Package snapshot saves and restores the whole shared state of a group.
+//
+//	to and from a stream          [Save], [Load]
+//	to and from a file, safely    [SaveFile], [LoadFile]
+//	in the background             [Autosaver]
+//	smaller files                 [Compress]
+//	a slot's name and play time   [Header], [ReadHeader], [ReadHeaderFile]
+//	saves of an older program     [DropComponents], [DropResources], [DropTags], [ReportTo]
+//	files from strangers          [Limits]
+//
+// Renames, defaults and migrations are options of the type's definition, in
+// package member. docs/saving.md is the guide and docs/formats.md the format.
+package snapshot

@@ -1,0 +1,50 @@
+package snapshot
+
+import (
+	"io"
+
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Load replaces the shared state of g with the snapshot that is all of r, or
+// returns an error and changes nothing. Handles, row order and the allocator
+// come back as they were saved.
+//
+// Local entities and undeclared or transient resources stay. Keys, queries,
+// bundles and tag sets stay valid. Event channels are emptied. Watchers and logs
+// see every shared entity die and every loaded one born.
+func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
+	record, config := store.Open(g), newLoadConfig(opts)
+	s, err := readState(r, record, config)
+	if err != nil {
+		return public(err)
+	}
+	if s.partial {
+		return public(failf(ErrSchema, "the file holds chosen entities and not a whole game; import it as a prefab"))
+	}
+	s.install(record)
+	s.deliverReport(config)
+	return nil
+}
+
+// readState stages the snapshot that is all of r, and leaves g as it is.
+func readState(r io.Reader, g *store.Group, config *loadConfig) (*state, error) {
+	buffer := fileBuffers.Get().(*[]byte)
+	defer fileBuffers.Put(buffer)
+	f, err := savefile.ReadInto(buffer, r, config.limits)
+	if err != nil {
+		return nil, err
+	}
+	if err := savefile.ExpectEnd(r); err != nil {
+		return nil, err
+	}
+	return stageFile(f, g, config)
+}
+
+func (s *state) deliverReport(config *loadConfig) {
+	if config.report != nil {
+		*config.report = s.report
+	}
+}
