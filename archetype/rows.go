@@ -32,7 +32,11 @@ func (s *tables) resize(t *store.Table, capacity int) {
 }
 
 func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) int {
-	row := s.extend(t, 1)
+	row := t.Len()
+	if row == cap(t.Entities) {
+		s.resize(t, handle.Capacity(row+1))
+	}
+	t.Entities = t.Entities[:row+1]
 	t.Entities[row] = e
 	if t.Stamped {
 		stampNew(t.Columns, row, row+1, now)
@@ -51,18 +55,28 @@ func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) 
 
 func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
 	from, to := edge.From, edge.To
-	newRow, last := s.extend(to, 1), from.Len()-1
+	newRow, last := to.Len(), from.Len()-1
+	if newRow == cap(to.Entities) {
+		s.resize(to, handle.Capacity(newRow+1))
+	}
+	to.Entities = to.Entities[:newRow+1]
 	to.Entities[newRow] = from.Entities[row]
 	if to.Stamped {
 		carryStamps(edge, row, newRow, 1, now)
 	}
-	for _, pair := range edge.Kept {
-		pair.From.MoveRow(pair.To, newRow, row, last)
+	if edge.Words {
+		edge.MoveWords(newRow, row, last)
+	} else {
+		for _, pair := range edge.Kept {
+			pair.To.Copy(pair.To.At(newRow), pair.From.At(row))
+		}
+		fillGap(from, row, last)
 	}
-	for _, column := range edge.Lost {
-		column.DeleteRow(row, last)
+	from.Entities[row] = from.Entities[last]
+	from.Entities = from.Entities[:last]
+	if from.Stamped {
+		moveStamps(from, row, last)
 	}
-	shorten(from, row, last)
 	return newRow
 }
 
@@ -82,20 +96,23 @@ func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) int {
 
 func (s *tables) Delete(t *store.Table, row int) {
 	last := t.Len() - 1
-	for _, column := range t.Columns {
-		column.DeleteRow(row, last)
+	t.Entities[row] = t.Entities[last]
+	t.Entities = t.Entities[:last]
+	if t.Stamped {
+		moveStamps(t, row, last)
 	}
-	shorten(t, row, last)
+	if t.Words {
+		t.MoveWords(row, last)
+	} else {
+		fillGap(t, row, last)
+	}
 }
 
-// shorten drops the last row, whose values have already been moved to the gap.
-func shorten(t *store.Table, gap, last int) {
-	t.Entities[gap] = t.Entities[last]
-	t.Entities = t.Entities[:last]
-	if t.Stamped && gap != last {
-		for _, column := range t.Columns {
-			copyStamps(column, column, gap, last, 1)
-		}
+// fillGap gives a vacated row the values of the last, and releases those.
+func fillGap(t *store.Table, gap, last int) {
+	for _, column := range t.Columns {
+		column.Copy(column.At(gap), column.At(last))
+		column.Release(column.At(last), 1)
 	}
 }
 

@@ -52,7 +52,7 @@ func (s *tables) TableFor(components []*store.Component, local bool) *store.Tabl
 }
 
 func (s *tables) create(components []*store.Component, local bool) *store.Table {
-	t := &store.Table{Local: local, Index: uint32(len(s.ByIndex))}
+	t := &store.Table{Local: local, Index: uint32(len(s.ByIndex)), Words: true}
 	if last := len(s.vacant) - 1; last >= 0 {
 		t.Index, s.vacant = s.vacant[last], s.vacant[:last]
 		s.ByIndex[t.Index] = t
@@ -70,6 +70,7 @@ func (s *tables) create(components []*store.Component, local bool) *store.Table 
 		}
 		c.Columns[t.Index] = &columns[i]
 		track(&columns[i])
+		t.Words = t.Words && c.FitsWords()
 	}
 
 	at, _ := slices.BinarySearchFunc(s.Ordered, t, compare)

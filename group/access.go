@@ -45,7 +45,7 @@ func (k Key[T]) Get(e entity.ID) (v T, ok bool) {
 	if p := k.component.Pointer(e); p != nil {
 		return *(*T)(p), true
 	}
-	return v, false
+	return
 }
 
 // Mut is [Mut] for the key's type.

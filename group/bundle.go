@@ -43,12 +43,12 @@ func (b *Bundle[B]) Remove(e entity.ID) bool { return b.remove(e) }
 
 // QueueSpawn queues a Spawn.
 func (b *Bundle[B]) QueueSpawn(c *Commands, v B) {
-	var room [8]value
-	c.of(b.group).spawn(b.local, b.appendValues(room[:0], address(&v)))
+	b.stage(c, address(&v))
+	c.spawn(b.local)
 }
 
 // QueueInsert queues an Insert.
 func (b *Bundle[B]) QueueInsert(c *Commands, e entity.ID, v B) {
-	var room [8]value
-	c.of(b.group).insert(e, b.appendValues(room[:0], address(&v)))
+	b.stage(c, address(&v))
+	c.insert(e)
 }

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -19,30 +20,23 @@ type part struct {
 
 // home is the table of entities that have just the part's components.
 type home struct {
-	table *store.Table
-	slots []slot
+	table   *store.Table
+	offsets []uintptr // of the field for each of its columns
 }
 
-type slot struct {
-	column *store.Column
-	offset uintptr
-}
-
-func (p *part) home(local bool) *home {
-	h := &p.shared
+func (p *part) homeOf(local bool) *home {
 	if local {
-		h = &p.local
+		return &p.local
 	}
-	if h.table == nil || h.table.Dropped {
-		p.settle(h, local)
-	}
-	return h
+	return &p.shared
 }
+
+func (h *home) stale() bool { return h.table == nil || h.table.Dropped }
 
 func (p *part) settle(h *home, local bool) {
-	h.table, h.slots = p.world.Tables.TableFor(p.components, local), h.slots[:0]
-	for _, f := range p.fields {
-		h.slots = append(h.slots, slot{f.component.In(h.table), f.offset})
+	h.table, h.offsets = p.world.Tables.TableFor(p.components, local), h.offsets[:0]
+	for _, column := range h.table.Columns {
+		h.offsets = append(h.offsets, p.fields[slices.Index(p.components, column.Component)].offset)
 	}
 }
 

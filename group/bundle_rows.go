@@ -44,19 +44,25 @@ func newBundle(g *core, t reflect.Type) bundle {
 	return b
 }
 
-func (b *bundle) appendValues(values []value, v unsafe.Pointer) []value {
+func (b *bundle) checkWritable() {
 	for _, f := range b.fields {
 		b.group.checkWritable(f.component)
-		values = append(values, value{f.component, unsafe.Add(v, f.offset)})
 	}
-	return values
+}
+
+func (b *bundle) stage(c *Commands, v unsafe.Pointer) {
+	if c.group != b.group {
+		mistake("the Commands belongs to another group; make one with NewCommands for the bundle's")
+	}
+	b.checkWritable()
+	for _, f := range b.fields {
+		c.stage(f.component, unsafe.Add(v, f.offset))
+	}
 }
 
 // place registers the undeclared fields, all or none.
 func (b *bundle) place() {
-	for _, f := range b.fields {
-		b.group.checkWritable(f.component)
-	}
+	b.checkWritable()
 	for _, f := range b.fields {
 		b.group.Place(f.component)
 	}
@@ -89,8 +95,7 @@ func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 	if b.placed < len(b.fields) {
 		b.place()
 	}
-	e := g.reserve(b.local)
-	g.Entities.Activate(e)
+	e := g.Entities.Issue(b.local || g.Replica)
 	g.Population = g.Bump()
 	b.writeRow(e, v)
 	return e
@@ -99,22 +104,21 @@ func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 func (b *bundle) writeRow(e entity.ID, v unsafe.Pointer) {
 	for i := range b.parts {
 		p := &b.parts[i]
-		home := p.home(e.IsLocal())
-		row := p.world.Arrive(home.table, e)
-		for _, slot := range home.slots {
-			slot.column.Copy(slot.column.At(row), unsafe.Add(v, slot.offset))
+		home := p.homeOf(e.IsLocal())
+		if home.stale() {
+			p.settle(home, e.IsLocal())
 		}
+		home.table.WriteRow(p.world.Arrive(home.table, e), v, home.offsets)
 	}
 }
 
 func (b *bundle) spawnObserved(entities []entity.ID, v unsafe.Pointer) {
 	g := b.group
 	if g.watching {
-		var room [8]value
-		values := b.appendValues(room[:0], v)
 		for i := range entities {
+			b.stage(&g.deferred, v)
 			entities[i] = g.reserve(b.local)
-			g.deferred.spawnReserved(entities[i], values)
+			g.deferred.spawnReserved(entities[i])
 		}
 		return
 	}
@@ -122,8 +126,7 @@ func (b *bundle) spawnObserved(entities []entity.ID, v unsafe.Pointer) {
 		b.place()
 	}
 	for i := range entities {
-		entities[i] = g.reserve(b.local)
-		g.Entities.Activate(entities[i])
+		entities[i] = g.Entities.Issue(b.local || g.Replica)
 		b.writeRow(entities[i], v)
 	}
 	g.Population = g.Bump()
@@ -144,10 +147,14 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 	g.Entities.Fill(entities, local)
 	g.Population = g.Bump()
 	for i := range b.parts {
-		home := b.parts[i].home(local)
-		first := b.parts[i].world.ArriveAll(home.table, entities)
-		for _, slot := range home.slots {
-			slot.column.Fill(slot.column.At(first), unsafe.Add(v, slot.offset), len(entities))
+		p := &b.parts[i]
+		home := p.homeOf(local)
+		if home.stale() {
+			p.settle(home, local)
+		}
+		first := p.world.ArriveAll(home.table, entities)
+		for k, column := range home.table.Columns {
+			column.Fill(column.At(first), unsafe.Add(v, home.offsets[k]), len(entities))
 		}
 	}
 }
@@ -155,8 +162,8 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
 	g, alive := b.group, b.group.Entities.Alive(e)
 	if g.watching {
-		var room [8]value
-		g.deferred.insert(e, b.appendValues(room[:0], v))
+		b.stage(&g.deferred, v)
+		g.deferred.insert(e)
 		return alive
 	}
 	if !alive {

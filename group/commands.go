@@ -2,6 +2,7 @@ package group
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
@@ -50,14 +51,14 @@ func (c *Commands) Len() int { return len(c.queue) - c.next }
 
 // Spawn queues a spawn. The entity gets its handle when it is applied.
 func (c *Commands) Spawn(components ...any) {
-	var room [8]value
-	c.spawn(false, c.group.valuesOf(room[:0], components))
+	c.stageComponents(components)
+	c.spawn(false)
 }
 
 // SpawnLocal queues the spawn of a local entity.
 func (c *Commands) SpawnLocal(components ...any) {
-	var room [8]value
-	c.spawn(true, c.group.valuesOf(room[:0], components))
+	c.stageComponents(components)
+	c.spawn(true)
 }
 
 // Reserve queues a spawn and returns the entity's handle at once, for use in
@@ -71,7 +72,7 @@ func (c *Commands) ReserveLocal(components ...any) entity.ID { return c.reserve(
 // Despawn queues a despawn.
 func (c *Commands) Despawn(e entity.ID) {
 	c.group.checkMortal(e)
-	c.add(command{verb: despawn, entity: e}, nil)
+	c.add(command{verb: despawn, entity: e})
 }
 
 // Tag queues adding e to a tag.
@@ -82,7 +83,8 @@ func (c *Commands) Untag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s),
 
 // QueueSet queues a [Set].
 func QueueSet[T any](c *Commands, e entity.ID, v T) {
-	c.insert(e, []value{{componentOf[T](c.group), address(&v)}})
+	c.stage(componentOf[T](c.group), address(&v))
+	c.insert(e)
 }
 
 // QueueRemove queues a [Remove].
@@ -104,48 +106,55 @@ func (c *Commands) Discard() {
 	c.reset()
 }
 
-func (c *Commands) of(g *core) *Commands {
-	if c.group != g {
-		mistake("the Commands belongs to another group; make one with NewCommands for the bundle's")
-	}
-	return c
+// stage copies a value for the next command. Typed callers stage values one by
+// one, as gathering them in a slice first would move them to the heap.
+func (c *Commands) stage(component *store.Component, v unsafe.Pointer) {
+	c.group.checkWritable(component)
+	c.staging.add(component, v)
 }
 
-func (c *Commands) add(cmd command, values []value) {
+func (c *Commands) stageAll(values []value) {
 	for _, v := range values {
-		c.group.checkWritable(v.component)
+		c.stage(v.component, v.at)
 	}
+}
+
+// add queues a command with the values staged since the last.
+func (c *Commands) add(cmd command) {
 	c.forgetRewound()
-	cmd.from, cmd.to = c.staging.add(values)
+	if len(c.queue) > 0 {
+		cmd.from = c.queue[len(c.queue)-1].to
+	}
+	cmd.to = int32(len(c.staging.staged))
 	c.queue = append(c.queue, cmd)
 }
 
-func (c *Commands) spawn(local bool, values []value) {
-	cmd := command{verb: spawnShared}
+func (c *Commands) spawn(local bool) {
 	if local {
-		cmd.verb = spawnLocal
+		c.add(command{verb: spawnLocal})
+	} else {
+		c.add(command{verb: spawnShared})
 	}
-	c.add(cmd, values)
+}
+
+func (c *Commands) spawnReserved(e entity.ID) { c.add(command{verb: spawnReserved, entity: e}) }
+
+func (c *Commands) insert(e entity.ID) { c.add(command{verb: insert, entity: e}) }
+
+func (c *Commands) stageComponents(components []any) {
+	var room [8]value
+	c.stageAll(c.group.valuesOf(room[:0], components))
 }
 
 func (c *Commands) reserve(local bool, components []any) entity.ID {
-	var room [8]value
-	values := c.group.valuesOf(room[:0], components)
+	c.stageComponents(components)
 	e := c.group.reserve(local)
-	c.spawnReserved(e, values)
+	c.spawnReserved(e)
 	return e
 }
 
-func (c *Commands) spawnReserved(e entity.ID, values []value) {
-	c.add(command{verb: spawnReserved, entity: e}, values)
-}
-
-func (c *Commands) insert(e entity.ID, values []value) {
-	c.add(command{verb: insert, entity: e}, values)
-}
-
 func (c *Commands) remove(e entity.ID, component *store.Component) {
-	c.add(command{verb: remove, entity: e, component: component}, nil)
+	c.add(command{verb: remove, entity: e, component: component})
 }
 
 func (c *Commands) tag(e entity.ID, t *store.Tag, on bool) {
@@ -153,7 +162,7 @@ func (c *Commands) tag(e entity.ID, t *store.Tag, on bool) {
 	if on {
 		cmd.verb = tag
 	}
-	c.add(cmd, nil)
+	c.add(cmd)
 }
 
 // forgetRewound cancels the commands on handles that were reserved before a

@@ -40,21 +40,23 @@ func (g *core) Despawn(e entity.ID) bool {
 	if g.Replica {
 		g.checkMortal(e)
 	}
-	if g.watching {
+	switch {
+	case g.watching:
 		g.deferred.Despawn(e)
-	} else if alive {
+	case !alive:
+	case g.Observed:
 		g.Kill(e)
+	default:
+		g.remove(e)
 	}
 	return alive
 }
 
 func (g *core) Kill(e entity.ID) {
-	if !g.Observed {
-		g.remove(e)
-		return
-	}
 	g.Begin()
-	g.AnnounceDeath(e)
+	if g.Observed {
+		g.AnnounceDeath(e)
+	}
 	g.remove(e)
 	g.End()
 }
@@ -79,7 +81,7 @@ func (g *core) remove(e entity.ID) {
 // DespawnTable leaves it to the caller to refuse shared entities on a replica.
 func (g *core) DespawnTable(w *store.World, t *store.Table) {
 	for _, other := range g.Worlds {
-		if other == w || other.Rows == 0 {
+		if other == w || !mayShareEntities(other, w, t) {
 			continue
 		}
 		for _, e := range t.Entities {
@@ -96,4 +98,19 @@ func (g *core) DespawnTable(w *store.World, t *store.Table) {
 	g.Entities.FreeAll(t.Entities, t.Local)
 	g.Population = g.Bump()
 	w.Clear(t)
+}
+
+// mayShareEntities is false only if no entity of t, a table of w, has a row in other.
+func mayShareEntities(other, w *store.World, t *store.Table) bool {
+	if other.Rows == 0 || other.Rows+len(other.Tables.Ordered) > t.Len()/2 {
+		return other.Rows > 0
+	}
+	for _, table := range other.Tables.Ordered {
+		for _, e := range table.Entities {
+			if w.TableOf(e) == t {
+				return true
+			}
+		}
+	}
+	return false
 }

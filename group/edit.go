@@ -22,7 +22,8 @@ func (g *core) Put(e entity.ID, c *store.Component, v unsafe.Pointer) { g.set(e,
 
 func (g *core) set(e entity.ID, c *store.Component, v unsafe.Pointer) bool {
 	if g.watching {
-		g.deferred.insert(e, []value{{c, v}})
+		g.deferred.stage(c, v)
+		g.deferred.insert(e)
 		return g.Entities.Alive(e)
 	}
 	if column, row := c.Find(e); column != nil {

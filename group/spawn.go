@@ -46,7 +46,8 @@ func (g *core) reserve(local bool) entity.ID { return g.Entities.Reserve(local |
 // spawn brings a reserved handle to life.
 func (g *core) spawn(e entity.ID, values []value) {
 	if g.watching {
-		g.deferred.spawnReserved(e, values)
+		g.deferred.stageAll(values)
+		g.deferred.spawnReserved(e)
 		return
 	}
 	g.single[0] = e
@@ -60,7 +61,8 @@ func (g *core) spawnAll(entities []entity.ID, local bool, values []value) {
 	switch {
 	case g.watching:
 		for _, e := range entities {
-			g.deferred.spawnReserved(e, values)
+			g.deferred.stageAll(values)
+			g.deferred.spawnReserved(e)
 		}
 	case len(entities) > 0:
 		g.bear(entities, values)

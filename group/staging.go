@@ -46,19 +46,14 @@ func (s *shelf) add(v unsafe.Pointer) int {
 	return s.used - 1
 }
 
-// add copies values and returns the range that finds them again.
-func (s *staging) add(values []value) (from, to int32) {
-	from = int32(len(s.staged))
-	for _, v := range values {
-		place := s.byType.Get(v.component.Type)
-		if place == nil {
-			place = &shelf{component: v.component}
-			s.shelves = append(s.shelves, place)
-			s.byType.Put(v.component.Type, place)
-		}
-		s.staged = append(s.staged, staged{place, place.add(v.at)})
+func (s *staging) add(c *store.Component, v unsafe.Pointer) {
+	place := s.byType.Get(c.Type)
+	if place == nil {
+		place = &shelf{component: c}
+		s.shelves = append(s.shelves, place)
+		s.byType.Put(c.Type, place)
 	}
-	return from, int32(len(s.staged))
+	s.staged = append(s.staged, staged{place, place.add(v)})
 }
 
 func (s *staging) appendValues(values []value, from, to int32) []value {

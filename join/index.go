@@ -71,7 +71,12 @@ func (q *query) rebuild() {
 
 func (q *query) mend(moved []entity.ID) {
 	p := &q.plan
+	var previous entity.ID
 	for _, e := range moved {
+		if e == previous { // it changed in several worlds at once
+			continue
+		}
+		previous = e
 		if at := p.driver.Locations.At(e); at != nil && at.Generation == e.Generation() && p.ranks[at.Table] != 0 {
 			q.indexRow(&p.index.tables[at.Table], p.driver.Tables.ByIndex[at.Table], int(at.Row))
 		}
@@ -91,7 +96,10 @@ func (q *query) indexRow(x *tableIndex, t *store.Table, row int) {
 	}
 	links := x.links[row*len(q.elements):]
 	for k, el := range q.elements {
-		links[k] = el.Pointer(e)
+		links[k] = nil
+		if column, row := el.Find(e); column != nil {
+			links[k] = column.At(row)
+		}
 	}
 	if x.straight || !x.anchored {
 		x.align(q.elements, links, row)

@@ -479,24 +479,32 @@ func New5[A, B, C, D, E any](g *group.Group, filters ...Filter) *Query5[A, B, C,
 func (q *Query5[A, B, C, D, E]) All() iter.Seq2[entity.ID, Row5[A, B, C, D, E]] {
 	return func(yield func(entity.ID, Row5[A, B, C, D, E]) bool) {
 		var r run
+		// A row this wide is copied through memory, which stalls if it was only just written.
+		var ahead [16]Row5[A, B, C, D, E]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
 			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c, d, e := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4]
 			stepA, stepB, stepC, stepD, stepE := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
-						break
+			for ; i < rows && *version == seen; i++ {
+				if i%len(ahead) == 0 {
+					for j := range min(len(ahead), rows-i) {
+						if direct == 0 {
+							ahead[j] = *(*Row5[A, B, C, D, E])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
+							continue
+						}
+						row := &ahead[j]
+						row.a, a = (*A)(a), unsafe.Add(a, stepA)
+						row.b, b = (*B)(b), unsafe.Add(b, stepB)
+						row.c, c = (*C)(c), unsafe.Add(c, stepC)
+						row.d, d = (*D)(d), unsafe.Add(d, stepD)
+						row.e, e = (*E)(e), unsafe.Add(e, stepE)
 					}
-					at := (*[5]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([5]unsafe.Pointer{})))
-					a, b, c, d, e = at[0], at[1], at[2], at[3], at[4]
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row5[A, B, C, D, E]{(*A)(a), (*B)(b), (*C)(c), (*D)(d), (*E)(e)}) {
+				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
 					r.leave()
 					return
 				}
-				a, b, c, d, e = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD), unsafe.Add(e, stepE)
 			}
 			r.done = i
 		}
@@ -595,24 +603,33 @@ func New6[A, B, C, D, E, F any](g *group.Group, filters ...Filter) *Query6[A, B,
 func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E, F]] {
 	return func(yield func(entity.ID, Row6[A, B, C, D, E, F]) bool) {
 		var r run
+		// A row this wide is copied through memory, which stalls if it was only just written.
+		var ahead [16]Row6[A, B, C, D, E, F]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
 			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c, d, e, f := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5]
 			stepA, stepB, stepC, stepD, stepE, stepF := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
-						break
+			for ; i < rows && *version == seen; i++ {
+				if i%len(ahead) == 0 {
+					for j := range min(len(ahead), rows-i) {
+						if direct == 0 {
+							ahead[j] = *(*Row6[A, B, C, D, E, F])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
+							continue
+						}
+						row := &ahead[j]
+						row.a, a = (*A)(a), unsafe.Add(a, stepA)
+						row.b, b = (*B)(b), unsafe.Add(b, stepB)
+						row.c, c = (*C)(c), unsafe.Add(c, stepC)
+						row.d, d = (*D)(d), unsafe.Add(d, stepD)
+						row.e, e = (*E)(e), unsafe.Add(e, stepE)
+						row.f, f = (*F)(f), unsafe.Add(f, stepF)
 					}
-					at := (*[6]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([6]unsafe.Pointer{})))
-					a, b, c, d, e, f = at[0], at[1], at[2], at[3], at[4], at[5]
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row6[A, B, C, D, E, F]{(*A)(a), (*B)(b), (*C)(c), (*D)(d), (*E)(e), (*F)(f)}) {
+				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
 					r.leave()
 					return
 				}
-				a, b, c, d, e, f = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD), unsafe.Add(e, stepE), unsafe.Add(f, stepF)
 			}
 			r.done = i
 		}
@@ -715,24 +732,34 @@ func New7[A, B, C, D, E, F, G any](g *group.Group, filters ...Filter) *Query7[A,
 func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D, E, F, G]] {
 	return func(yield func(entity.ID, Row7[A, B, C, D, E, F, G]) bool) {
 		var r run
+		// A row this wide is copied through memory, which stalls if it was only just written.
+		var ahead [16]Row7[A, B, C, D, E, F, G]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
 			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c, d, e, f, g := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5], s.at[6]
 			stepA, stepB, stepC, stepD, stepE, stepF, stepG := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5], s.step[6]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
-						break
+			for ; i < rows && *version == seen; i++ {
+				if i%len(ahead) == 0 {
+					for j := range min(len(ahead), rows-i) {
+						if direct == 0 {
+							ahead[j] = *(*Row7[A, B, C, D, E, F, G])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
+							continue
+						}
+						row := &ahead[j]
+						row.a, a = (*A)(a), unsafe.Add(a, stepA)
+						row.b, b = (*B)(b), unsafe.Add(b, stepB)
+						row.c, c = (*C)(c), unsafe.Add(c, stepC)
+						row.d, d = (*D)(d), unsafe.Add(d, stepD)
+						row.e, e = (*E)(e), unsafe.Add(e, stepE)
+						row.f, f = (*F)(f), unsafe.Add(f, stepF)
+						row.g, g = (*G)(g), unsafe.Add(g, stepG)
 					}
-					at := (*[7]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([7]unsafe.Pointer{})))
-					a, b, c, d, e, f, g = at[0], at[1], at[2], at[3], at[4], at[5], at[6]
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row7[A, B, C, D, E, F, G]{(*A)(a), (*B)(b), (*C)(c), (*D)(d), (*E)(e), (*F)(f), (*G)(g)}) {
+				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
 					r.leave()
 					return
 				}
-				a, b, c, d, e, f, g = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD), unsafe.Add(e, stepE), unsafe.Add(f, stepF), unsafe.Add(g, stepG)
 			}
 			r.done = i
 		}
@@ -837,24 +864,35 @@ func New8[A, B, C, D, E, F, G, H any](g *group.Group, filters ...Filter) *Query8
 func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C, D, E, F, G, H]] {
 	return func(yield func(entity.ID, Row8[A, B, C, D, E, F, G, H]) bool) {
 		var r run
+		// A row this wide is copied through memory, which stalls if it was only just written.
+		var ahead [16]Row8[A, B, C, D, E, F, G, H]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
 			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c, d, e, f, g, h := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5], s.at[6], s.at[7]
 			stepA, stepB, stepC, stepD, stepE, stepF, stepG, stepH := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5], s.step[6], s.step[7]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
-						break
+			for ; i < rows && *version == seen; i++ {
+				if i%len(ahead) == 0 {
+					for j := range min(len(ahead), rows-i) {
+						if direct == 0 {
+							ahead[j] = *(*Row8[A, B, C, D, E, F, G, H])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
+							continue
+						}
+						row := &ahead[j]
+						row.a, a = (*A)(a), unsafe.Add(a, stepA)
+						row.b, b = (*B)(b), unsafe.Add(b, stepB)
+						row.c, c = (*C)(c), unsafe.Add(c, stepC)
+						row.d, d = (*D)(d), unsafe.Add(d, stepD)
+						row.e, e = (*E)(e), unsafe.Add(e, stepE)
+						row.f, f = (*F)(f), unsafe.Add(f, stepF)
+						row.g, g = (*G)(g), unsafe.Add(g, stepG)
+						row.h, h = (*H)(h), unsafe.Add(h, stepH)
 					}
-					at := (*[8]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([8]unsafe.Pointer{})))
-					a, b, c, d, e, f, g, h = at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row8[A, B, C, D, E, F, G, H]{(*A)(a), (*B)(b), (*C)(c), (*D)(d), (*E)(e), (*F)(f), (*G)(g), (*H)(h)}) {
+				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
 					r.leave()
 					return
 				}
-				a, b, c, d, e, f, g, h = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD), unsafe.Add(e, stepE), unsafe.Add(f, stepF), unsafe.Add(g, stepG), unsafe.Add(h, stepH)
 			}
 			r.done = i
 		}

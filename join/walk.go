@@ -196,22 +196,46 @@ func (w *walk) spanRun(s *span) {
 
 // gather makes a linked span of the next scattered matches in the table.
 func (w *walk) gather(b *batch) {
-	q, width := w.q, len(w.q.elements)
+	var room [batchRows]int32
+	n := 0
+	for more := true; more; more = n <= min(batchRows, w.limit)-store.BlockRows && w.nextBlock() && w.scattered() {
+		first := int32(w.block * store.BlockRows)
+		for mask := w.mask; mask != 0; mask &= mask - 1 {
+			room[uint(n)%batchRows] = first + int32(bits.TrailingZeros64(mask))
+			n++
+		}
+		w.mask = 0
+	}
+
+	q, rows, width := w.q, room[:n], len(w.q.elements)
+	ids, links := slices.Grow(b.gathered.ids[:0], n)[:n], slices.Grow(b.gathered.links[:0], n*width)[:n*width]
+	pick(ids, 1, w.table.Entities, rows)
 	q.spanRows(&b.span, w.table, 0, 0)
-	ids, links := b.gathered.ids[:0], b.gathered.links[:0]
-	for more := true; more; more = len(ids) <= min(batchRows, w.limit)-store.BlockRows && w.nextBlock() && w.scattered() {
-		for ; w.mask != 0; w.mask &= w.mask - 1 {
-			row := w.block*store.BlockRows + bits.TrailingZeros64(w.mask)
-			ids = append(ids, w.table.Entities[row])
-			for k := range width {
-				if q.plan.foreign.elements {
-					links = append(links, w.index.links[row*width+k])
-				} else {
-					links = append(links, unsafe.Add(b.at[k], uintptr(row)*b.step[k]))
-				}
-			}
+	for k := range width {
+		if q.plan.foreign.elements {
+			pick(links[k:], width, w.index.links[k:], rows)
+		} else {
+			locate(links[k:], width, b.at[k], b.step[k], rows)
 		}
 	}
 	b.gathered.ids, b.gathered.links = ids, links
 	b.link(ids, links)
+}
+
+// pick copies the given rows of one column, between two tables of that width.
+//
+//go:noinline
+func pick[T any](to []T, width int, from []T, rows []int32) {
+	for i, row := range rows {
+		to[i*width] = from[int(row)*width]
+	}
+}
+
+// locate writes the addresses of the given rows into one column of a table of links.
+//
+//go:noinline
+func locate(links []unsafe.Pointer, width int, first unsafe.Pointer, step uintptr, rows []int32) {
+	for i, row := range rows {
+		links[i*width] = unsafe.Add(first, uintptr(row)*step)
+	}
 }

@@ -59,7 +59,10 @@ func (w *rows) Move(e entity.ID, edge *store.Edge) int {
 	gap := at.Row
 	row := w.Tables.Move(edge, int(gap), w.Group.Clock.Now())
 	at.Table, at.Row = edge.To.Index, uint32(row)
-	w.vacated(e, edge.From, gap)
+	w.filled(edge.From, gap)
+	if w.Version = w.Group.Bump(); w.Group.Moves.On {
+		w.noteMoves(e, edge.From, gap)
+	}
 	return row
 }
 
@@ -79,17 +82,24 @@ func (w *rows) Leave(e entity.ID) {
 	*at = store.Location{}
 	w.Tables.Delete(t, int(gap))
 	w.Rows--
-	w.vacated(e, t, gap)
+	w.filled(t, gap)
+	if w.Version = w.Group.Bump(); w.Group.Moves.On {
+		w.noteMoves(e, t, gap)
+	}
 }
 
-// vacated records that e has left a row of t, and relocates the entity that took its place.
-func (w *rows) vacated(e entity.ID, t *store.Table, gap uint32) {
-	w.Version = w.Group.Bump()
+// filled relocates the entity that has taken a vacated row of t, if any has.
+func (w *rows) filled(t *store.Table, gap uint32) {
+	if int(gap) < len(t.Entities) {
+		w.Locations.At(t.Entities[gap]).Row = gap
+	}
+}
+
+// noteMoves lists e, which has left a row of t, and the entity that took its place.
+func (w *rows) noteMoves(e entity.ID, t *store.Table, gap uint32) {
 	w.Group.NoteMove(e)
 	if int(gap) < t.Len() {
-		filler := t.Entities[gap]
-		w.Locations.At(filler).Row = gap
-		w.Group.NoteMove(filler)
+		w.Group.NoteMove(t.Entities[gap])
 	}
 }
 

@@ -79,6 +79,22 @@ func (a *Allocator) Activate(e entity.ID) {
 	a.RangeOf(e.IsLocal()).Living++
 }
 
+// Issue is Reserve and then Activate, with a short way for a recycled handle.
+func (a *Allocator) Issue(local bool) entity.ID {
+	r := a.RangeOf(local)
+	if last := len(r.Free) - 1; last >= 0 {
+		e := r.Free[last]
+		if slot := a.Generations.At(e); slot != nil {
+			r.Free, *slot = r.Free[:last], e.Generation()
+			r.Living++
+			return e
+		}
+	}
+	e := a.Reserve(local)
+	a.Activate(e)
+	return e
+}
+
 // Deactivate ends the life of e without freeing its index.
 func (a *Allocator) Deactivate(e entity.ID) {
 	*a.Generations.At(e) = 0

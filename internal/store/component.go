@@ -38,13 +38,18 @@ func NewComponent(t reflect.Type) *Component {
 	return &Component{Locations: &nowhere, Layout: LayoutOf(t), Definition: Undeclared(AsComponent, t)}
 }
 
-// Find returns the column and row of e's value, or nil if e has none.
-func (c *Component) Find(e entity.ID) (*Column, int) {
-	at := c.Locations.At(e)
-	if at == nil || at.Generation != e.Generation() || int(at.Table) >= len(c.Columns) {
-		return nil, 0
+// Find returns the column and row of e's value, or nil if e has none. It spells
+// out Locations.At, which keeps it within the inliner's budget.
+func (c *Component) Find(e entity.ID) (column *Column, row int) {
+	slots, i := c.Locations.Shared, uint(e.Index())
+	if i >= handle.FirstLocal {
+		slots = c.Locations.Local
+		i -= handle.FirstLocal
 	}
-	return c.Columns[at.Table], int(at.Row)
+	if i < uint(len(slots)) && slots[i].Generation == e.Generation() && uint(slots[i].Table) < uint(len(c.Columns)) {
+		return c.Columns[slots[i].Table], int(slots[i].Row)
+	}
+	return
 }
 
 // Pointer returns the address of e's value, or nil. It records no write.

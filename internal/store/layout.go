@@ -54,13 +54,18 @@ func (l *Layout) Allocate(n int) unsafe.Pointer {
 	return unsafe.Pointer(&make([]uint64, uintptr(n+1)*l.Size/8+1)[0])
 }
 
-// Copy assigns the value at src to dst.
+// Copy assigns the value at src to dst. It is small enough to be inlined, and
+// moves the commonest sizes, 8 to 16 bytes, as two words that may overlap.
 func (l *Layout) Copy(dst, src unsafe.Pointer) {
-	if l.Size == 16 && l.pointers == nil {
-		*(*[16]byte)(dst) = *(*[16]byte)(src)
-		return
+	for _, at := range l.pointers {
+		*(*unsafe.Pointer)(unsafe.Add(dst, at)) = *(*unsafe.Pointer)(unsafe.Add(src, at))
 	}
-	l.CopyN(dst, src, 1)
+	if tail := l.Size - 8; tail <= 8 {
+		*(*[8]byte)(dst) = *(*[8]byte)(src)
+		*(*[8]byte)(unsafe.Add(dst, tail)) = *(*[8]byte)(unsafe.Add(src, tail))
+	} else {
+		copy(unsafe.Slice((*byte)(dst), l.Size), unsafe.Slice((*byte)(src), l.Size))
+	}
 }
 
 // CopyN assigns n consecutive values. The ranges are the same or do not overlap.
@@ -104,16 +109,4 @@ func (l *Layout) Release(dst unsafe.Pointer, n int) {
 	if l.pointers != nil {
 		l.Zero(dst, n)
 	}
-}
-
-// MoveRow copies a row's value to newRow of another column, and fills the gap from the last row.
-func (c *Column) MoveRow(to *Column, newRow, row, last int) {
-	c.Copy(to.At(newRow), c.At(row))
-	c.DeleteRow(row, last)
-}
-
-// DeleteRow overwrites a row's value with that of the last row, which it releases.
-func (c *Column) DeleteRow(row, last int) {
-	c.Copy(c.At(row), c.At(last))
-	c.Release(c.At(last), 1)
 }

@@ -27,6 +27,7 @@ type Table struct {
 	Index    uint32      // position in Tables.ByIndex; 0 for the two Outside tables
 	Local    bool
 	Stamped  bool // some column has stamps
+	Words    bool // every column holds small plain values; see words.go
 	Dropped  bool // by Compact; an edge that leads here is stale
 	// Toggles caches, by Component.Index, the edge that adds or removes one component.
 	Toggles []*Edge
@@ -51,6 +52,7 @@ type Edge struct {
 	Kept     []ColumnPair
 	Gained   []*Column // columns of To
 	Lost     []*Column // columns of From
+	Words    bool      // From.Words
 }
 
 // ColumnPair is one component's column at both ends of an edge.
