@@ -21,6 +21,7 @@ type stager struct {
 	*state
 	group  *store.Group
 	config *loadConfig
+	noted  map[Adaptation]bool
 	taken  map[homeKey]string
 }
 
@@ -41,7 +42,7 @@ type columnHome struct {
 func stageFile(f *savefile.File, g *store.Group, config *loadConfig) (*state, error) {
 	s := stager{
 		state: &state{tick: f.Tick, partial: f.Partial, slots: f.Slots, free: f.Free},
-		group: g, config: config, taken: map[homeKey]string{},
+		group: g, config: config, noted: map[Adaptation]bool{}, taken: map[homeKey]string{},
 	}
 	homes, err := s.componentHomes(f.Components)
 	if err != nil {
@@ -62,7 +63,10 @@ func stageFile(f *savefile.File, g *store.Group, config *loadConfig) (*state, er
 
 func (s *stager) note(role store.Role, name string, changes ...codec.Change) {
 	for _, c := range changes {
-		s.report = append(s.report, Adaptation{Action(c.Action), role.String(), name, c.Path, c.From, c.To})
+		a := Adaptation{Action(c.Action), role.String(), name, c.Path, c.From, c.To}
+		if !s.noted[a] { // a resource may be in several scopes
+			s.noted[a], s.report = true, append(s.report, a)
+		}
 	}
 }
 

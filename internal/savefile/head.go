@@ -43,8 +43,8 @@ func readHead(r io.Reader) (head, int, error) {
 	}
 	version := in.head(wire.Uint)
 	length := in.head(wire.Bytes)
-	if err := checkHead(length); err != nil {
-		return head{}, 0, err
+	if length > maxHead {
+		return head{}, 0, fmt.Errorf("%w: the head claims %d bytes", ErrCorrupt, length)
 	}
 	start := len(in.data)
 	if in.read(length + wire.ChecksumSize); in.err != nil {
