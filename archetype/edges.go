@@ -30,7 +30,7 @@ func (s *tables) Route(from *store.Table, add, remove []*store.Component) *store
 		}
 	}
 
-	edge := &store.Edge{From: from, To: s.TableFor(components, from.Local), Words: from.Words}
+	edge := &store.Edge{From: from, To: s.TableFor(components, from.Local)}
 	for _, column := range from.Columns {
 		if to := column.Component.In(edge.To); to != nil {
 			edge.Kept = append(edge.Kept, store.ColumnPair{From: column, To: to})

@@ -1,6 +1,8 @@
 package archetype
 
 import (
+	"unsafe"
+
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
@@ -61,23 +63,32 @@ func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
 	}
 	to.Entities = to.Entities[:newRow+1]
 	to.Entities[newRow] = from.Entities[row]
-	if to.Stamped {
-		carryStamps(edge, row, newRow, 1, now)
-	}
-	if edge.Words {
-		edge.MoveWords(newRow, row, last)
-	} else {
-		for _, pair := range edge.Kept {
-			pair.To.Copy(pair.To.At(newRow), pair.From.At(row))
-		}
-		fillGap(from, row, last)
+	if !from.Words || from.Stamped || to.Stamped {
+		s.carry(edge, row, newRow, now)
+		return newRow
 	}
 	from.Entities[row] = from.Entities[last]
 	from.Entities = from.Entities[:last]
-	if from.Stamped {
-		moveStamps(from, row, last)
+	for _, pair := range edge.Kept {
+		size, gap, end := pair.From.Size, pair.From.At(row), pair.From.At(last)
+		store.CopyWords(unsafe.Add(pair.To.Data, uintptr(newRow)*size), gap, size)
+		store.CopyWords(gap, end, size)
+	}
+	for _, column := range edge.Lost {
+		store.CopyWords(column.At(row), column.At(last), column.Size)
 	}
 	return newRow
+}
+
+// carry finishes a move for any kind of column.
+func (s *tables) carry(edge *store.Edge, row, newRow int, now store.Stamp) {
+	if edge.To.Stamped {
+		carryStamps(edge, row, newRow, 1, now)
+	}
+	for _, pair := range edge.Kept {
+		pair.To.Copy(pair.To.At(newRow), pair.From.At(row))
+	}
+	s.Delete(edge.From, row)
 }
 
 func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) int {
@@ -98,21 +109,23 @@ func (s *tables) Delete(t *store.Table, row int) {
 	last := t.Len() - 1
 	t.Entities[row] = t.Entities[last]
 	t.Entities = t.Entities[:last]
-	if t.Stamped {
-		moveStamps(t, row, last)
-	}
-	if t.Words {
-		t.MoveWords(row, last)
-	} else {
+	if !t.Words || t.Stamped {
 		fillGap(t, row, last)
+		return
+	}
+	for _, column := range t.Columns {
+		store.CopyWords(column.At(row), column.At(last), column.Size)
 	}
 }
 
-// fillGap gives a vacated row the values of the last, and releases those.
+// fillGap gives a vacated row the values and stamps of the last, for any kind of column.
 func fillGap(t *store.Table, gap, last int) {
 	for _, column := range t.Columns {
 		column.Copy(column.At(gap), column.At(last))
 		column.Release(column.At(last), 1)
+		if column.Written != nil {
+			copyStamps(column, column, gap, last, 1)
+		}
 	}
 }
 

@@ -51,13 +51,6 @@ func carryStamps(edge *store.Edge, row, newRow, n int, now store.Stamp) {
 	stampNew(edge.Gained, newRow, newRow+n, now)
 }
 
-// moveStamps gives a vacated row the stamps of the last.
-func moveStamps(t *store.Table, gap, last int) {
-	for _, column := range t.Columns {
-		copyStamps(column, column, gap, last, 1)
-	}
-}
-
 func copyStamps(to, from *store.Column, toRow, fromRow, n int) {
 	targets := stampsOf(to)
 	for kind, source := range stampsOf(from) {

@@ -41,12 +41,18 @@ func KeyOf[T any](g *Group) Key[T] {
 func keyOf[T any](g *Group) Key[T] { return Key[T]{&g.core, componentOf[T](&g.core)} }
 
 // Get is [Get] for the key's type.
-func (k Key[T]) Get(e entity.ID) (v T, ok bool) {
-	if p := k.component.Pointer(e); p != nil {
-		return *(*T)(p), true
-	}
-	return
+func (k Key[T]) Get(e entity.ID) (T, bool) {
+	return inlined(func() (v T, ok bool) {
+		if column, row := k.component.Find(e); column != nil {
+			return *valueAt[T](column, row), true
+		}
+		return v, false
+	})
 }
+
+// inlined calls f. The compiler gives a function literal ten times the inlining
+// budget of a method, so a method that goes through here costs its caller no call.
+func inlined[T any](f func() (T, bool)) (T, bool) { return f() }
 
 // Mut is [Mut] for the key's type.
 func (k Key[T]) Mut(e entity.ID) *T { return (*T)(k.group.mut(e, k.component)) }

@@ -36,20 +36,36 @@ func (g *core) checkMortal(e entity.ID) {
 }
 
 func (g *core) Despawn(e entity.ID) bool {
-	alive := g.Entities.Alive(e)
-	if g.Replica {
-		g.checkMortal(e)
+	generation := g.Entities.Generations.At(e)
+	alive := generation != nil && *generation == e.Generation() && *generation != 0
+	if g.Replica || g.Observed || g.watching {
+		g.despawnCarefully(e, alive)
+		return alive
 	}
-	switch {
-	case g.watching:
+	if !alive {
+		return false
+	}
+	*generation = 0
+	g.Entities.Free(e)
+	g.Population = g.Bump()
+	if g.EverTagged.Len() > 0 {
+		g.untag(e)
+	}
+	for _, w := range g.Worlds {
+		if w.Has(e) {
+			w.Leave(e)
+		}
+	}
+	return true
+}
+
+func (g *core) despawnCarefully(e entity.ID, alive bool) {
+	g.checkMortal(e)
+	if g.watching {
 		g.deferred.Despawn(e)
-	case !alive:
-	case g.Observed:
+	} else if alive {
 		g.Kill(e)
-	default:
-		g.remove(e)
 	}
-	return alive
 }
 
 func (g *core) Kill(e entity.ID) {
@@ -57,25 +73,18 @@ func (g *core) Kill(e entity.ID) {
 	if g.Observed {
 		g.AnnounceDeath(e)
 	}
-	g.remove(e)
-	g.End()
-}
-
-// remove takes a living entity out of every member, every tag and the allocator.
-func (g *core) remove(e entity.ID) {
 	for _, w := range g.Worlds {
-		if w.Rows > 0 && w.Has(e) {
+		if w.Has(e) {
 			w.Leave(e)
 		}
 	}
-	if g.EverTagged.Len() > 0 {
-		g.untag(e)
-	}
+	g.untag(e)
 	g.Entities.Deactivate(e)
 	if !g.Replica || e.IsLocal() {
 		g.Entities.Recycle(e)
 	}
 	g.Population = g.Bump()
+	g.End()
 }
 
 // DespawnTable leaves it to the caller to refuse shared entities on a replica.

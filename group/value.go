@@ -76,3 +76,8 @@ func (g *core) writeRows(entities []entity.ID, values []value) {
 }
 
 func address[T any](v *T) unsafe.Pointer { return unsafe.Pointer(v) }
+
+// valueAt is Column.At with the size known to the compiler.
+func valueAt[T any](column *store.Column, row int) (v *T) {
+	return (*T)(unsafe.Add(column.Data, uintptr(row)*unsafe.Sizeof(*v)))
+}

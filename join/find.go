@@ -2,7 +2,6 @@ package join
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/orrery/orrery/entity"
 )
@@ -46,44 +45,44 @@ func (r *run) collect(q *query, ids []entity.ID) []entity.ID {
 	return ids
 }
 
-// lookup finds the elements of e if it matches, and records a write to the written ones.
-func (q *query) lookup(e entity.ID) (at addresses, ok bool) {
+// lookup reports whether e matches, and if so records a write to its written elements.
+func (q *query) lookup(e entity.ID) bool {
 	if q.plan.registered != q.registered() {
 		q.resolve()
 	}
 	if !q.group.Entities.Alive(e) || !q.holds(e, q.with, q.without) || !q.passes(e, q.changes, q.position) {
-		return at, false
+		return false
 	}
 	for _, c := range q.written {
 		if column, row := c.Find(e); column != nil && c.Tracked {
 			column.Written.Mark(row, q.group.Clock.Now())
 		}
 	}
-	return q.addressesOf(e), true
+	return true
 }
 
 // single is a run that yields the one match, or nothing if there are more or none.
-func (q *query) single() (e entity.ID, at addresses, ok bool) {
+func (q *query) single() (e entity.ID, ok bool) {
 	var r run
 	r.begin(q)
 	n := 0
 	for ids := range q.peek() {
 		if n, e = n+len(ids), ids[0]; n > 1 {
-			return entity.ID{}, at, false
+			return entity.ID{}, false
 		}
 	}
 	q.position = max(q.position, r.position)
 	if n == 0 {
-		return e, at, false
+		return e, false
 	}
 	if r.stamp != 0 {
 		q.stamp(&span{ids: []entity.ID{e}}, r.stamp)
 	}
-	return e, q.addressesOf(e), true
+	return e, true
 }
 
-// pairs yields the addresses of each two matches, the earlier first.
-func (q *query) pairs(yield func(ids [2]entity.ID, first, second *addresses) bool) {
+// pairs yields each two matches, the earlier first.
+func (q *query) pairs(yield func(a, b entity.ID) bool) {
 	var r run
 	before := q.position
 	ids := r.collect(q, nil)
@@ -95,13 +94,9 @@ func (q *query) pairs(yield func(ids [2]entity.ID, first, second *addresses) boo
 	if r.stamp != 0 {
 		q.stamp(r.current, r.stamp)
 	}
-	rows := slices.Grow([]addresses(nil), len(ids))
-	for _, e := range ids {
-		rows = append(rows, q.addressesOf(e))
-	}
 	for i := range ids {
 		for j := i + 1; j < len(ids); j++ {
-			if !yield([2]entity.ID{ids[i], ids[j]}, &rows[i], &rows[j]) {
+			if !yield(ids[i], ids[j]) {
 				r.leave()
 				return
 			}

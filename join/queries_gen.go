@@ -91,26 +91,28 @@ func (q *Query1[A]) Parallel(visit func([]entity.ID, Chunk1[A])) {
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query1[A]) Pairs() iter.Seq2[[2]entity.ID, [2]Row1[A]] {
 	return func(yield func([2]entity.ID, [2]Row1[A]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row1[A]{q.row(first), q.row(second)})
-		})
+		q.pairs(func(a, b entity.ID) bool { return yield([2]entity.ID{a, b}, [2]Row1[A]{q.row(a), q.row(b)}) })
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query1[A]) Single() (entity.ID, Row1[A], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query1[A]) Single() (e entity.ID, row Row1[A], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query1[A]) Lookup(e entity.ID) (Row1[A], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query1[A]) Lookup(e entity.ID) (row Row1[A], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query1[A]) row(at *addresses) Row1[A] {
-	return Row1[A]{(*A)(at[0])}
+func (q *Query1[A]) row(e entity.ID) Row1[A] {
+	return Row1[A]{(*A)(q.elements[0].Pointer(e))}
 }
 
 func (*Query1[A]) chunk(s *span) Chunk1[A] {
@@ -197,26 +199,28 @@ func (q *Query2[A, B]) Parallel(visit func([]entity.ID, Chunk2[A, B])) {
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query2[A, B]) Pairs() iter.Seq2[[2]entity.ID, [2]Row2[A, B]] {
 	return func(yield func([2]entity.ID, [2]Row2[A, B]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row2[A, B]{q.row(first), q.row(second)})
-		})
+		q.pairs(func(a, b entity.ID) bool { return yield([2]entity.ID{a, b}, [2]Row2[A, B]{q.row(a), q.row(b)}) })
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query2[A, B]) Single() (entity.ID, Row2[A, B], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query2[A, B]) Single() (e entity.ID, row Row2[A, B], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query2[A, B]) Lookup(e entity.ID) (Row2[A, B], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query2[A, B]) Lookup(e entity.ID) (row Row2[A, B], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query2[A, B]) row(at *addresses) Row2[A, B] {
-	return Row2[A, B]{(*A)(at[0]), (*B)(at[1])}
+func (q *Query2[A, B]) row(e entity.ID) Row2[A, B] {
+	return Row2[A, B]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e))}
 }
 
 func (*Query2[A, B]) chunk(s *span) Chunk2[A, B] {
@@ -305,26 +309,28 @@ func (q *Query3[A, B, C]) Parallel(visit func([]entity.ID, Chunk3[A, B, C])) {
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query3[A, B, C]) Pairs() iter.Seq2[[2]entity.ID, [2]Row3[A, B, C]] {
 	return func(yield func([2]entity.ID, [2]Row3[A, B, C]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row3[A, B, C]{q.row(first), q.row(second)})
-		})
+		q.pairs(func(a, b entity.ID) bool { return yield([2]entity.ID{a, b}, [2]Row3[A, B, C]{q.row(a), q.row(b)}) })
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query3[A, B, C]) Single() (entity.ID, Row3[A, B, C], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query3[A, B, C]) Single() (e entity.ID, row Row3[A, B, C], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query3[A, B, C]) Lookup(e entity.ID) (Row3[A, B, C], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query3[A, B, C]) Lookup(e entity.ID) (row Row3[A, B, C], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query3[A, B, C]) row(at *addresses) Row3[A, B, C] {
-	return Row3[A, B, C]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2])}
+func (q *Query3[A, B, C]) row(e entity.ID) Row3[A, B, C] {
+	return Row3[A, B, C]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e)), (*C)(q.elements[2].Pointer(e))}
 }
 
 func (*Query3[A, B, C]) chunk(s *span) Chunk3[A, B, C] {
@@ -415,26 +421,28 @@ func (q *Query4[A, B, C, D]) Parallel(visit func([]entity.ID, Chunk4[A, B, C, D]
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query4[A, B, C, D]) Pairs() iter.Seq2[[2]entity.ID, [2]Row4[A, B, C, D]] {
 	return func(yield func([2]entity.ID, [2]Row4[A, B, C, D]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row4[A, B, C, D]{q.row(first), q.row(second)})
-		})
+		q.pairs(func(a, b entity.ID) bool { return yield([2]entity.ID{a, b}, [2]Row4[A, B, C, D]{q.row(a), q.row(b)}) })
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query4[A, B, C, D]) Single() (entity.ID, Row4[A, B, C, D], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query4[A, B, C, D]) Single() (e entity.ID, row Row4[A, B, C, D], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query4[A, B, C, D]) Lookup(e entity.ID) (Row4[A, B, C, D], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query4[A, B, C, D]) Lookup(e entity.ID) (row Row4[A, B, C, D], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query4[A, B, C, D]) row(at *addresses) Row4[A, B, C, D] {
-	return Row4[A, B, C, D]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3])}
+func (q *Query4[A, B, C, D]) row(e entity.ID) Row4[A, B, C, D] {
+	return Row4[A, B, C, D]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e)), (*C)(q.elements[2].Pointer(e)), (*D)(q.elements[3].Pointer(e))}
 }
 
 func (*Query4[A, B, C, D]) chunk(s *span) Chunk4[A, B, C, D] {
@@ -445,16 +453,16 @@ func (*Query4[A, B, C, D]) chunk(s *span) Chunk4[A, B, C, D] {
 type Query5[A, B, C, D, E any] struct{ query }
 
 // Row5 is one match of a [Query5].
-type Row5[A, B, C, D, E any] struct {
-	a *A
-	b *B
-	c *C
-	d *D
-	e *E
-}
+type Row5[A, B, C, D, E any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row5[A, B, C, D, E]) Get() (*A, *B, *C, *D, *E) { return r.a, r.b, r.c, r.d, r.e }
+func (r Row5[A, B, C, D, E]) Get() (*A, *B, *C, *D, *E) {
+	if s, i := r.match.span, r.match.index; r.match.direct() {
+		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4]))
+	}
+	at := r.match.addresses()
+	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4])
+}
 
 // Chunk5 is consecutive matches of a [Query5].
 type Chunk5[A, B, C, D, E any] struct {
@@ -479,29 +487,10 @@ func New5[A, B, C, D, E any](g *group.Group, filters ...Filter) *Query5[A, B, C,
 func (q *Query5[A, B, C, D, E]) All() iter.Seq2[entity.ID, Row5[A, B, C, D, E]] {
 	return func(yield func(entity.ID, Row5[A, B, C, D, E]) bool) {
 		var r run
-		// A row this wide is copied through memory, which stalls if it was only just written.
-		var ahead [16]Row5[A, B, C, D, E]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c, d, e := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4]
-			stepA, stepB, stepC, stepD, stepE := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4]
-			for ; i < rows && *version == seen; i++ {
-				if i%len(ahead) == 0 {
-					for j := range min(len(ahead), rows-i) {
-						if direct == 0 {
-							ahead[j] = *(*Row5[A, B, C, D, E])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
-							continue
-						}
-						row := &ahead[j]
-						row.a, a = (*A)(a), unsafe.Add(a, stepA)
-						row.b, b = (*B)(b), unsafe.Add(b, stepB)
-						row.c, c = (*C)(c), unsafe.Add(c, stepC)
-						row.d, d = (*D)(d), unsafe.Add(d, stepD)
-						row.e, e = (*E)(e), unsafe.Add(e, stepE)
-					}
-				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
+			i := 0
+			for ; i < len(s.ids) && *r.version == r.seen; i++ {
+				if !yield(s.ids[i], Row5[A, B, C, D, E]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
 					r.leave()
 					return
 				}
@@ -535,26 +524,30 @@ func (q *Query5[A, B, C, D, E]) Parallel(visit func([]entity.ID, Chunk5[A, B, C,
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query5[A, B, C, D, E]) Pairs() iter.Seq2[[2]entity.ID, [2]Row5[A, B, C, D, E]] {
 	return func(yield func([2]entity.ID, [2]Row5[A, B, C, D, E]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row5[A, B, C, D, E]{q.row(first), q.row(second)})
+		q.pairs(func(a, b entity.ID) bool {
+			return yield([2]entity.ID{a, b}, [2]Row5[A, B, C, D, E]{q.row(a), q.row(b)})
 		})
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query5[A, B, C, D, E]) Single() (entity.ID, Row5[A, B, C, D, E], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query5[A, B, C, D, E]) Single() (e entity.ID, row Row5[A, B, C, D, E], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query5[A, B, C, D, E]) Lookup(e entity.ID) (Row5[A, B, C, D, E], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query5[A, B, C, D, E]) Lookup(e entity.ID) (row Row5[A, B, C, D, E], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query5[A, B, C, D, E]) row(at *addresses) Row5[A, B, C, D, E] {
-	return Row5[A, B, C, D, E]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4])}
+func (q *Query5[A, B, C, D, E]) row(e entity.ID) Row5[A, B, C, D, E] {
+	return Row5[A, B, C, D, E]{wideRow{query: &q.query, entity: e}}
 }
 
 func (*Query5[A, B, C, D, E]) chunk(s *span) Chunk5[A, B, C, D, E] {
@@ -565,17 +558,16 @@ func (*Query5[A, B, C, D, E]) chunk(s *span) Chunk5[A, B, C, D, E] {
 type Query6[A, B, C, D, E, F any] struct{ query }
 
 // Row6 is one match of a [Query6].
-type Row6[A, B, C, D, E, F any] struct {
-	a *A
-	b *B
-	c *C
-	d *D
-	e *E
-	f *F
-}
+type Row6[A, B, C, D, E, F any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row6[A, B, C, D, E, F]) Get() (*A, *B, *C, *D, *E, *F) { return r.a, r.b, r.c, r.d, r.e, r.f }
+func (r Row6[A, B, C, D, E, F]) Get() (*A, *B, *C, *D, *E, *F) {
+	if s, i := r.match.span, r.match.index; r.match.direct() {
+		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5]))
+	}
+	at := r.match.addresses()
+	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5])
+}
 
 // Chunk6 is consecutive matches of a [Query6].
 type Chunk6[A, B, C, D, E, F any] struct {
@@ -603,30 +595,10 @@ func New6[A, B, C, D, E, F any](g *group.Group, filters ...Filter) *Query6[A, B,
 func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E, F]] {
 	return func(yield func(entity.ID, Row6[A, B, C, D, E, F]) bool) {
 		var r run
-		// A row this wide is copied through memory, which stalls if it was only just written.
-		var ahead [16]Row6[A, B, C, D, E, F]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c, d, e, f := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5]
-			stepA, stepB, stepC, stepD, stepE, stepF := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5]
-			for ; i < rows && *version == seen; i++ {
-				if i%len(ahead) == 0 {
-					for j := range min(len(ahead), rows-i) {
-						if direct == 0 {
-							ahead[j] = *(*Row6[A, B, C, D, E, F])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
-							continue
-						}
-						row := &ahead[j]
-						row.a, a = (*A)(a), unsafe.Add(a, stepA)
-						row.b, b = (*B)(b), unsafe.Add(b, stepB)
-						row.c, c = (*C)(c), unsafe.Add(c, stepC)
-						row.d, d = (*D)(d), unsafe.Add(d, stepD)
-						row.e, e = (*E)(e), unsafe.Add(e, stepE)
-						row.f, f = (*F)(f), unsafe.Add(f, stepF)
-					}
-				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
+			i := 0
+			for ; i < len(s.ids) && *r.version == r.seen; i++ {
+				if !yield(s.ids[i], Row6[A, B, C, D, E, F]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
 					r.leave()
 					return
 				}
@@ -660,26 +632,30 @@ func (q *Query6[A, B, C, D, E, F]) Parallel(visit func([]entity.ID, Chunk6[A, B,
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query6[A, B, C, D, E, F]) Pairs() iter.Seq2[[2]entity.ID, [2]Row6[A, B, C, D, E, F]] {
 	return func(yield func([2]entity.ID, [2]Row6[A, B, C, D, E, F]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row6[A, B, C, D, E, F]{q.row(first), q.row(second)})
+		q.pairs(func(a, b entity.ID) bool {
+			return yield([2]entity.ID{a, b}, [2]Row6[A, B, C, D, E, F]{q.row(a), q.row(b)})
 		})
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query6[A, B, C, D, E, F]) Single() (entity.ID, Row6[A, B, C, D, E, F], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query6[A, B, C, D, E, F]) Single() (e entity.ID, row Row6[A, B, C, D, E, F], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query6[A, B, C, D, E, F]) Lookup(e entity.ID) (Row6[A, B, C, D, E, F], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query6[A, B, C, D, E, F]) Lookup(e entity.ID) (row Row6[A, B, C, D, E, F], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query6[A, B, C, D, E, F]) row(at *addresses) Row6[A, B, C, D, E, F] {
-	return Row6[A, B, C, D, E, F]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5])}
+func (q *Query6[A, B, C, D, E, F]) row(e entity.ID) Row6[A, B, C, D, E, F] {
+	return Row6[A, B, C, D, E, F]{wideRow{query: &q.query, entity: e}}
 }
 
 func (*Query6[A, B, C, D, E, F]) chunk(s *span) Chunk6[A, B, C, D, E, F] {
@@ -690,19 +666,15 @@ func (*Query6[A, B, C, D, E, F]) chunk(s *span) Chunk6[A, B, C, D, E, F] {
 type Query7[A, B, C, D, E, F, G any] struct{ query }
 
 // Row7 is one match of a [Query7].
-type Row7[A, B, C, D, E, F, G any] struct {
-	a *A
-	b *B
-	c *C
-	d *D
-	e *E
-	f *F
-	g *G
-}
+type Row7[A, B, C, D, E, F, G any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
 func (r Row7[A, B, C, D, E, F, G]) Get() (*A, *B, *C, *D, *E, *F, *G) {
-	return r.a, r.b, r.c, r.d, r.e, r.f, r.g
+	if s, i := r.match.span, r.match.index; r.match.direct() {
+		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5])), (*G)(unsafe.Add(s.at[6], i*s.step[6]))
+	}
+	at := r.match.addresses()
+	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6])
 }
 
 // Chunk7 is consecutive matches of a [Query7].
@@ -732,31 +704,10 @@ func New7[A, B, C, D, E, F, G any](g *group.Group, filters ...Filter) *Query7[A,
 func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D, E, F, G]] {
 	return func(yield func(entity.ID, Row7[A, B, C, D, E, F, G]) bool) {
 		var r run
-		// A row this wide is copied through memory, which stalls if it was only just written.
-		var ahead [16]Row7[A, B, C, D, E, F, G]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c, d, e, f, g := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5], s.at[6]
-			stepA, stepB, stepC, stepD, stepE, stepF, stepG := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5], s.step[6]
-			for ; i < rows && *version == seen; i++ {
-				if i%len(ahead) == 0 {
-					for j := range min(len(ahead), rows-i) {
-						if direct == 0 {
-							ahead[j] = *(*Row7[A, B, C, D, E, F, G])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
-							continue
-						}
-						row := &ahead[j]
-						row.a, a = (*A)(a), unsafe.Add(a, stepA)
-						row.b, b = (*B)(b), unsafe.Add(b, stepB)
-						row.c, c = (*C)(c), unsafe.Add(c, stepC)
-						row.d, d = (*D)(d), unsafe.Add(d, stepD)
-						row.e, e = (*E)(e), unsafe.Add(e, stepE)
-						row.f, f = (*F)(f), unsafe.Add(f, stepF)
-						row.g, g = (*G)(g), unsafe.Add(g, stepG)
-					}
-				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
+			i := 0
+			for ; i < len(s.ids) && *r.version == r.seen; i++ {
+				if !yield(s.ids[i], Row7[A, B, C, D, E, F, G]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
 					r.leave()
 					return
 				}
@@ -790,26 +741,30 @@ func (q *Query7[A, B, C, D, E, F, G]) Parallel(visit func([]entity.ID, Chunk7[A,
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query7[A, B, C, D, E, F, G]) Pairs() iter.Seq2[[2]entity.ID, [2]Row7[A, B, C, D, E, F, G]] {
 	return func(yield func([2]entity.ID, [2]Row7[A, B, C, D, E, F, G]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row7[A, B, C, D, E, F, G]{q.row(first), q.row(second)})
+		q.pairs(func(a, b entity.ID) bool {
+			return yield([2]entity.ID{a, b}, [2]Row7[A, B, C, D, E, F, G]{q.row(a), q.row(b)})
 		})
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query7[A, B, C, D, E, F, G]) Single() (entity.ID, Row7[A, B, C, D, E, F, G], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query7[A, B, C, D, E, F, G]) Single() (e entity.ID, row Row7[A, B, C, D, E, F, G], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query7[A, B, C, D, E, F, G]) Lookup(e entity.ID) (Row7[A, B, C, D, E, F, G], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query7[A, B, C, D, E, F, G]) Lookup(e entity.ID) (row Row7[A, B, C, D, E, F, G], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query7[A, B, C, D, E, F, G]) row(at *addresses) Row7[A, B, C, D, E, F, G] {
-	return Row7[A, B, C, D, E, F, G]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6])}
+func (q *Query7[A, B, C, D, E, F, G]) row(e entity.ID) Row7[A, B, C, D, E, F, G] {
+	return Row7[A, B, C, D, E, F, G]{wideRow{query: &q.query, entity: e}}
 }
 
 func (*Query7[A, B, C, D, E, F, G]) chunk(s *span) Chunk7[A, B, C, D, E, F, G] {
@@ -820,20 +775,15 @@ func (*Query7[A, B, C, D, E, F, G]) chunk(s *span) Chunk7[A, B, C, D, E, F, G] {
 type Query8[A, B, C, D, E, F, G, H any] struct{ query }
 
 // Row8 is one match of a [Query8].
-type Row8[A, B, C, D, E, F, G, H any] struct {
-	a *A
-	b *B
-	c *C
-	d *D
-	e *E
-	f *F
-	g *G
-	h *H
-}
+type Row8[A, B, C, D, E, F, G, H any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
 func (r Row8[A, B, C, D, E, F, G, H]) Get() (*A, *B, *C, *D, *E, *F, *G, *H) {
-	return r.a, r.b, r.c, r.d, r.e, r.f, r.g, r.h
+	if s, i := r.match.span, r.match.index; r.match.direct() {
+		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5])), (*G)(unsafe.Add(s.at[6], i*s.step[6])), (*H)(unsafe.Add(s.at[7], i*s.step[7]))
+	}
+	at := r.match.addresses()
+	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6]), (*H)(at[7])
 }
 
 // Chunk8 is consecutive matches of a [Query8].
@@ -864,32 +814,10 @@ func New8[A, B, C, D, E, F, G, H any](g *group.Group, filters ...Filter) *Query8
 func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C, D, E, F, G, H]] {
 	return func(yield func(entity.ID, Row8[A, B, C, D, E, F, G, H]) bool) {
 		var r run
-		// A row this wide is copied through memory, which stalls if it was only just written.
-		var ahead [16]Row8[A, B, C, D, E, F, G, H]
 		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c, d, e, f, g, h := s.at[0], s.at[1], s.at[2], s.at[3], s.at[4], s.at[5], s.at[6], s.at[7]
-			stepA, stepB, stepC, stepD, stepE, stepF, stepG, stepH := s.step[0], s.step[1], s.step[2], s.step[3], s.step[4], s.step[5], s.step[6], s.step[7]
-			for ; i < rows && *version == seen; i++ {
-				if i%len(ahead) == 0 {
-					for j := range min(len(ahead), rows-i) {
-						if direct == 0 {
-							ahead[j] = *(*Row8[A, B, C, D, E, F, G, H])(unsafe.Add(links, uintptr(i+j)*unsafe.Sizeof(ahead[0])))
-							continue
-						}
-						row := &ahead[j]
-						row.a, a = (*A)(a), unsafe.Add(a, stepA)
-						row.b, b = (*B)(b), unsafe.Add(b, stepB)
-						row.c, c = (*C)(c), unsafe.Add(c, stepC)
-						row.d, d = (*D)(d), unsafe.Add(d, stepD)
-						row.e, e = (*E)(e), unsafe.Add(e, stepE)
-						row.f, f = (*F)(f), unsafe.Add(f, stepF)
-						row.g, g = (*G)(g), unsafe.Add(g, stepG)
-						row.h, h = (*H)(h), unsafe.Add(h, stepH)
-					}
-				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), ahead[uint(i)%uint(len(ahead))]) {
+			i := 0
+			for ; i < len(s.ids) && *r.version == r.seen; i++ {
+				if !yield(s.ids[i], Row8[A, B, C, D, E, F, G, H]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
 					r.leave()
 					return
 				}
@@ -923,26 +851,30 @@ func (q *Query8[A, B, C, D, E, F, G, H]) Parallel(visit func([]entity.ID, Chunk8
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query8[A, B, C, D, E, F, G, H]) Pairs() iter.Seq2[[2]entity.ID, [2]Row8[A, B, C, D, E, F, G, H]] {
 	return func(yield func([2]entity.ID, [2]Row8[A, B, C, D, E, F, G, H]) bool) {
-		q.pairs(func(ids [2]entity.ID, first, second *addresses) bool {
-			return yield(ids, [2]Row8[A, B, C, D, E, F, G, H]{q.row(first), q.row(second)})
+		q.pairs(func(a, b entity.ID) bool {
+			return yield([2]entity.ID{a, b}, [2]Row8[A, B, C, D, E, F, G, H]{q.row(a), q.row(b)})
 		})
 	}
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query8[A, B, C, D, E, F, G, H]) Single() (entity.ID, Row8[A, B, C, D, E, F, G, H], bool) {
-	e, at, ok := q.single()
-	return e, q.row(&at), ok
+func (q *Query8[A, B, C, D, E, F, G, H]) Single() (e entity.ID, row Row8[A, B, C, D, E, F, G, H], ok bool) {
+	if e, ok = q.single(); ok {
+		row = q.row(e)
+	}
+	return e, row, ok
 }
 
 // Lookup returns e's row if e matches. It does not count as a run.
-func (q *Query8[A, B, C, D, E, F, G, H]) Lookup(e entity.ID) (Row8[A, B, C, D, E, F, G, H], bool) {
-	at, ok := q.lookup(e)
-	return q.row(&at), ok
+func (q *Query8[A, B, C, D, E, F, G, H]) Lookup(e entity.ID) (row Row8[A, B, C, D, E, F, G, H], ok bool) {
+	if ok = q.lookup(e); ok {
+		row = q.row(e)
+	}
+	return row, ok
 }
 
-func (*Query8[A, B, C, D, E, F, G, H]) row(at *addresses) Row8[A, B, C, D, E, F, G, H] {
-	return Row8[A, B, C, D, E, F, G, H]{(*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6]), (*H)(at[7])}
+func (q *Query8[A, B, C, D, E, F, G, H]) row(e entity.ID) Row8[A, B, C, D, E, F, G, H] {
+	return Row8[A, B, C, D, E, F, G, H]{wideRow{query: &q.query, entity: e}}
 }
 
 func (*Query8[A, B, C, D, E, F, G, H]) chunk(s *span) Chunk8[A, B, C, D, E, F, G, H] {

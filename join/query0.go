@@ -36,13 +36,7 @@ func (q *Query0) All() iter.Seq[entity.ID] {
 }
 
 // Single returns the match if there is exactly one.
-func (q *Query0) Single() (entity.ID, bool) {
-	e, _, ok := q.single()
-	return e, ok
-}
+func (q *Query0) Single() (entity.ID, bool) { return q.single() }
 
 // Matches reports whether e matches. It does not count as a run.
-func (q *Query0) Matches(e entity.ID) bool {
-	_, ok := q.lookup(e)
-	return ok
-}
+func (q *Query0) Matches(e entity.ID) bool { return q.lookup(e) }

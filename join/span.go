@@ -68,12 +68,32 @@ func (s *span) cut(of *span, lo, hi, elements int) {
 	}
 }
 
-// addresses is where the elements of one entity are.
-type addresses [maxElements]unsafe.Pointer
+// wideRow is a row of more than four elements. The compiler keeps no more than
+// four words of a struct in registers, so it says where the addresses are. If
+// the span has moved on since, they are looked up by entity.
+type wideRow struct {
+	query  *query
+	entity entity.ID
+	span   *span
+	index  uintptr
+}
 
-func (q *query) addressesOf(e entity.ID) (at addresses) {
-	for k, el := range q.elements {
-		at[k] = el.Pointer(e)
+func (r wideRow) direct() bool {
+	return r.span != nil && r.index < uintptr(r.span.direct) && r.span.ids[r.index] == r.entity
+}
+
+func (r wideRow) addresses() (at [maxElements]unsafe.Pointer) {
+	if r.query == nil {
+		return at
+	}
+	if s, width := r.span, len(r.query.elements); s != nil && r.index < uintptr(len(s.ids)) && s.ids[r.index] == r.entity {
+		for k, link := range s.links[int(r.index)*width:][:width] {
+			at[k] = link
+		}
+		return at
+	}
+	for k, e := range r.query.elements {
+		at[k] = e.Pointer(r.entity)
 	}
 	return at
 }

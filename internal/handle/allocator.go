@@ -110,6 +110,15 @@ func (a *Allocator) Recycle(e entity.ID) {
 	}
 }
 
+// Free is Deactivate and Recycle, for a caller that has cleared e's slot in Generations.
+func (a *Allocator) Free(e entity.ID) {
+	r := a.RangeOf(e.IsLocal())
+	r.Living--
+	if e.Generation() != math.MaxUint32 {
+		r.Free = append(r.Free, FromBits(Bits(e)+1<<32))
+	}
+}
+
 // Trim gives spare memory back. It does not change which handles come next.
 func (a *Allocator) Trim() {
 	a.Generations.Trim()

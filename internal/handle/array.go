@@ -10,13 +10,12 @@ type Array[T comparable] struct {
 
 // At returns the slot of e's index, or nil if the array does not reach that far.
 func (a *Array[T]) At(e entity.ID) *T {
-	slots, i := a.Shared, uint(e.Index())
-	if i >= FirstLocal {
-		slots = a.Local
-		i -= FirstLocal
+	i := uint(e.Index())
+	if i < uint(len(a.Shared)) {
+		return &a.Shared[i]
 	}
-	if i < uint(len(slots)) {
-		return &slots[i]
+	if i -= FirstLocal; i < uint(len(a.Local)) {
+		return &a.Local[i]
 	}
 	return nil
 }

@@ -42,12 +42,14 @@ func NewComponent(t reflect.Type) *Component {
 // out Locations.At, which keeps it within the inliner's budget.
 func (c *Component) Find(e entity.ID) (column *Column, row int) {
 	slots, i := c.Locations.Shared, uint(e.Index())
-	if i >= handle.FirstLocal {
+	if i >= uint(len(slots)) {
 		slots = c.Locations.Local
-		i -= handle.FirstLocal
+		if i -= handle.FirstLocal; i >= uint(len(slots)) {
+			return
+		}
 	}
-	if i < uint(len(slots)) && slots[i].Generation == e.Generation() && uint(slots[i].Table) < uint(len(c.Columns)) {
-		return c.Columns[slots[i].Table], int(slots[i].Row)
+	if at := &slots[i]; at.Generation == e.Generation() && uint(at.Table) < uint(len(c.Columns)) {
+		return c.Columns[at.Table], int(at.Row)
 	}
 	return
 }

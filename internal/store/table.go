@@ -52,7 +52,6 @@ type Edge struct {
 	Kept     []ColumnPair
 	Gained   []*Column // columns of To
 	Lost     []*Column // columns of From
-	Words    bool      // From.Words
 }
 
 // ColumnPair is one component's column at both ends of an edge.

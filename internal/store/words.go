@@ -6,13 +6,13 @@ package store
 
 import "unsafe"
 
-// FitsWords reports whether values hold no pointers and have a size that copyWords takes.
+// FitsWords reports whether values hold no pointers and have a size that CopyWords takes.
 func (l *Layout) FitsWords() bool {
 	return !l.HasPointers() && l.Size <= 32 && (l.Size >= 8 || l.Size%4 == 0)
 }
 
-// copyWords copies 0, 4, or 8 to 32 bytes, as two moves that may overlap.
-func copyWords(dst, src unsafe.Pointer, size uintptr) {
+// CopyWords copies 0, 4, or 8 to 32 bytes, as two moves that may overlap.
+func CopyWords(dst, src unsafe.Pointer, size uintptr) {
 	switch {
 	case size-8 <= 8:
 		*(*[8]byte)(dst) = *(*[8]byte)(src)
@@ -30,30 +30,11 @@ func copyWords(dst, src unsafe.Pointer, size uintptr) {
 func (t *Table) WriteRow(row int, src unsafe.Pointer, offsets []uintptr) {
 	if t.Words {
 		for k, c := range t.Columns {
-			copyWords(c.At(row), unsafe.Add(src, offsets[k]), c.Size)
+			CopyWords(c.At(row), unsafe.Add(src, offsets[k]), c.Size)
 		}
 		return
 	}
 	for k, c := range t.Columns {
 		c.Copy(c.At(row), unsafe.Add(src, offsets[k]))
-	}
-}
-
-// MoveWords gives a vacated row the values of the last.
-func (t *Table) MoveWords(gap, last int) {
-	for _, c := range t.Columns {
-		copyWords(c.At(gap), c.At(last), c.Size)
-	}
-}
-
-// MoveWords copies a row's kept values to newRow, and gives it those of the last row.
-func (e *Edge) MoveWords(newRow, row, last int) {
-	for _, pair := range e.Kept {
-		size, gap, end := pair.From.Size, pair.From.At(row), pair.From.At(last)
-		copyWords(unsafe.Add(pair.To.Data, uintptr(newRow)*size), gap, size)
-		copyWords(gap, end, size)
-	}
-	for _, c := range e.Lost {
-		copyWords(c.At(row), c.At(last), c.Size)
 	}
 }
