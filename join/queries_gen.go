@@ -456,12 +456,20 @@ type Query5[A, B, C, D, E any] struct{ query }
 type Row5[A, B, C, D, E any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row5[A, B, C, D, E]) Get() (*A, *B, *C, *D, *E) {
-	if s, i := r.match.span, r.match.index; r.match.direct() {
-		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4]))
-	}
-	at := r.match.addresses()
-	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4])
+func (r Row5[A, B, C, D, E]) Get() (a *A, b *B, c *C, d *D, e *E) {
+	inlined(func() {
+		if s, i := r.match.span, r.match.index; r.match.direct() {
+			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
+			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
+			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
+			d = (*D)(unsafe.Add(s.at[3], i*s.step[3]))
+			e = (*E)(unsafe.Add(s.at[4], i*s.step[4]))
+		} else {
+			at := r.match.addresses()
+			a, b, c, d, e = (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4])
+		}
+	})
+	return
 }
 
 // Chunk5 is consecutive matches of a [Query5].
@@ -561,12 +569,21 @@ type Query6[A, B, C, D, E, F any] struct{ query }
 type Row6[A, B, C, D, E, F any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row6[A, B, C, D, E, F]) Get() (*A, *B, *C, *D, *E, *F) {
-	if s, i := r.match.span, r.match.index; r.match.direct() {
-		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5]))
-	}
-	at := r.match.addresses()
-	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5])
+func (r Row6[A, B, C, D, E, F]) Get() (a *A, b *B, c *C, d *D, e *E, f *F) {
+	inlined(func() {
+		if s, i := r.match.span, r.match.index; r.match.direct() {
+			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
+			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
+			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
+			d = (*D)(unsafe.Add(s.at[3], i*s.step[3]))
+			e = (*E)(unsafe.Add(s.at[4], i*s.step[4]))
+			f = (*F)(unsafe.Add(s.at[5], i*s.step[5]))
+		} else {
+			at := r.match.addresses()
+			a, b, c, d, e, f = (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5])
+		}
+	})
+	return
 }
 
 // Chunk6 is consecutive matches of a [Query6].
@@ -669,12 +686,22 @@ type Query7[A, B, C, D, E, F, G any] struct{ query }
 type Row7[A, B, C, D, E, F, G any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row7[A, B, C, D, E, F, G]) Get() (*A, *B, *C, *D, *E, *F, *G) {
-	if s, i := r.match.span, r.match.index; r.match.direct() {
-		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5])), (*G)(unsafe.Add(s.at[6], i*s.step[6]))
-	}
-	at := r.match.addresses()
-	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6])
+func (r Row7[A, B, C, D, E, F, G]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G) {
+	inlined(func() {
+		if s, i := r.match.span, r.match.index; r.match.direct() {
+			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
+			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
+			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
+			d = (*D)(unsafe.Add(s.at[3], i*s.step[3]))
+			e = (*E)(unsafe.Add(s.at[4], i*s.step[4]))
+			f = (*F)(unsafe.Add(s.at[5], i*s.step[5]))
+			g = (*G)(unsafe.Add(s.at[6], i*s.step[6]))
+		} else {
+			at := r.match.addresses()
+			a, b, c, d, e, f, g = (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6])
+		}
+	})
+	return
 }
 
 // Chunk7 is consecutive matches of a [Query7].
@@ -778,12 +805,23 @@ type Query8[A, B, C, D, E, F, G, H any] struct{ query }
 type Row8[A, B, C, D, E, F, G, H any] struct{ match wideRow }
 
 // Get returns the row's elements, valid until the next structural change in their worlds.
-func (r Row8[A, B, C, D, E, F, G, H]) Get() (*A, *B, *C, *D, *E, *F, *G, *H) {
-	if s, i := r.match.span, r.match.index; r.match.direct() {
-		return (*A)(unsafe.Add(s.at[0], i*s.step[0])), (*B)(unsafe.Add(s.at[1], i*s.step[1])), (*C)(unsafe.Add(s.at[2], i*s.step[2])), (*D)(unsafe.Add(s.at[3], i*s.step[3])), (*E)(unsafe.Add(s.at[4], i*s.step[4])), (*F)(unsafe.Add(s.at[5], i*s.step[5])), (*G)(unsafe.Add(s.at[6], i*s.step[6])), (*H)(unsafe.Add(s.at[7], i*s.step[7]))
-	}
-	at := r.match.addresses()
-	return (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6]), (*H)(at[7])
+func (r Row8[A, B, C, D, E, F, G, H]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G, h *H) {
+	inlined(func() {
+		if s, i := r.match.span, r.match.index; r.match.direct() {
+			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
+			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
+			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
+			d = (*D)(unsafe.Add(s.at[3], i*s.step[3]))
+			e = (*E)(unsafe.Add(s.at[4], i*s.step[4]))
+			f = (*F)(unsafe.Add(s.at[5], i*s.step[5]))
+			g = (*G)(unsafe.Add(s.at[6], i*s.step[6]))
+			h = (*H)(unsafe.Add(s.at[7], i*s.step[7]))
+		} else {
+			at := r.match.addresses()
+			a, b, c, d, e, f, g, h = (*A)(at[0]), (*B)(at[1]), (*C)(at[2]), (*D)(at[3]), (*E)(at[4]), (*F)(at[5]), (*G)(at[6]), (*H)(at[7])
+		}
+	})
+	return
 }
 
 // Chunk8 is consecutive matches of a [Query8].

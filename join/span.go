@@ -98,6 +98,10 @@ func (r wideRow) addresses() (at [maxElements]unsafe.Pointer) {
 	return at
 }
 
+// inlined calls f. The compiler gives a function literal ten times the inlining
+// budget of a method, so a method that goes through here costs its caller no call.
+func inlined(f func()) { f() }
+
 // values returns the n values that start at first, or nil for an absent element.
 func values[T any](first unsafe.Pointer, n int) []T {
 	if first == nil {
