@@ -93,7 +93,7 @@ func savedColumnsOf(t *store.Table) ([]stateColumn, error) {
 				t.Entities[0], c.Type)
 		}
 		if !c.Transient {
-			columns = append(columns, stateColumn{c, c.Definition, column.Data})
+			columns = append(columns, stateColumn{component: c, Definition: c.Definition, values: column.Data})
 		}
 	}
 	slices.SortFunc(columns, func(a, b stateColumn) int { return cmp.Compare(a.Name, b.Name) })

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
@@ -107,11 +108,25 @@ func (t stateTable) placeIn(w *store.World) {
 	table := w.Tables.Route(w.Tables.OutsideFor(t.entities[0].IsLocal()), components, nil).To
 	first := w.ArriveAll(table, t.entities)
 	for _, c := range t.columns {
-		c.component.CopyN(c.component.In(table).At(first), c.values, len(t.entities))
+		c.copyTo(c.component.In(table).At(first), len(t.entities))
+	}
+}
+
+func (c stateColumn) copyTo(p unsafe.Pointer, rows int) {
+	if c.packed != nil {
+		c.Codec.Unpack(c.packed, p, rows)
+	} else {
+		c.component.CopyN(p, c.values, rows)
 	}
 }
 
 func (t stateTable) placeRows(w *store.World, components []*store.Component) {
+	for i, c := range t.columns {
+		if c.packed != nil {
+			t.columns[i].values = allocateValues(c.Type, len(t.entities))
+			c.copyTo(t.columns[i].values, len(t.entities))
+		}
+	}
 	edges := map[*store.Table]*store.Edge{}
 	for i, e := range t.entities {
 		from := w.TableOf(e)

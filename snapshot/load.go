@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"io"
+	"sync"
 
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/savefile"
@@ -17,7 +18,10 @@ import (
 // see every shared entity die and every loaded one born.
 func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
 	record, config := store.Open(g), newLoadConfig(opts)
-	s, err := readState(r, record, config)
+	buffer := fileBuffers.Get().(*[]byte)
+	defer fileBuffers.Put(buffer)
+	config.leavePacked = true
+	s, err := readStateInto(buffer, r, record, config)
 	if err != nil {
 		return public(err)
 	}
@@ -29,10 +33,15 @@ func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
 	return nil
 }
 
+// fileBuffers holds *[]byte. The garbage collector empties it when loads are rare.
+var fileBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // readState stages the snapshot that is all of r, and leaves g as it is.
 func readState(r io.Reader, g *store.Group, config *loadConfig) (*state, error) {
-	buffer := fileBuffers.Get().(*[]byte)
-	defer fileBuffers.Put(buffer)
+	return readStateInto(new([]byte), r, g, config)
+}
+
+func readStateInto(buffer *[]byte, r io.Reader, g *store.Group, config *loadConfig) (*state, error) {
 	f, err := savefile.ReadInto(buffer, r, config.limits)
 	if err != nil {
 		return nil, err

@@ -269,13 +269,18 @@ func TestLargeAndDeepValuesLoad(t *testing.T) {
 	g := groupOf(member.Define[nested]("nested"), member.Define[Place]("place"))
 	for i := range n {
 		v.Table[i] = true
-		g.Spawn(Place{X: float64(i)})
+		g.Spawn(Place{float64(i), float64(-i)})
 	}
 	for range 40 {
 		v = nested{Inner: new(v)}
 	}
 	e := g.Spawn(v)
-	reloaded(t, g, g)
+	g = reloaded(t, g, groupOf(member.Define[nested]("nested"), member.Define[Place]("place")))
 	assert.Equal(t, n+1, g.Len())
 	assert.Equal(t, v, valueOf[nested](t, g, e))
+	for i, e := range rowOrder[Place](g) {
+		if place, _ := group.Get[Place](g, e); place != (Place{float64(i), float64(-i)}) {
+			t.Fatalf("row %d came back as %v", i, place)
+		}
+	}
 }

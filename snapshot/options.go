@@ -23,6 +23,9 @@ type loadConfig struct {
 	limits  savefile.Limits
 	dropped map[typeName]bool
 	report  *Report
+	// leavePacked lets columns that need no conversion stay in the file's bytes
+	// until they are placed. It suits a caller that never looks at their values.
+	leavePacked bool
 }
 
 type (

@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/savefile"
@@ -23,38 +22,20 @@ func Save(w io.Writer, g *group.Group, opts ...SaveOption) error {
 	return public(err)
 }
 
-// fileBuffers holds *[]byte. The garbage collector empties it when saves are rare.
-var fileBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
 func (s *state) write(w io.Writer, config *saveConfig) error {
 	if config.err != nil {
 		return config.err
 	}
-	buffer := fileBuffers.Get().(*[]byte)
-	defer fileBuffers.Put(buffer)
-	e := stateEncoder{slices.Grow((*buffer)[:0], s.packedSize()), config.limits.Depth, map[string]*savefile.Type{}}
+	e := stateEncoder{config.limits.Depth, map[string]*savefile.Type{}}
 	f, err := e.file(s)
-	if *buffer = e.buf; err != nil {
+	if err != nil {
 		return explainSaving(err)
 	}
 	f.Header, f.Compressed, f.Cursor = config.header, config.compress, config.cursor
 	return f.Write(w, config.limits)
 }
 
-// packedSize returns about how many bytes the columns will take.
-func (s *state) packedSize() (size int) {
-	const mostForHeads = 12
-	for _, t := range s.tables {
-		for _, c := range t.columns {
-			size += len(t.entities)*int(c.Codec.Size()) + mostForHeads*(1+len(c.Codec.Leaves()))
-		}
-	}
-	return size
-}
-
-// stateEncoder keeps every column and value in one buffer.
 type stateEncoder struct {
-	buf   []byte
 	depth int
 	types map[string]*savefile.Type // of the components
 }
@@ -69,12 +50,11 @@ func (e *stateEncoder) file(s *state) (*savefile.File, error) {
 		f.Tables = append(f.Tables, table)
 	}
 	for _, r := range s.resources {
-		start := len(e.buf)
-		var err error
-		if e.buf, err = r.Codec.AppendWithin(e.buf, r.value, e.depth); err != nil {
+		data, err := r.Codec.AppendWithin(nil, r.value, e.depth)
+		if err != nil {
 			return nil, savefile.Locate("resource", r.Name, nil, err)
 		}
-		value := savefile.Value{Type: fileType(r.Definition), Data: e.buf[start:]}
+		value := savefile.Value{Type: fileType(r.Definition), Data: data}
 		f.Resources = append(f.Resources, savefile.Resource{Scope: r.scope.Name, Value: value})
 	}
 	f.Components = slices.SortedFunc(maps.Values(e.types), func(a, b *savefile.Type) int { return cmp.Compare(a.Name, b.Name) })
@@ -93,14 +73,19 @@ func (e *stateEncoder) file(s *state) (*savefile.File, error) {
 func (e *stateEncoder) table(t stateTable) (table savefile.Table, err error) {
 	table.Entities = t.entities
 	for _, c := range t.columns {
-		start := len(e.buf)
-		if e.buf, err = c.Codec.AppendColumn(e.buf, c.values, len(t.entities), e.depth); err != nil {
-			return table, savefile.Locate("component", c.Name, t.entities, err)
-		}
 		if e.types[c.Name] == nil {
 			e.types[c.Name] = fileType(c.Definition)
 		}
-		table.Columns = append(table.Columns, savefile.Column{Type: e.types[c.Name], Data: e.buf[start:]})
+		column, rows := savefile.Column{Type: e.types[c.Name]}, len(t.entities)
+		if c.Codec.Fixed() {
+			column.Packed, err = c.Codec.Pack(c.values, rows)
+		} else {
+			column.Data, err = c.Codec.AppendColumn(make([]byte, 0, rows*int(c.Codec.Size())), c.values, rows, e.depth)
+		}
+		if err != nil {
+			return table, savefile.Locate("component", c.Name, t.entities, err)
+		}
+		table.Columns = append(table.Columns, column)
 	}
 	return table, nil
 }

@@ -38,7 +38,7 @@ type columnHome struct {
 }
 
 // stageFile decodes f for g, which it only reads. The state keeps f's lists of
-// entities, but none of its bytes.
+// entities, but none of its bytes unless config.leavePacked is set.
 func stageFile(f *savefile.File, g *store.Group, config *loadConfig) (*state, error) {
 	s := stager{
 		state: &state{tick: f.Tick, partial: f.Partial, slots: f.Slots, free: f.Free},
@@ -147,26 +147,36 @@ func (s *stager) componentHomes(saved []*savefile.Type) (map[*savefile.Type]colu
 }
 
 func (s *stager) table(saved savefile.Table, homes map[*savefile.Type]columnHome) error {
-	t, rows := stateTable{entities: saved.Entities}, len(saved.Entities)
+	t := stateTable{entities: saved.Entities}
 	for _, column := range saved.Columns {
 		home, ok := homes[column.Type]
 		if !ok {
 			continue
 		}
-		c := home.component
-		if size := uint64(rows) * uint64(c.Size); len(home.upgrade.Changes) > 0 && size > uint64(s.config.limits.Decompressed) {
-			return fmt.Errorf("%w: component %q would grow to %d bytes, more than Limits.Decompressed", ErrLimit, c.Name, size)
+		staged, err := s.column(home, column.Data, len(saved.Entities))
+		if err != nil {
+			return explainLoading(savefile.Locate("component", staged.Name, saved.Entities, err))
 		}
-		values, r := allocateValues(c.Type, rows), wire.NewReader(column.Data)
-		if err := home.upgrade.ReadColumn(&r, values, rows, s.config.limits.Depth); err != nil {
-			return explainLoading(savefile.Locate("component", c.Name, saved.Entities, err))
-		}
-		t.columns = append(t.columns, stateColumn{c, c.Definition, values})
+		t.columns = append(t.columns, staged)
 	}
 	if len(t.columns) > 0 {
 		s.tables = append(s.tables, t)
 	}
 	return nil
+}
+
+func (s *stager) column(home columnHome, data []byte, rows int) (c stateColumn, err error) {
+	c = stateColumn{component: home.component, Definition: home.component.Definition}
+	r, direct := wire.NewReader(data), home.upgrade.Direct()
+	if direct && c.Codec.Fixed() && s.config.leavePacked {
+		c.packed, err = c.Codec.CheckPacked(&r, rows)
+		return c, err
+	}
+	if size := uint64(rows) * uint64(c.component.Size); !direct && size > uint64(s.config.limits.Decompressed) {
+		return c, fmt.Errorf("%w: it would grow to %d bytes, more than Limits.Decompressed", ErrLimit, size)
+	}
+	c.values = allocateValues(c.Type, rows)
+	return c, home.upgrade.ReadColumn(&r, c.values, rows, s.config.limits.Depth)
 }
 
 func (s *stager) resource(saved savefile.Resource) error {

@@ -40,6 +40,7 @@ type stateColumn struct {
 	component *store.Component
 	*store.Definition
 	values unsafe.Pointer
+	packed []byte // in place of values, under loadConfig.leavePacked
 }
 
 type stateResource struct {

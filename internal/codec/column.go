@@ -47,17 +47,9 @@ func (c *Codec) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error
 		}
 		return d.finish(r, nil)
 	}
-	r.ArrayOf(len(c.leaves))
-	for i := range c.leaves {
-		leaf := &c.leaves[i]
-		body := r.TypedOf(leaf.Kind.Elem(), n*leaf.Count)
-		if err := leaf.Check(body); err != nil {
-			r.Fail(err)
-		}
-		if r.Err() != nil {
-			break
-		}
-		leaf.Scatter(body, p, c.root.size)
+	column, err := c.CheckPacked(r, n)
+	if err == nil {
+		c.Unpack(column, p, n)
 	}
-	return r.Err()
+	return err
 }

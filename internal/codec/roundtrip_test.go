@@ -1,6 +1,9 @@
 package codec_test
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -77,6 +80,16 @@ func everyWay[T any](t require.TestingT, v T) []T {
 	}))
 	require.Equal(t, column, packer.Append(nil))
 	require.GreaterOrEqual(t, uint64(len(column)), 2*shape.MinRowSize())
+
+	if c.Fixed() {
+		packed, err := c.Pack(unsafe.Pointer(&pair), 2)
+		require.NoError(t, err)
+		var streamed bytes.Buffer
+		w := bufio.NewWriterSize(&streamed, 13)
+		require.NoError(t, errors.Join(packed.Emit(w), w.Flush()))
+		require.Equal(t, column, streamed.Bytes())
+		require.Len(t, column, int(packed.Size()))
+	}
 
 	r = wire.NewReader(column)
 	require.NoError(t, c.ReadColumn(&r, unsafe.Pointer(&results[0]), 2, codec.DefaultDepth))

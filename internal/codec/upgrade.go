@@ -48,10 +48,13 @@ func (c *Codec) Upgrade(old *Shape, version uint64, ev *Evolution) (*Upgrade, er
 	return u, nil
 }
 
+// Direct reports whether the data is already of the codec's shape and meaning.
+func (u *Upgrade) Direct() bool { return u.plan == nil && u.migrations == nil }
+
 // ReadColumn is [Codec.ReadColumn] for a column of the saved shape. The n
 // values at p must be zero.
 func (u *Upgrade) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
-	if u.plan == nil && u.migrations == nil {
+	if u.Direct() {
 		return u.first.ReadColumn(r, p, n, depth)
 	}
 	size := u.first.Size()

@@ -137,23 +137,17 @@ func (p *bodyParser) slots(key string) []entity.ID {
 		return nil
 	}
 	entities, slot := make([]entity.ID, n), int64(0)
-	rest, used := p.Rest(), 0
-	for i := range entities {
-		if used < len(rest) && rest[used] < 24 {
-			slot += int64(rest[used])
-			used++
-		} else {
-			p.Take(uint64(used))
-			slot += p.Int()
-			rest, used = p.Rest(), 0
+	var block [256]int64
+	for i := 0; i < n; {
+		for _, step := range p.Ints(block[:min(n-i, len(block))]) {
+			if slot += step; uint64(slot) >= uint64(len(all)) || all[slot].IsZero() {
+				p.Failf("no entity is in slot %d", slot)
+				return nil
+			}
+			entities[i] = all[slot]
+			i++
 		}
-		if uint64(slot) >= uint64(len(all)) || all[slot].IsZero() {
-			p.Failf("no entity is in slot %d", slot)
-			return nil
-		}
-		entities[i] = all[slot]
 	}
-	p.Take(uint64(used))
 	return entities
 }
 
@@ -186,7 +180,7 @@ func (p *bodyParser) table() {
 		case len(t.Columns) > 0:
 			p.ordered(t.Columns[len(t.Columns)-1].Name, name)
 		}
-		t.Columns = append(t.Columns, Column{info.Type, data})
+		t.Columns = append(t.Columns, Column{Type: info.Type, Data: data})
 	}
 	if len(t.Entities) == 0 || len(t.Columns) == 0 {
 		p.Failf("a table is empty")

@@ -41,7 +41,10 @@ func (f *File) checkRows() error {
 	for i, family := range families {
 		for _, t := range family {
 			for _, e := range t.Entities {
-				slot := uint(f.Slot(e))
+				slot := uint(e.Index())
+				if f.Partial {
+					slot = uint(f.Slot(e))
+				}
 				if seen[slot/64]&(1<<(slot%64)) != 0 {
 					return fmt.Errorf("%w: entity %v has two rows where it can have one", ErrCorrupt, e)
 				}

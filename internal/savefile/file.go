@@ -71,6 +71,8 @@ type Table struct {
 type Column struct {
 	*Type // one of File.Components
 	Data  []byte
+	// Packed stands in for Data in a file that is only going to be written.
+	Packed *codec.Packed
 }
 
 // Tag lists the entities that have one tag, in handle order.
@@ -127,10 +129,6 @@ func (f *File) Slot(e entity.ID) int {
 	if !f.Partial {
 		return int(e.Index())
 	}
-	return f.search(e)
-}
-
-func (f *File) search(e entity.ID) int {
 	slot, _ := slices.BinarySearchFunc(f.Slots, e, entity.Compare)
 	return slot
 }

@@ -98,7 +98,7 @@ func (p *packer) table(rows []row) (t Table) {
 				p.fail(r.values[i], column.Add(data))
 			}
 		}
-		t.Columns = append(t.Columns, Column{typ, column.Append(nil)})
+		t.Columns = append(t.Columns, Column{Type: typ, Data: column.Append(nil)})
 	}
 	return t
 }

@@ -62,10 +62,8 @@ func AppendUint(buf []byte, n uint64) []byte { return AppendHead(buf, Uint, n) }
 
 // AppendInt appends a signed integer.
 func AppendInt(buf []byte, n int64) []byte {
-	if n < 0 {
-		return AppendHead(buf, Negative, uint64(^n))
-	}
-	return AppendHead(buf, Uint, uint64(n))
+	sign := n >> 63 // without a branch, which differences would mispredict
+	return AppendHead(buf, Major(sign&1), uint64(n^sign))
 }
 
 // AppendArray appends the head of an array of n items.

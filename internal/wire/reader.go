@@ -156,6 +156,28 @@ func (r *Reader) Int() int64 {
 	return ^int64(n)
 }
 
+// Ints fills values with as many integers, and returns it.
+func (r *Reader) Ints(values []int64) []int64 {
+	data, pos := r.data, r.pos
+	for i := range values {
+		if rest := data[pos:]; len(rest) >= 3 {
+			first := rest[0]
+			if sign := -int64(first >> 5); first&^0x20 < 24 {
+				values[i], pos = int64(first&31)^sign, pos+1
+				continue
+			} else if first&^0x20 == 25 {
+				values[i], pos = int64(binary.BigEndian.Uint16(rest[1:]))^sign, pos+3
+				continue
+			}
+		}
+		r.pos = pos
+		values[i] = r.Int()
+		pos = r.pos
+	}
+	r.pos = pos
+	return values
+}
+
 // Bytes reads a byte string.
 func (r *Reader) Bytes() []byte { return r.Take(r.Expect(Bytes)) }
 

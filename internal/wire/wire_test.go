@@ -29,6 +29,8 @@ func TestIntegersMatchTheCBORLibrary(t *testing.T) {
 			r := wire.NewReader(want)
 			assert.Equal(t, n, r.Int())
 			assert.NoError(t, r.End())
+			r = wire.NewReader(bytes.Repeat(want, 4))
+			assert.Equal(t, []int64{n, n, n, n}, r.Ints(make([]int64, 4)))
 		}
 	}
 }
