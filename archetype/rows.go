@@ -33,17 +33,8 @@ func (s *tables) resize(t *store.Table, capacity int) {
 	s.Reallocations++
 }
 
-func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) int {
-	row := t.Len()
-	if row == cap(t.Entities) {
-		s.resize(t, handle.Capacity(row+1))
-	}
-	t.Entities = t.Entities[:row+1]
-	t.Entities[row] = e
-	if t.Stamped {
-		stampNew(t.Columns, row, row+1, now)
-	}
-	return row
+func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) {
+	s.PushAll(t, []entity.ID{e}, now)
 }
 
 func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) int {

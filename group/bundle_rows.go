@@ -87,21 +87,17 @@ func (b *bundle) divide() {
 
 func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 	g := b.group
-	if g.Observed || g.watching {
-		var spawned [1]entity.ID
-		b.spawnObserved(spawned[:], v)
-		return spawned[0]
+	if g.watching {
+		b.stage(&g.deferred, v)
+		e := g.reserve(b.local)
+		g.deferred.spawnReserved(e)
+		return e
 	}
 	if b.placed < len(b.fields) {
 		b.place()
 	}
 	e := g.Entities.Issue(b.local || g.Replica)
 	g.Population = g.Bump()
-	b.writeRow(e, v)
-	return e
-}
-
-func (b *bundle) writeRow(e entity.ID, v unsafe.Pointer) {
 	for i := range b.parts {
 		p := &b.parts[i]
 		home := p.homeOf(e.IsLocal())
@@ -110,27 +106,10 @@ func (b *bundle) writeRow(e entity.ID, v unsafe.Pointer) {
 		}
 		home.table.WriteRow(p.world.Arrive(home.table, e), v, home.offsets)
 	}
-}
-
-func (b *bundle) spawnObserved(entities []entity.ID, v unsafe.Pointer) {
-	g := b.group
-	if g.watching {
-		for i := range entities {
-			b.stage(&g.deferred, v)
-			entities[i] = g.reserve(b.local)
-			g.deferred.spawnReserved(entities[i])
-		}
-		return
+	if g.Observed {
+		g.announceBirths([]entity.ID{e})
 	}
-	if b.placed < len(b.fields) {
-		b.place()
-	}
-	for i := range entities {
-		entities[i] = g.Entities.Issue(b.local || g.Replica)
-		b.writeRow(entities[i], v)
-	}
-	g.Population = g.Bump()
-	g.announceBirths(entities)
+	return e
 }
 
 func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
@@ -138,8 +117,10 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 	switch {
 	case len(entities) == 0:
 		return
-	case g.Observed || g.watching:
-		b.spawnObserved(entities, v)
+	case g.watching:
+		for i := range entities {
+			entities[i] = b.spawn(v)
+		}
 		return
 	case b.placed < len(b.fields):
 		b.place()
@@ -157,6 +138,7 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 			column.Fill(column.At(first), unsafe.Add(v, home.offsets[k]), len(entities))
 		}
 	}
+	g.announceBirths(entities)
 }
 
 func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {

@@ -15,9 +15,12 @@ func (w *rows) Admit(c *store.Component) {
 }
 
 func (w *rows) Arrive(t *store.Table, e entity.ID) int {
-	row := w.Tables.Push(t, e, w.Group.Clock.Now())
-	at := w.Locations.At(e)
-	if at == nil {
+	row, at := t.Len(), w.Locations.At(e)
+	if row < cap(t.Entities) && !t.Stamped && at != nil { // the common case makes no call
+		t.Entities = t.Entities[:row+1]
+		t.Entities[row] = e
+	} else {
+		w.Tables.Push(t, e, w.Group.Clock.Now())
 		at = w.Locations.Reach(e)
 	}
 	*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}

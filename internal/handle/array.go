@@ -26,7 +26,9 @@ func (a *Array[T]) Reach(e entity.ID) *T {
 	if e.IsLocal() {
 		slots = &a.Local
 	}
-	*slots = Extend(*slots, i+1)
+	if i >= len(*slots) {
+		*slots = Extend(*slots, i+1)
+	}
 	return &(*slots)[i]
 }
 

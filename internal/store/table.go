@@ -101,8 +101,8 @@ type TablesOps interface {
 	// Route returns the edge from a table to the one with the added components
 	// and without the removed ones, which it creates if need be.
 	Route(from *Table, add, remove []*Component) *Edge
-	// Push appends a row for e and returns it.
-	Push(t *Table, e entity.ID, now Stamp) int
+	// Push appends a row for e.
+	Push(t *Table, e entity.ID, now Stamp)
 	// PushAll appends a row for each entity and returns the first.
 	PushAll(t *Table, entities []entity.ID, now Stamp) int
 	// Move takes a row along an edge between two real tables and returns its new
