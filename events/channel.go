@@ -26,6 +26,9 @@ type frames[T any] struct {
 
 func find[T any](h Host) *channel[T] {
 	if record := store.ScopeOf(h).ChannelsByType.Get(reflect.TypeFor[T]()); record != nil {
+		if store.Checked {
+			store.ScopeOf(h).Group.Use(store.Access{Channel: record, Write: true})
+		}
 		return record.ChannelOps.(*channel[T])
 	}
 	return nil
@@ -38,6 +41,9 @@ func open[T any](h Host) *channel[T] {
 		layout := store.LayoutOf(t)
 		ch = &channel[T]{limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
 		record := &store.Channel{ChannelOps: ch, Type: t}
+		if store.Checked {
+			scope.Group.Use(store.Access{Channel: record, Write: true})
+		}
 		scope.Channels = append(scope.Channels, record)
 		scope.ChannelsByType.Put(t, record)
 	}

@@ -42,6 +42,9 @@ func keyOf[T any](g *Group) Key[T] { return Key[T]{&g.core, componentOf[T](&g.co
 
 // Get is [Get] for the key's type.
 func (k Key[T]) Get(e entity.ID) (T, bool) {
+	if store.Checked {
+		k.group.Use(store.Access{Component: k.component})
+	}
 	return inlined(func() (v T, ok bool) {
 		if column, row := k.component.Find(e); column != nil {
 			return *valueAt[T](column, row), true
@@ -58,7 +61,12 @@ func inlined[T any](f func() (T, bool)) (T, bool) { return f() }
 func (k Key[T]) Mut(e entity.ID) *T { return (*T)(k.group.mut(e, k.component)) }
 
 // Has is [Has] for the key's type.
-func (k Key[T]) Has(e entity.ID) bool { return k.component.Pointer(e) != nil }
+func (k Key[T]) Has(e entity.ID) bool {
+	if store.Checked {
+		k.group.Use(store.Access{Component: k.component})
+	}
+	return k.component.Pointer(e) != nil
+}
 
 // Set is [Set] for the key's type.
 func (k Key[T]) Set(e entity.ID, v T) bool { return k.group.set(e, k.component, address(&v)) }

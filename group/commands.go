@@ -147,6 +147,9 @@ func (c *Commands) stageComponents(components []any) {
 }
 
 func (c *Commands) reserve(local bool, components []any) entity.ID {
+	if store.Checked {
+		c.group.Use(store.Access{Allocator: true, Write: true})
+	}
 	c.stageComponents(components)
 	e := c.group.reserve(local)
 	c.spawnReserved(e)

@@ -8,6 +8,9 @@ import (
 )
 
 func (g *core) mut(e entity.ID, c *store.Component) unsafe.Pointer {
+	if store.Checked {
+		g.Use(store.Access{Component: c, Write: true})
+	}
 	column, row := c.Find(e)
 	if column == nil {
 		return nil
@@ -21,6 +24,9 @@ func (g *core) mut(e entity.ID, c *store.Component) unsafe.Pointer {
 func (g *core) Put(e entity.ID, c *store.Component, v unsafe.Pointer) { g.set(e, c, v) }
 
 func (g *core) set(e entity.ID, c *store.Component, v unsafe.Pointer) bool {
+	if store.Checked {
+		g.Use(store.Access{Component: c, Write: true})
+	}
 	if g.watching {
 		g.deferred.stage(c, v)
 		g.deferred.insert(e)

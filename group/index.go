@@ -55,6 +55,9 @@ func (x *Index[T, K]) First(key K) (entity.ID, bool) {
 }
 
 func (x *Index[T, K]) bucket(key K) []entity.ID {
+	if store.Checked {
+		x.component.group.Use(store.Access{Component: x.component.component})
+	}
 	x.catchUp()
 	bucket := x.buckets[key]
 	if bucket == nil {

@@ -90,6 +90,10 @@ func valueWatcher[T any](g *Group, kind store.Kind, watch func(entity.ID, T)) *w
 	}}
 }
 
+func (g *core) Watch(kind store.Kind, c *store.Component, t *store.Tag, call func(entity.ID)) (stop func()) {
+	return g.watch(&watcher{kind: kind, component: c, tag: t, call: call})
+}
+
 func (g *core) watch(w *watcher) (stop func()) {
 	w.group = g
 	g.Observe(w)

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // Count returns how many entities match. It writes nothing, and leaves the
@@ -47,6 +48,9 @@ func (r *run) collect(q *query, ids []entity.ID) []entity.ID {
 
 // lookup reports whether e matches, and if so records a write to its written elements.
 func (q *query) lookup(e entity.ID) bool {
+	if store.Checked {
+		q.report(q.group.Use)
+	}
 	if q.plan.registered != q.registered() {
 		q.resolve()
 	}

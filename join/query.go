@@ -60,14 +60,20 @@ func (q *query) init(g *group.Group, filters []Filter, elements ...wrapping) {
 	for _, c := range q.changes {
 		q.group.Track(c.Component, c.added)
 	}
-	for _, c := range q.used {
-		q.group.Declare(store.Access{Component: c, Write: slices.Contains(q.written, c)})
-	}
-	for _, t := range q.tags {
-		q.group.Declare(store.Access{Tag: t.Tag})
-	}
+	q.report(q.group.Declare)
 	q.group.Moves.On = q.group.Moves.On || q.mayNeedIndex()
 	store.AddCache(q.group, q, (*query).forget)
+}
+
+// report tells of each component and tag that the query uses.
+func (q *query) report(to func(store.Access)) {
+	for _, c := range q.used {
+		changes := slices.ContainsFunc(q.changes, func(f change) bool { return f.Component == c })
+		to(store.Access{Component: c, Write: slices.Contains(q.written, c), Required: slices.Contains(q.with, c), Changes: changes})
+	}
+	for _, t := range q.tags {
+		to(store.Access{Tag: t.Tag})
+	}
 }
 
 func (q *query) addElement(e element) {

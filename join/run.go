@@ -59,6 +59,9 @@ func (q *query) giveBack(s *scratch) {
 
 // prepare makes the plan current.
 func (q *query) prepare() {
+	if store.Checked {
+		q.report(q.group.Use)
+	}
 	if q.plan.checked != q.group.Version {
 		q.refresh()
 	}

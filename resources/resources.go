@@ -14,6 +14,9 @@ type Host interface{ store.Host }
 // Insert sets the host's T. The first insertion of a type needs the group to itself.
 func Insert[T any](h Host, v T) {
 	r := store.ScopeOf(h).Resource(reflect.TypeFor[T]())
+	if store.Checked {
+		store.ScopeOf(h).Group.Use(store.Access{Resource: r, Write: true})
+	}
 	*(*T)(r.Value), r.Present = v, true
 }
 
@@ -24,6 +27,9 @@ func InsertAll(h Host, values ...any) {
 	}
 	for _, v := range values {
 		r := store.ScopeOf(h).Resource(reflect.TypeOf(v))
+		if store.Checked {
+			store.ScopeOf(h).Group.Use(store.Access{Resource: r, Write: true})
+		}
 		reflect.NewAt(r.Type, r.Value).Elem().Set(reflect.ValueOf(v))
 		r.Present = true
 	}
@@ -31,15 +37,15 @@ func InsertAll(h Host, values ...any) {
 
 // Get returns a copy of the host's T.
 func Get[T any](h Host) (v T, ok bool) {
-	if p := Mut[T](h); p != nil {
-		return *p, true
+	if r := find[T](h, false); r != nil {
+		return *(*T)(r.Value), true
 	}
 	return v, false
 }
 
 // Mut returns a pointer to the host's T, or nil if it has none.
 func Mut[T any](h Host) *T {
-	if r := find[T](h); r != nil {
+	if r := find[T](h, true); r != nil {
 		return (*T)(r.Value)
 	}
 	return nil
@@ -50,7 +56,7 @@ func Must[T any](h Host) *T { return (*T)(require[T](h).Value) }
 
 // Remove takes out the host's T and returns it. It panics while T is lent.
 func Remove[T any](h Host) (v T, ok bool) {
-	r := find[T](h)
+	r := find[T](h, true)
 	if r == nil {
 		return v, false
 	}
@@ -62,15 +68,18 @@ func Remove[T any](h Host) (v T, ok bool) {
 	return v, true
 }
 
-func find[T any](h Host) *store.Resource {
+func find[T any](h Host, write bool) *store.Resource {
 	if r := store.ScopeOf(h).ResourceByType.Get(reflect.TypeFor[T]()); r != nil && r.Present {
+		if store.Checked {
+			store.ScopeOf(h).Group.Use(store.Access{Resource: r, Write: write})
+		}
 		return r
 	}
 	return nil
 }
 
 func require[T any](h Host) *store.Resource {
-	r := find[T](h)
+	r := find[T](h, true)
 	if r == nil {
 		host := "the group"
 		if name := store.ScopeOf(h).Name; name != "" {

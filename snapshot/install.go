@@ -14,6 +14,8 @@ import (
 // The old entities die in an operation of their own, so that what watchers queue
 // about them is not applied to loaded entities with the same handles.
 func (s *state) install(g *store.Group) {
+	g.Rewinding = true
+	defer func() { g.Rewinding = false }()
 	defer s.replace(g) // also if a watcher panics
 	if g.Observed {
 		g.Begin()

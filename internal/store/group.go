@@ -48,15 +48,31 @@ type Group struct {
 	Rewinds uint64
 	// OnAccess, if set, is told of the types that each new query, key or index uses.
 	OnAccess func(Access)
+	// OnUse, if set, is told of every access as it happens, in a [Checked] build.
+	OnUse func(Access)
+	// Rewinding is true while a load or a restore announces its changes.
+	Rewinding bool
 
 	caches caches
 }
 
-// Access is the use of one component or tag.
+// Access is the use of one component, tag, resource or channel, or of the allocator.
 type Access struct {
 	Component *Component
 	Tag       *Tag
+	Resource  *Resource
+	Channel   *Channel
+	Allocator bool
 	Write     bool
+	Required  bool // a query matches only entities that have the Component
+	Changes   bool // a query filters on writes to the Component
+}
+
+// Use passes an access to OnUse. Call it only under "if store.Checked".
+func (g *Group) Use(a Access) {
+	if g.OnUse != nil {
+		g.OnUse(a)
+	}
 }
 
 // Declare passes an access to OnAccess.
@@ -138,6 +154,9 @@ type GroupOps interface {
 	// Observe adds an observer, and Unobserve removes it.
 	Observe(o Observer)
 	Unobserve(o Observer)
+	// Watch adds a watcher, as group.OnAdd and its like do, for one kind of
+	// change to a component or a tag, or with neither to who is alive.
+	Watch(kind Kind, c *Component, t *Tag, call func(entity.ID)) (stop func())
 	// Begin and End bracket an operation of many changes, and nest. What watchers
 	// queued is applied, and a watcher's panic is raised, by the outermost End.
 	Begin()
