@@ -62,7 +62,9 @@ func (w *rows) Move(e entity.ID, edge *store.Edge) int {
 	gap := at.Row
 	row := w.Tables.Move(edge, int(gap), w.Group.Clock.Now())
 	at.Table, at.Row = edge.To.Index, uint32(row)
-	w.filled(edge.From, gap)
+	if int(gap) < edge.From.Len() {
+		w.Locations.At(edge.From.Entities[gap]).Row = gap
+	}
 	if w.Version = w.Group.Bump(); w.Group.Moves.On {
 		w.noteMoves(e, edge.From, gap)
 	}
@@ -82,19 +84,23 @@ func (w *rows) MoveAll(edge *store.Edge) int {
 func (w *rows) Leave(e entity.ID) {
 	at := w.Locations.At(e)
 	t, gap := w.Tables.ByIndex[at.Table], at.Row
+	last := len(t.Entities) - 1
+	w.Locations.At(t.Entities[last]).Row = gap
 	*at = store.Location{}
-	w.Tables.Delete(t, int(gap))
 	w.Rows--
-	w.filled(t, gap)
-	if w.Version = w.Group.Bump(); w.Group.Moves.On {
+	w.Version = w.Group.Bump()
+	if !t.Words || t.Stamped || w.Group.Moves.On {
+		w.Tables.Delete(t, int(gap))
 		w.noteMoves(e, t, gap)
+		return
 	}
-}
-
-// filled relocates the entity that has taken a vacated row of t, if any has.
-func (w *rows) filled(t *store.Table, gap uint32) {
-	if int(gap) < len(t.Entities) {
-		w.Locations.At(t.Entities[gap]).Row = gap
+	t.Entities[gap] = t.Entities[last] // the common case makes no call
+	t.Entities = t.Entities[:last]
+	if int(gap) == last {
+		return
+	}
+	for _, column := range t.Columns {
+		store.CopyWords(column.At(int(gap)), column.At(last), column.Size)
 	}
 }
 
