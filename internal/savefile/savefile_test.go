@@ -1,0 +1,60 @@
+package savefile_test
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+func golden(t testing.TB) []byte {
+	data, err := os.ReadFile("../../snapshot/testdata/format1.orrery")
+	require.NoError(t, err)
+	return data
+}
+
+func TestReadStopsAtTheEndOfTheSnapshot(t *testing.T) {
+	f, err := savefile.ReadOnly(bytes.NewReader(golden(t)), savefile.Limits{})
+	require.NoError(t, err)
+	f.Cursor = wire.AppendText(nil, "opaque")
+	var stream bytes.Buffer
+	require.NoError(t, f.Write(&stream, savefile.Limits{}))
+	stream.WriteString("what follows")
+
+	read, err := savefile.Read(&stream, savefile.Limits{})
+	require.NoError(t, err)
+	assert.Equal(t, f, read)
+	assert.Equal(t, "what follows", stream.String())
+}
+
+// FuzzWithoutTypes overwrites part of the golden body and mends its checksum.
+// What can then be dumped must pack again.
+func FuzzWithoutTypes(f *testing.F) {
+	data := golden(f)
+	start := bytes.Index(data, []byte("\xa7\x64tick"))
+	body := data[start : len(data)-wire.ChecksumSize]
+	for at := range body {
+		f.Add(uint(at), []byte{body[at] + 1})
+	}
+	f.Fuzz(func(t *testing.T, at uint, patch []byte) {
+		damaged := slices.Clone(data[:start+len(body)])
+		copy(damaged[start+int(at%uint(len(body))):], patch)
+		file, err := savefile.Read(bytes.NewReader(wire.Seal(damaged, start)), savefile.Limits{})
+		var text bytes.Buffer
+		if err != nil || file.WriteJSON(&text, savefile.Limits{}) != nil {
+			require.Zero(t, text.Len())
+			return
+		}
+		packed, err := savefile.FromJSON(text.Bytes(), savefile.Limits{})
+		require.NoError(t, err, text.String())
+		require.Equal(t, file.Slots, packed.Slots)
+		require.NoError(t, packed.Write(io.Discard, savefile.Limits{}))
+	})
+}
