@@ -46,7 +46,7 @@ func (f *File) WriteJSON(w io.Writer, limits Limits) error {
 	})
 	d.list("entities", "[]", len(entities), func(i int) { d.entity(entities[i]) })
 	d.list("resources", "[]", len(f.Resources), func(i int) { d.resource(f.Resources[i]) })
-	families := f.families()
+	families := f.Families()
 	d.list("order", "[]", len(families), func(i int) { d.family(families[i]) })
 	d.allocator(f)
 	if f.Cursor != nil {

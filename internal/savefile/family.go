@@ -2,9 +2,9 @@ package savefile
 
 import "fmt"
 
-// families sorts the tables into sets that are linked by shared components. A
+// Families sorts the tables into sets that are linked by shared components. A
 // family comes from one member world, so it has an entity at most once.
-func (f *File) families() [][]*Table {
+func (f *File) Families() [][]*Table {
 	parent := map[*Type]*Type{}
 	root := func(t *Type) *Type {
 		for parent[t] != nil {
@@ -37,7 +37,7 @@ func (f *File) families() [][]*Table {
 // checkRows makes sure that no entity has a component twice.
 func (f *File) checkRows() error {
 	seen := make([]uint64, len(f.Slots)/64+1)
-	families := f.families()
+	families := f.Families()
 	for i, family := range families {
 		for _, t := range family {
 			for _, e := range t.Entities {
