@@ -17,7 +17,10 @@ func (c *Codec) Copy(dst, src unsafe.Pointer, n int) error { return c.root.copy(
 // accepts and that has no lock in it. Functions, channels, interfaces, the keys
 // of maps and pointers to anything else, such as a file or a texture, stand for
 // things outside the game's state and are shared with the original.
-type Copier struct{ root *node }
+type Copier struct {
+	root   *node
+	opaque bool // see hasOpaqueMap
+}
 
 var copiers sync.Map // reflect.Type to *Copier
 
@@ -27,7 +30,7 @@ func CopierFor(t reflect.Type) *Copier {
 		return c.(*Copier)
 	}
 	root, _ := compile(t, true) // a lenient compiler refuses nothing
-	c, _ := copiers.LoadOrStore(t, &Copier{root})
+	c, _ := copiers.LoadOrStore(t, &Copier{root, root.hasOpaqueMap()})
 	return c.(*Copier)
 }
 

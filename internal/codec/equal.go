@@ -20,6 +20,8 @@ func (n *node) equal(a, b unsafe.Pointer, depth int) bool {
 	switch {
 	case n.kind.scalar():
 		return loadBits(a, n.size) == loadBits(b, n.size)
+	case n.kind == foreign:
+		return bytes.Equal(bytesAt(a, n.size), bytesAt(b, n.size))
 	case n.kind == String:
 		return *as[string](a) == *as[string](b)
 	case n.kind == Time:

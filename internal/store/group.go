@@ -52,6 +52,8 @@ type Group struct {
 	OnUse func(Access)
 	// Rewinding is true while a load or a restore announces its changes.
 	Rewinding bool
+	// Transactions is where package snapshot keeps its buffers between calls.
+	Transactions any
 
 	caches caches
 }
@@ -161,6 +163,12 @@ type GroupOps interface {
 	// queued is applied, and a watcher's panic is raised, by the outermost End.
 	Begin()
 	End()
+	// Watching reports whether one of the program's watchers is running.
+	Watching() bool
+	// Unqueue cancels what watchers have queued for the shared state, transient
+	// types aside, or with everything all that they have queued. The caller answers
+	// for the handles that they reserved.
+	Unqueue(everything bool)
 	// Announce tells observers of a change that the caller makes through
 	// WorldOps or Tag.Flip, between Begin and End.
 	Announce(c Change)

@@ -112,6 +112,8 @@ type TablesOps interface {
 	MoveAll(edge *Edge, now Stamp) int
 	// Delete removes a row. The last row fills the gap.
 	Delete(t *Table, row int)
+	// Swap exchanges two rows, with their stamps.
+	Swap(t *Table, a, b int)
 	// Clear removes every row.
 	Clear(t *Table)
 	// Track gives c's columns the stamps that c.Tracked and c.TrackedAdds ask for.

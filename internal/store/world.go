@@ -59,6 +59,8 @@ type WorldOps interface {
 	ArriveAll(t *Table, entities []entity.ID) int
 	// Leave removes e's row.
 	Leave(e entity.ID)
+	// Swap exchanges two rows of t. Moving is not writing.
+	Swap(t *Table, a, b int)
 	// Clear removes every row of t.
 	Clear(t *Table)
 	// Compact gives memory back and returns how many tables it dropped.

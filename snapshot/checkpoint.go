@@ -1,0 +1,119 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// ErrNoCheckpoint means that [Checkpoints] holds nothing for the tick.
+var ErrNoCheckpoint = errors.New("no checkpoint at that tick")
+
+// Checkpoints keeps deep copies of the last few states of a group, one for each
+// tick. Taking and restoring need the group to themselves.
+//
+// A checkpoint covers the shared entities with their handles, row order,
+// components and tags, the declared resources, the tick and the events in
+// flight. It leaves out local entities, transient types and undeclared
+// resources. A [Load] voids all earlier checkpoints.
+type Checkpoints struct {
+	restorer *restorer
+	images   []*image // oldest first; those from held on are spare
+	held     int
+	// past counts the held images that the group has come through. The others are
+	// of a future that a Restore has left.
+	past int
+	era  era
+}
+
+// era changes when the group's shared state is replaced from outside.
+type era struct {
+	loads   uint64
+	replica bool
+}
+
+// NewCheckpoints returns a ring that holds the last n checkpoints of g.
+func NewCheckpoints(g *group.Group, n int) *Checkpoints {
+	if n < 1 {
+		panic(fmt.Sprintf("snapshot: a ring of %d checkpoints would hold nothing; pass 1 or more", n))
+	}
+	c := &Checkpoints{restorer: newRestorer(store.Open(g)), images: make([]*image, n)}
+	for i := range c.images {
+		c.images[i] = new(image)
+	}
+	return c
+}
+
+// Take records the state under the group's tick. It replaces any checkpoint at
+// that tick and those of a future that Restore has left, or else the oldest if
+// the ring is full. It fails, with [ErrValue], only if a value's own marshaler does.
+func (c *Checkpoints) Take() error {
+	g := c.restorer.group
+	requireNoWatcher(g, "take a checkpoint")
+	c.forgetOtherEras()
+	for c.past > 0 && c.images[c.past-1].tick >= g.Tick {
+		c.past--
+	}
+	if c.past == len(c.images) {
+		oldest := c.images[0]
+		c.past = copy(c.images, c.images[1:])
+		c.images[c.past] = oldest
+	}
+	err := c.images[c.past].take(g)
+	if err == nil {
+		c.past++
+	}
+	c.held = c.past
+	return public(err)
+}
+
+// Restore puts the group back to the checkpoint of a tick, or returns
+// [ErrNoCheckpoint] and changes nothing. Later checkpoints can still be restored
+// until the next Take. An entity that was alive throughout keeps its transient
+// components and tags, and one that is brought back has none.
+//
+// Queries, indexes, logs, watchers and delta sources see what differs as
+// ordinary changes. Whatever watchers then do to the state that a checkpoint
+// covers is dropped, so that the result is exact.
+func (c *Checkpoints) Restore(tick uint64) error {
+	requireNoWatcher(c.restorer.group, "restore a checkpoint")
+	c.forgetOtherEras()
+	i := slices.IndexFunc(c.images[:c.held], func(im *image) bool { return im.tick == tick })
+	switch {
+	case c.held == 0:
+		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: none was taken, or a load has voided them", tick))
+	case i < 0:
+		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: the %d held are from tick %d to %d",
+			tick, c.held, c.images[0].tick, c.images[c.held-1].tick))
+	}
+	fork := c.images[min(i, c.past-1)]
+	c.past = i + 1
+	c.restorer.restore(c.images[i], fork)
+	return nil
+}
+
+// Ticks returns the ticks that can be restored, oldest first.
+func (c *Checkpoints) Ticks() []uint64 {
+	c.forgetOtherEras()
+	ticks := make([]uint64, c.held)
+	for i := range ticks {
+		ticks[i] = c.images[i].tick
+	}
+	return ticks
+}
+
+func (c *Checkpoints) forgetOtherEras() {
+	g := c.restorer.group
+	if now := (era{g.Loads, g.Replica}); now != c.era {
+		c.era, c.held, c.past = now, 0, 0
+	}
+}
+
+func requireNoWatcher(g *store.Group, action string) {
+	if g.Watching() {
+		panic("snapshot: a watcher cannot " + action + ", as the change it watches is half made; do it after the operation")
+	}
+}

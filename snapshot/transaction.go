@@ -1,0 +1,63 @@
+package snapshot
+
+import (
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Transact calls change, and undoes all that it did to g if it returns an error
+// or panics: values, rows, tags, resources, events, log entries, handles and the
+// tick, local and transient ones too. It returns that error, or lets the panic
+// go on. Transactions nest, and need the group to themselves.
+//
+// Queries, indexes, watchers and delta sources see the undoing as ordinary
+// changes, and what watchers do to the group in answer is dropped. Types,
+// members and tags that change created stay, empty. What a function, channel,
+// interface or pointer to more than plain data leads to is not copied, and so
+// not undone.
+//
+// Each call copies the whole group into memory that the next call reuses and
+// Group.Compact gives back. If a value's own marshaler fails to copy it,
+// Transact returns [ErrValue] and does not call change.
+func Transact(g *group.Group, change func() error) error {
+	record := store.Open(g)
+	requireNoWatcher(record, "begin a transaction")
+	t := transactionsOf(record)
+	if t.open == len(t.images) {
+		t.images = append(t.images, &image{everything: true})
+	}
+	before := t.images[t.open]
+	if err := before.take(record); err != nil {
+		return public(err)
+	}
+	t.open++
+	committed := false
+	defer func() {
+		if t.open--; !committed {
+			t.restorer.restore(before, before)
+		}
+	}()
+	err := change()
+	committed = err == nil
+	return err
+}
+
+// transactions has an image for each level of nesting.
+type transactions struct {
+	restorer *restorer
+	images   []*image
+	open     int
+}
+
+func transactionsOf(g *store.Group) *transactions {
+	t, ok := g.Transactions.(*transactions)
+	if !ok {
+		t = &transactions{restorer: newRestorer(g)}
+		g.Transactions = t
+		store.AddCache(g, t, func(t *transactions) {
+			clear(t.images[t.open:])
+			t.images = t.images[:t.open]
+		})
+	}
+	return t
+}
