@@ -35,6 +35,8 @@ func (r *restorer) restore(im, fork *image) {
 	g := r.group
 	r.image = im
 	g.Rewinds++
+	g.Rewinding = true
+	defer func() { g.Rewinding = false }()
 	g.Tick = im.tick
 	g.Begin()
 	repopulate := g.Population > im.version || fork != im

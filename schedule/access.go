@@ -1,0 +1,91 @@
+package schedule
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// subject is one thing that systems can compete for.
+type subject struct {
+	component *store.Component
+	tag       *store.Tag
+	resource  *store.Resource
+	channel   *store.Channel
+	allocator bool
+}
+
+func subjectOf(a store.Access) subject {
+	return subject{a.Component, a.Tag, a.Resource, a.Channel, a.Allocator}
+}
+
+func (s subject) String() string {
+	switch {
+	case s.component != nil:
+		return s.component.Type.String()
+	case s.tag != nil:
+		return "tag " + s.tag.Name
+	case s.resource != nil:
+		return "resource " + s.resource.Type.String()
+	case s.channel != nil:
+		return "event " + s.channel.Type.String()
+	}
+	return "handles"
+}
+
+type mode uint8
+
+const (
+	reads mode = 1 << iota
+	writes
+	sends // into a buffer of the system's own, so senders do not conflict
+)
+
+func (m mode) conflicts(other mode) bool {
+	return other != 0 && ((m|other)&writes != 0 || m&reads != 0 && other&sends != 0 || m&sends != 0 && other&reads != 0)
+}
+
+type accessSet map[subject]mode
+
+func (set accessSet) add(s subject, m mode) { set[s] |= m }
+
+func (set accessSet) declare(a store.Access) {
+	if a.Write {
+		set.add(subjectOf(a), writes)
+	} else {
+		set.add(subjectOf(a), reads)
+	}
+}
+
+func (set accessSet) conflicts(other accessSet) bool {
+	for s, m := range set {
+		if m.conflicts(other[s]) {
+			return true
+		}
+	}
+	return false
+}
+
+// check panics unless the set covers an access. Tags change only between systems,
+// so anyone may read them.
+func (set accessSet) check(a store.Access) {
+	s := subjectOf(a)
+	if m := set[s]; a.Tag != nil || m&writes != 0 || m&reads != 0 && !a.Write {
+		return
+	}
+	verb, fix := "reads", "make a query or a key for it in the set-up"
+	if a.Write {
+		verb = "writes"
+	}
+	switch {
+	case a.Resource != nil:
+		fix = "obtain it with schedule.Resource or schedule.ReadResource"
+	case a.Channel != nil:
+		verb, fix = "uses", "go through schedule.NewReader or schedule.NewWriter"
+	case a.Allocator:
+		verb, fix = "reserves", "obtain the queue with Setup.ReservingCommands"
+	}
+	panic(fmt.Errorf("%w: it %s %v; %s", ErrUndeclared, verb, s, fix))
+}
+
+var errStructural = fmt.Errorf("%w: it changed the group's structure; queue that in Setup.Commands, or call Setup.TakeGroup", ErrUndeclared)

@@ -1,0 +1,188 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync/atomic"
+	"time"
+)
+
+// clock turns real time into ticks.
+type clock struct {
+	paused, finishing, finished atomic.Bool
+	steps                       atomic.Int64  // asked for by StepOnce
+	scale                       atomic.Uint64 // the bits of a float64
+
+	owed    time.Duration // game time that no tick has covered
+	dropped uint64        // ticks beyond MaxSteps
+	beats   uint64        // counts frames and ticks, and never rewinds
+}
+
+// Update runs one frame, dt of real time after the last: [FrameStart], as many
+// ticks as are due, and [FrameEnd]. The first call runs [Startup] before that.
+// After a tick with an unhandled error the frame runs no more ticks.
+func (a *App) Update(dt time.Duration) error {
+	if dt < 0 {
+		mistake("Update(%v) goes back in time; pass the time since the last frame", dt)
+	}
+	a.enter("Update")
+	defer a.leave()
+	if err := a.start(); err != nil {
+		return err
+	}
+	errBefore := a.runFrame(beforeTicks, dt)
+	errTicks := a.catchUp(dt)
+	errAfter := a.runFrame(afterTicks, dt)
+	return errors.Join(errBefore, errTicks, errAfter, a.finishIfAsked())
+}
+
+// Tick runs one tick and no per-frame phase, whatever the clock says and also
+// while paused: for tests, and to play ticks again after a rollback.
+func (a *App) Tick() error {
+	a.enter("Tick")
+	defer a.leave()
+	if err := a.start(); err != nil {
+		return err
+	}
+	return errors.Join(a.tick(), a.finishIfAsked())
+}
+
+// Run calls Update every [Config.Frame] until the run finishes, an error goes
+// unhandled or ctx ends, and then [App.Close]. It returns the errors, ctx's included.
+func (a *App) Run(ctx context.Context) error {
+	defer func(outer context.Context) { a.context = outer }(a.context)
+	a.context = ctx
+	last, ticker := time.Now(), time.NewTicker(a.config.Frame)
+	defer ticker.Stop()
+	err := ctx.Err()
+	for err == nil && !a.Finished() {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-ticker.C:
+			// Whole frames, or jitter would give one frame no tick and the next two.
+			dt := time.Since(last).Truncate(a.config.Frame)
+			last = last.Add(dt)
+			err = a.Update(dt)
+		}
+	}
+	return errors.Join(err, a.Close())
+}
+
+func (a *App) enter(method string) {
+	if a.busy {
+		mistake("App.%s is called from within a system or the error handler; call it between frames", method)
+	}
+	a.busy = true
+}
+
+func (a *App) leave() { a.busy = false }
+
+func (a *App) runFrame(s stage, dt time.Duration) error {
+	a.beats++
+	a.now = Time{Delta: dt, Alpha: float64(a.owed) / float64(a.config.Step)}
+	a.noticeLoad()
+	a.runStage(s)
+	return a.report()
+}
+
+func (a *App) catchUp(dt time.Duration) error {
+	due := 0
+	if !a.Paused() {
+		due = a.accumulate(dt)
+	}
+	for range a.config.MaxSteps {
+		switch {
+		case a.finishing.Load():
+			return nil
+		case due > 0 && !a.Paused():
+			due--
+		case !a.takeStep():
+			return nil
+		}
+		if err := a.tick(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// accumulate adds real time to the clock and takes out the ticks to run.
+func (a *App) accumulate(dt time.Duration) int {
+	a.owed += time.Duration(min(float64(dt)*a.TimeScale(), math.MaxInt64/2))
+	due := uint64(a.owed / a.config.Step)
+	a.owed %= a.config.Step
+	run := min(due, uint64(a.config.MaxSteps))
+	a.dropped += due - run
+	return int(run)
+}
+
+func (a *App) takeStep() bool {
+	for n := a.steps.Load(); n > 0; n = a.steps.Load() {
+		if a.steps.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *App) tick() error {
+	a.beats++
+	a.now = Time{Delta: a.config.Step}
+	a.noticeLoad()
+	a.drain()
+	if !a.config.Transactional {
+		a.runTick()
+		return a.report()
+	}
+	return errors.Join(a.report(), a.transact())
+}
+
+func (a *App) runTick() {
+	a.changeStates()
+	a.runStage(ticking)
+	tick := a.record.Tick
+	if !a.record.Observed {
+		a.group.Step()
+	} else {
+		a.guard(&watchers, func() error { a.group.Step(); return nil })
+	}
+	if a.record.Replica {
+		a.record.Tick = tick // it is the source's to count
+	}
+}
+
+// watchers takes the blame for a watcher that panics when a tick ends.
+var watchers = system{System: System{name: "watchers"}}
+
+// Pause stops the ticks after the present one. Frames go on. Like the other
+// controls of the clock, it may be called from any goroutine or system.
+func (a *App) Pause() { a.paused.Store(true) }
+
+// Resume ends a pause. The time that passed is not made up for.
+func (a *App) Resume() {
+	a.steps.Store(0)
+	a.paused.Store(false)
+}
+
+// Paused reports whether the game is paused.
+func (a *App) Paused() bool { return a.paused.Load() }
+
+// StepOnce pauses the game, and lets the next frame run one tick.
+func (a *App) StepOnce() {
+	a.Pause()
+	a.steps.Add(1)
+}
+
+// SetTimeScale sets how much game time passes in a unit of real time. That
+// changes how often ticks come, never how long they are.
+func (a *App) SetTimeScale(scale float64) {
+	if !(scale >= 0) || math.IsInf(scale, 0) {
+		mistake("%v is no time scale; pass a finite number that is not negative", scale)
+	}
+	a.scale.Store(math.Float64bits(scale))
+}
+
+// TimeScale returns the time scale, which starts at 1.
+func (a *App) TimeScale() float64 { return math.Float64frombits(a.scale.Load()) }

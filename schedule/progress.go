@@ -1,0 +1,89 @@
+package schedule
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/resources"
+)
+
+// progress is the part of the scheduler that is saved and rolled back with the game.
+type progress struct {
+	Seed    uint64
+	Started bool
+}
+
+const progressName = "schedule"
+
+var progressType = member.DefineResource[progress](progressName, member.Private())
+
+func (a *App) installProgress() {
+	a.group.Register(progressType)
+	a.loads = a.record.Loads
+	resources.Insert(a.group, progress{Seed: a.config.Seed, Started: a.loads > 0})
+	a.progress = resources.Must[progress](a.group)
+}
+
+// noticeLoad puts back the resources that a loaded save did not have.
+func (a *App) noticeLoad() {
+	if a.loads == a.record.Loads {
+		return
+	}
+	a.loads = a.record.Loads
+	a.supplyResources()
+	if resources.Mut[progress](a.group) == nil {
+		resources.Insert(a.group, progress{Seed: a.config.Seed, Started: true})
+	}
+}
+
+// start runs Startup unless this game has been through it.
+func (a *App) start() error {
+	if a.finishing.Load() {
+		return errors.Join(a.finish(), ErrFinished)
+	}
+	if a.noticeLoad(); a.progress.Started {
+		return nil
+	}
+	a.progress.Started, a.now = true, Time{}
+	a.runStage(starting)
+	return a.report()
+}
+
+// Finish asks for the run to end: no further tick starts, and the frame ends
+// with [App.Close]. It may be called from any goroutine or system.
+func (a *App) Finish() { a.finishing.Store(true) }
+
+// Finished reports whether the run has ended. It may be called from any goroutine.
+func (a *App) Finished() bool { return a.finished.Load() }
+
+// Close ends the run now, between frames: each entity of a lifecycle gets its
+// Done, and [Shutdown] runs if the game had started. Closing twice does nothing.
+func (a *App) Close() error {
+	a.enter("Close")
+	defer a.leave()
+	return a.finish()
+}
+
+func (a *App) finishIfAsked() error {
+	if !a.finishing.Load() {
+		return nil
+	}
+	return a.finish()
+}
+
+func (a *App) finish() error {
+	if a.Finish(); a.Finished() {
+		return nil
+	}
+	defer a.finished.Store(true)
+	if a.noticeLoad(); a.progress.Started {
+		a.now = Time{}
+		for _, l := range slices.Backward(a.lifecycles) {
+			l.endAll()
+		}
+		a.drain()
+		a.runStage(stopping)
+	}
+	return a.report()
+}

@@ -1,0 +1,68 @@
+package schedule
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/snapshot"
+)
+
+// Reset closes the run, between frames, and goes back to where [New] left off:
+// it loads the state of that moment, despawns the local entities made since, and
+// starts the clock and the plugins' resources afresh. The next frame runs
+// [Startup] again, and the same game follows. What systems keep in their own
+// variables stays.
+//
+// If the group could not be saved when New returned, Reset returns that error
+// and changes nothing.
+func (a *App) Reset() error {
+	a.enter("Reset")
+	defer a.leave()
+	if a.origin.err != nil {
+		return fmt.Errorf("schedule: there is no first state to go back to: %w", a.origin.err)
+	}
+	errFinish := a.finish()
+	for _, p := range a.plugins {
+		for _, v := range p.Resources {
+			a.record.Scope.Resource(reflect.TypeOf(v)).Remove()
+		}
+	}
+	errRestore := a.origin.restore(a.group)
+	a.supplyResources()
+	a.owed = 0
+	a.Resume()
+	a.SetTimeScale(1)
+	a.finishing.Store(false)
+	a.finished.Store(false)
+	return errors.Join(errFinish, errRestore)
+}
+
+// origin is the state that Reset goes back to.
+type origin struct {
+	save   bytes.Buffer
+	err    error
+	locals []uint32 // the generation at each local index
+}
+
+func (o *origin) keep(g *group.Group) {
+	o.err = snapshot.Save(&o.save, g)
+	o.locals = slices.Clone(store.Open(g).Entities.Generations.Local)
+}
+
+func (o *origin) restore(g *group.Group) error {
+	var newcomers []entity.ID
+	for i, generation := range store.Open(g).Entities.Generations.Local {
+		if generation != 0 && (i >= len(o.locals) || o.locals[i] != generation) {
+			newcomers = append(newcomers, handle.New(uint32(i)|handle.FirstLocal, generation))
+		}
+	}
+	g.DespawnAll(newcomers)
+	return snapshot.Load(bytes.NewReader(o.save.Bytes()), g)
+}

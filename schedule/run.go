@@ -1,0 +1,204 @@
+package schedule
+
+import (
+	"runtime/pprof"
+	"runtime/trace"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+func (a *App) runStage(s stage) {
+	for _, p := range a.stages[s] {
+		if !a.doomed() {
+			a.runPhase(p)
+		}
+	}
+}
+
+// doomed reports whether the present tick is going to be rolled back.
+func (a *App) doomed() bool { return a.undoable && len(a.failures) > 0 }
+
+func (a *App) runPhase(p *phase) {
+	if trace.IsEnabled() {
+		defer trace.StartRegion(a.context, p.name).End()
+	}
+	var frame uint64
+	if p.stage.perFrame() || a.record.Replica {
+		frame = a.beats
+	}
+	a.dice.roll(p.name, frame)
+	a.record.Phase, a.now.Tick = p.name, a.record.Tick
+
+	var began time.Duration
+	timed := p.timer.due(len(p.systems))
+	if timed {
+		began = elapsed()
+	}
+	for i := 0; i < len(p.systems) && !a.doomed(); {
+		b := p.systems[i].batch
+		a.runBatch(b, timed)
+		i += len(b.systems)
+	}
+	if p.timer.runs++; timed {
+		p.timer.add(elapsed() - began)
+	}
+
+	a.record.Phase = ""
+	a.dice.roll("", 0)
+	if a.config.ProfileLabels {
+		pprof.SetGoroutineLabels(a.context)
+	}
+}
+
+func (a *App) runBatch(b *batch, timed bool) {
+	canShare := b.wide && a.config.Workers > 1 && !store.Checked
+	switch {
+	case b.systems[0].exclusive || a.record.Observed && b.watched():
+		for _, s := range b.systems {
+			a.runAlone(s, timed)
+		}
+	case canShare && (b.shared || alwaysShare):
+		a.runShared(b)
+		timed = true
+	default:
+		for _, s := range b.systems {
+			a.runInTurn(s, timed)
+		}
+	}
+	if canShare && timed {
+		b.weigh(a.config.Workers)
+	}
+	a.sync(b)
+}
+
+// runAlone runs a system that may change structure, itself or through watchers.
+func (a *App) runAlone(s *system, timed bool) {
+	a.current = s
+	a.runSystem(s, timed)
+	a.current = nil
+	a.settle(s)
+	if a.record.Observed {
+		a.guard(s, func() error { a.group.ReportWrites(); return nil })
+	}
+}
+
+func (a *App) runInTurn(s *system, timed bool) {
+	if store.Checked {
+		a.record.OnUse = s.access.check
+		defer func() { a.record.OnUse = nil }()
+	}
+	version := a.record.Version
+	a.runSystem(s, timed)
+	if a.record.Version != version && s.failure == nil {
+		s.fail(a.errorOf(s, errStructural))
+	}
+}
+
+func (a *App) runShared(b *batch) {
+	version := a.record.Version
+	a.crew.run(b)
+	if a.record.Version != version {
+		names := make([]string, len(b.systems))
+		for i, s := range b.systems {
+			names[i] = s.name
+		}
+		failure := a.errorOf(b.systems[0], errStructural)
+		failure.System = strings.Join(names, " or ")
+		a.failures = append(a.failures, failure)
+	}
+}
+
+// runSystem writes nothing but s, so several goroutines may be in it.
+func (a *App) runSystem(s *system, timed bool) {
+	if a.config.ProfileLabels {
+		pprof.SetGoroutineLabels(s.labels)
+	}
+	if trace.IsEnabled() {
+		defer trace.StartRegion(a.context, s.name).End()
+	}
+	if !timed {
+		a.call(s)
+		return
+	}
+	began := elapsed()
+	a.call(s)
+	s.timer.add(elapsed() - began)
+}
+
+func (a *App) call(s *system) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.fail(a.panicOf(s, cause))
+		}
+	}()
+	for _, holds := range s.gates {
+		if !holds(a.now) {
+			return
+		}
+	}
+	s.timer.runs++
+	if err := s.run(a.now); err != nil {
+		s.fail(a.errorOf(s, err))
+	}
+}
+
+func (s *system) fail(failure *Error) {
+	s.failure = failure
+	for _, out := range s.outboxes {
+		out.discard()
+	}
+}
+
+// sync applies what the systems of a batch queued, in their order.
+func (a *App) sync(b *batch) {
+	queued := false
+	for _, s := range b.systems {
+		if s.queues || s.failure != nil {
+			a.settle(s)
+			queued = true
+		}
+	}
+	if queued {
+		for _, s := range b.systems {
+			a.apply(s)
+		}
+	}
+	a.drain()
+}
+
+// settle takes note of how a system's run went.
+func (a *App) settle(s *system) {
+	if s.failure != nil {
+		a.failures, s.failure = append(a.failures, s.failure), nil
+		if s.commands != nil {
+			s.commands.Discard()
+		}
+	}
+	for _, l := range s.lifecycles {
+		l.settle()
+	}
+}
+
+// apply delivers a system's events and commands, and reports whether it had commands.
+func (a *App) apply(s *system) (applied bool) {
+	for s.commands != nil && s.commands.Len() > 0 { // again if a watcher panics
+		a.guard(s, func() error { s.commands.Apply(); return nil })
+		applied = true
+	}
+	for _, out := range s.outboxes {
+		out.flush()
+	}
+	return applied
+}
+
+// drain applies what Done functions have queued, which may lead to more of them.
+func (a *App) drain() {
+	for more := len(a.lifecycles) > 0; more; {
+		more = false
+		for _, l := range a.lifecycles {
+			more = a.apply(l.system) || more
+		}
+	}
+}
