@@ -174,6 +174,21 @@ func TestLimitsAreTheSameForSaveAndLoad(t *testing.T) {
 	}
 }
 
+func TestTenMillionEntitiesLoadByDefault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs about 250 MB")
+	}
+	f := savefile.File{Slots: make([]entity.ID, 10_000_000)}
+	for i := range f.Slots {
+		f.Slots[i] = handle.New(uint32(i), 1)
+	}
+	var file bytes.Buffer
+	require.NoError(t, f.Write(&file, savefile.Limits{}))
+	g := emptySample()
+	require.NoError(t, snapshot.Load(&file, g))
+	assert.Equal(t, 10_000_000, g.Len())
+}
+
 type smallReads struct{ io.Reader }
 
 func (r smallReads) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 4096)]) }

@@ -139,7 +139,7 @@ func TestQueriesMadeBeforeALoadSeeIt(t *testing.T) {
 	tags.Of[marker](saved).Add(marked)
 	tagged := join.New1[join.Read[Place]](g, join.Tagged(tags.Of[marker](g)))
 	added, key := join.New1[join.Read[Place]](g, join.Added[Place]()), group.KeyOf[Place](g)
-	for range added.All() { //nolint:revive // running to the end is what advances a reader
+	for range added.All() { // running to the end is what advances a reader
 	}
 	require.Zero(t, added.Count()+tagged.Count())
 

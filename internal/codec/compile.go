@@ -7,13 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/wire"
-)
-
-var (
-	handleType = reflect.TypeFor[entity.ID]()
-	timeType   = reflect.TypeFor[time.Time]()
 )
 
 // node is a Shape together with where Go keeps its parts.
@@ -159,17 +153,6 @@ func (c *compiler) fill(n *node) error {
 	return nil
 }
 
-// builtIn recognises entity.ID, time.Time and types defined as one of them.
-func builtIn(t reflect.Type) (Kind, bool) {
-	switch {
-	case t.Kind() != reflect.Struct:
-		return 0, false
-	case t.ConvertibleTo(handleType):
-		return Handle, true
-	}
-	return Time, t.ConvertibleTo(timeType)
-}
-
 func (c *compiler) container(n *node, kind Kind, length int, elem reflect.Type) (err error) {
 	n.setKind(kind)
 	if n.elem, err = c.node(elem); err != nil {
@@ -184,7 +167,7 @@ func (c *compiler) mapping(n *node) (err error) {
 	if n.key, err = c.node(n.typ.Key()); err != nil {
 		return err
 	}
-	if !c.lenient && n.key.reaches(func(part *node) bool { return part.kind == Pointer }) {
+	if !c.lenient && comparedByAddress(n.typ.Key()) {
 		return unsupported("the keys of %v hold pointers, whose identity would be lost", n.typ)
 	}
 	n.shape.Key = n.key.shape
@@ -235,48 +218,4 @@ func (c *compiler) promote(n *node) error {
 		n.byName[f.Name] = &field{name: f.Name, index: len(n.byName), offset: offset, node: part}
 	}
 	return nil
-}
-
-func pointerFree(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return t.Len() == 0 || pointerFree(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if !pointerFree(f.Type) {
-				return false
-			}
-		}
-		return true
-	}
-	return t.Kind() <= reflect.Complex128
-}
-
-// mentions reports whether t, or any type that it is built from, matches.
-func mentions(t reflect.Type, match func(reflect.Type) bool) bool {
-	seen := map[reflect.Type]bool{}
-	var visit func(reflect.Type) bool
-	visit = func(t reflect.Type) bool {
-		if seen[t] {
-			return false
-		}
-		seen[t] = true
-		if _, whole := builtIn(t); whole || match(t) {
-			return match(t)
-		}
-		switch t.Kind() {
-		case reflect.Map:
-			return visit(t.Key()) || visit(t.Elem())
-		case reflect.Array, reflect.Slice, reflect.Pointer:
-			return visit(t.Elem())
-		case reflect.Struct:
-			for f := range t.Fields() {
-				if visit(f.Type) {
-					return true
-				}
-			}
-		}
-		return false
-	}
-	return visit(t)
 }

@@ -6,31 +6,46 @@ import (
 	"strings"
 )
 
-// String describes s in the manner of a Go type.
-func (s *Shape) String() string { return s.describe(nil) }
+// longestDescription also bounds the work: seen from one of its inner parts, a
+// recursive shape can unfold without useful end.
+const longestDescription = 1000
 
-func (s *Shape) describe(outer []*Shape) string {
-	if slices.Contains(outer, s) {
-		return "..."
+// String describes s in the manner of a Go type, cut short if it is very long.
+func (s *Shape) String() string {
+	text := s.describe(nil, nil)
+	if len(text) > longestDescription {
+		return strings.ToValidUTF8(string(text[:longestDescription]), "") + "..."
+	}
+	return string(text)
+}
+
+func (s *Shape) describe(text []byte, outer []*Shape) []byte {
+	if len(text) > longestDescription || slices.Contains(outer, s) {
+		return append(text, "..."...)
 	}
 	outer = append(outer, s)
 	switch s.Kind {
 	case Struct:
-		fields := make([]string, len(s.Fields))
-		for i, f := range s.Fields {
-			fields[i] = f.Name + " " + f.Shape.describe(outer)
+		text = append(text, '{')
+		for i := 0; i < len(s.Fields) && len(text) <= longestDescription; i++ {
+			if i > 0 {
+				text = append(text, "; "...)
+			}
+			text = s.Fields[i].Shape.describe(fmt.Appendf(text, "%.*s ", longestDescription, s.Fields[i].Name), outer)
 		}
-		return "{" + strings.Join(fields, "; ") + "}"
+		return append(text, '}')
 	case Array:
-		return indexStep(s.Len) + s.Elem.describe(outer)
+		text = append(text, indexStep(s.Len)...)
 	case Slice:
-		return "[]" + s.Elem.describe(outer)
+		text = append(text, "[]"...)
 	case Map:
-		return "map[" + s.Key.describe(outer) + "]" + s.Elem.describe(outer)
+		text = append(s.Key.describe(append(text, "map["...), outer), ']')
 	case Pointer:
-		return "*" + s.Elem.describe(outer)
+		text = append(text, '*')
+	default:
+		return append(text, s.Kind.String()...)
 	}
-	return s.Kind.String()
+	return s.Elem.describe(text, outer)
 }
 
 // Diff names the first difference between s ("here") and other ("there"), or

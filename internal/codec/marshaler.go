@@ -12,11 +12,11 @@ import (
 
 // marshaler is a pair of methods by which a type encodes itself.
 type marshaler struct {
-	kind       Kind
-	methods    reflect.Type
-	lastResort bool // meant for people or for another format, so perhaps not exact
-	marshal    func(v any) ([]byte, error)
-	unmarshal  func(v any, data []byte) error
+	kind      Kind
+	methods   reflect.Type
+	suits     func(reflect.Type) bool // whether to prefer the methods to the fields
+	marshal   func(v any) ([]byte, error)
+	unmarshal func(v any, data []byte) error
 }
 
 type (
@@ -38,19 +38,20 @@ type (
 	}
 )
 
-func pair[I any](kind Kind, lastResort bool, marshal func(I) ([]byte, error), unmarshal func(I, []byte) error) *marshaler {
+func pair[I any](kind Kind, suits func(reflect.Type) bool, marshal func(I) ([]byte, error), unmarshal func(I, []byte) error) *marshaler {
 	return &marshaler{
-		kind: kind, methods: reflect.TypeFor[I](), lastResort: lastResort,
+		kind: kind, methods: reflect.TypeFor[I](), suits: suits,
 		marshal:   func(v any) ([]byte, error) { return marshal(v.(I)) },
 		unmarshal: func(v any, data []byte) error { return unmarshal(v.(I), data) },
 	}
 }
 
+// Text is meant for people and is often not exact, so it is the last resort.
 var marshalers = []*marshaler{
-	pair(OwnCBOR, false, cborPair.MarshalCBOR, cborPair.UnmarshalCBOR),
-	pair(OwnBinary, false, binaryPair.MarshalBinary, binaryPair.UnmarshalBinary),
-	pair(OwnBinary, true, gobPair.GobEncode, gobPair.GobDecode),
-	pair(OwnText, true, textPair.MarshalText, textPair.UnmarshalText),
+	pair(OwnCBOR, always, cborPair.MarshalCBOR, cborPair.UnmarshalCBOR),
+	pair(OwnBinary, always, binaryPair.MarshalBinary, binaryPair.UnmarshalBinary),
+	pair(OwnBinary, opaque, gobPair.GobEncode, gobPair.GobDecode),
+	pair(OwnText, beyondData, textPair.MarshalText, textPair.UnmarshalText),
 }
 
 // marshalerFor returns the methods that encode t, or nil to go by its fields.
@@ -58,8 +59,7 @@ var marshalers = []*marshaler{
 // found to be checked and remapped.
 func marshalerFor(t reflect.Type) *marshaler {
 	for _, m := range marshalers {
-		if reflect.PointerTo(t).Implements(m.methods) && !m.promotedIn(t) &&
-			(!m.lastResort || opaque(t)) && !mentions(t, isHandle) {
+		if reflect.PointerTo(t).Implements(m.methods) && !m.promotedIn(t) && m.suits(t) && !mentions(t, isHandle) {
 			return m
 		}
 	}
@@ -89,6 +89,8 @@ func (m *marshaler) promotedIn(t reflect.Type) bool {
 	return false
 }
 
+func always(reflect.Type) bool { return true }
+
 // opaque reports whether t hides its fields or holds more than data.
 func opaque(t reflect.Type) bool {
 	if t.Kind() == reflect.Struct {
@@ -98,6 +100,10 @@ func opaque(t reflect.Type) bool {
 			}
 		}
 	}
+	return beyondData(t)
+}
+
+func beyondData(t reflect.Type) bool {
 	return mentions(t, func(t reflect.Type) bool {
 		k := t.Kind()
 		return k == reflect.Interface || k == reflect.Func || k == reflect.Chan || k == reflect.UnsafePointer

@@ -216,6 +216,20 @@ type lossyEnum uint8
 func (lossyEnum) MarshalText() ([]byte, error) { return []byte("unknown"), nil }
 func (*lossyEnum) UnmarshalText([]byte) error  { return nil }
 
+type lossyColor struct{ red float32 }
+
+func (lossyColor) MarshalText() ([]byte, error) { return []byte("reddish"), nil }
+func (*lossyColor) UnmarshalText([]byte) error  { return nil }
+
+type textOnly struct{ value any }
+
+func (o textOnly) MarshalText() ([]byte, error) { return []byte(o.value.(string)), nil }
+
+func (o *textOnly) UnmarshalText(text []byte) error {
+	o.value = string(text)
+	return nil
+}
+
 func TestOwnMarshalersAreUsedForOpaqueTypes(t *testing.T) {
 	type dice struct {
 		rand.PCG
@@ -224,6 +238,8 @@ func TestOwnMarshalersAreUsedForOpaqueTypes(t *testing.T) {
 	exact(t, dice{*rand.NewPCG(1, 2), 6})
 	exact(t, new(big.Int).Lsh(big.NewInt(3), 200))
 	exact(t, lossyEnum(7))
+	exact(t, lossyColor{0.3})
+	exact(t, textOnly{"\xff"})
 	address := netip.MustParseAddr("127.0.0.1")
 	for _, got := range everyWay(t, address) {
 		assert.True(t, got.Is4())
@@ -234,12 +250,14 @@ func TestOwnMarshalersAreUsedForOpaqueTypes(t *testing.T) {
 
 func TestTypesThatWouldLoseDataAreRefusedByField(t *testing.T) {
 	type inner struct{ Callback func() }
+	type key struct{ Index *map[key]int }
 	for path, v := range map[string]any{
 		"field Any: ":           struct{ Any any }{},
 		"field List.Callback: ": struct{ List []inner }{},
 		"field done: ":          struct{ done chan int }{nil},
 		"field Raw: ":           struct{ Raw unsafe.Pointer }{},
 		"field ByNode: ":        struct{ ByNode map[*tree]int }{},
+		"field Index: ":         key{},
 		"field Zone: ":          struct{ Zone *time.Location }{},
 		"field Word: ":          struct{ Word unique.Handle[string] }{},
 		"field Dice.src: ":      struct{ Dice *rand.Rand }{},

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -144,8 +145,10 @@ func (p *shapeParser) shape(outer []*Shape) *Shape {
 		s.Key, s.Elem = p.shape(outer), p.shape(outer)
 	case (s.Kind == Slice || s.Kind == Pointer) && items == 2:
 		s.Elem = p.shape(outer)
+	case items == 0:
+		r.Failf("%.40q is not one of %s", name, strings.Join(kindNames[:Struct], ", "))
 	default:
-		r.Failf("%.40q with %d parts is not a shape", name, max(items-1, 0))
+		r.Failf("%.40q followed by %d parts is not a shape", name, items-1)
 	}
 	return s
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
+const localZone = "Local"
+
 // instant is all of a time.Time but its monotonic reading, which means nothing
 // to another process.
 type instant struct {
@@ -20,7 +22,11 @@ type instant struct {
 
 func instantOf(t time.Time) instant {
 	_, offset := t.Zone()
-	return instant{t.Unix(), int64(t.Nanosecond()), int64(offset), t.Location().String()}
+	zone := localZone // whatever the environment calls it
+	if t.Location() != time.Local {
+		zone = t.Location().String()
+	}
+	return instant{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}
 }
 
 func (i instant) append(buf []byte) []byte {
@@ -71,7 +77,7 @@ func knownZone(name string) *time.Location {
 	switch {
 	case name == "UTC":
 		return time.UTC
-	case name == time.Local.String():
+	case name == localZone:
 		return time.Local
 	case !strings.Contains(name, "/") || len(name) > maxName:
 		return nil

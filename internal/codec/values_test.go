@@ -137,6 +137,21 @@ func TestImpossibleShapesAreRefused(t *testing.T) {
 	}
 }
 
+func TestDescriptionsAreBounded(t *testing.T) {
+	const levels = 60
+	up := func(n int) any { return []any{"pointer", []any{"enclosing", n}} }
+	var nested any = "bool"
+	for range levels {
+		nested = []any{"struct", []any{"A", up(3)}, []any{"B", up(3)}, []any{"In", nested}}
+	}
+	shape := new(codec.Shape)
+	require.NoError(t, shape.UnmarshalCBOR(foreign(t, []any{"struct", []any{"In", nested}})))
+	for range levels {
+		shape = shape.Field("In")
+	}
+	assert.Less(t, len(shape.String()), 1100)
+}
+
 func TestJSONKeepsWhatItCannotSay(t *testing.T) {
 	type odd struct {
 		Z    float64

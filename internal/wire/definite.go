@@ -20,7 +20,7 @@ func (r *Reader) appendDefinite(out []byte, depth int) []byte {
 		r.pos++
 		return r.appendUntilEndMark(out, major, depth)
 	}
-	items := 0
+	var items int
 	switch major {
 	case Array:
 		items = r.Array()

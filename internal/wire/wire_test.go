@@ -38,7 +38,7 @@ func TestIntegersMatchTheCBORLibrary(t *testing.T) {
 func TestEveryPrefixOfAnItemIsTruncated(t *testing.T) {
 	data, err := cbor.Marshal(map[string]any{"a": []any{1.5, "text", []byte{1}, nil, cbor.Tag{Number: 99, Content: 70000}}})
 	require.NoError(t, err)
-	for n := range len(data) {
+	for n := range data {
 		r := wire.NewReader(data[:n])
 		assert.Nil(t, r.Item())
 		assert.ErrorIs(t, r.Err(), wire.ErrTruncated)
