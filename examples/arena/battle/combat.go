@@ -1,0 +1,113 @@
+package battle
+
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/schedule"
+)
+
+// Combat has units strike their enemies, and buries the dead.
+//
+// A save holds no events, so each one here is read in the tick that sends it.
+var Combat = schedule.Plugin{
+	Name:  "combat",
+	Needs: []string{"movement"},
+	Systems: []schedule.System{
+		schedule.Update.System("strike", strike).Before("move"),
+		schedule.Update.System("burn", burn),
+		schedule.Update.System("wound", wound).After("strike", "burn"),
+		schedule.PostUpdate.System("burn out", wearOff[Burning]),
+		schedule.PostUpdate.System("thaw", wearOff[Chilled]),
+		schedule.PostUpdate.System("bury", bury),
+	},
+}
+
+// Damage is the event of a unit being hurt.
+type Damage struct {
+	Unit   entity.ID
+	Amount int16
+	By     Team
+}
+
+// Death is the event of a unit's health running out.
+type Death struct {
+	Unit entity.ID
+	By   Team
+}
+
+const (
+	reach         = 30
+	ticksPerBlow  = 6
+	blowsPerSpell = 16
+)
+
+func strike(s *schedule.Setup) schedule.Func {
+	units := join.New2[join.Read[Position], join.Read[Team]](s.Group)
+	field := schedule.ReadResource[grid](s)
+	damage := schedule.NewWriter[Damage](s)
+	commands := s.Commands()
+	dice := s.Random()
+	return func(t schedule.Time) error {
+		for unit, row := range units.All() {
+			if (t.Tick+uint64(unit.Index()))%ticksPerBlow != 0 {
+				continue
+			}
+			position, team := row.Get()
+			enemy, ok := field.Get().enemyAt(position.Get().plus(within(reach, dice)), team.Get())
+			if !ok {
+				continue
+			}
+			damage.Send(Damage{Unit: enemy, Amount: int16(5 + dice.IntN(10)), By: team.Get()})
+			switch dice.IntN(blowsPerSpell) {
+			case 0:
+				group.QueueSet(commands, enemy, Burning{Until: t.Tick + effectTicks, By: team.Get()})
+			case 1:
+				group.QueueSet(commands, enemy, Chilled{Until: t.Tick + effectTicks})
+			}
+		}
+		return nil
+	}
+}
+
+func burn(s *schedule.Setup) schedule.Func {
+	burning := join.New1[join.Read[Burning]](s.Group)
+	damage := schedule.NewWriter[Damage](s)
+	return func(schedule.Time) error {
+		for unit, row := range burning.All() {
+			damage.Send(Damage{Unit: unit, Amount: 1, By: row.Get().Get().By})
+		}
+		return nil
+	}
+}
+
+func wound(s *schedule.Setup) schedule.Func {
+	damage := schedule.NewReader[Damage](s)
+	deaths := schedule.NewWriter[Death](s)
+	healths := group.KeyOf[Health](s.Group)
+	return func(schedule.Time) error {
+		for _, hit := range damage.Read() {
+			health := healths.Mut(hit.Unit)
+			if health == nil || health.Now == 0 {
+				continue
+			}
+			if health.Now = max(0, health.Now-hit.Amount); health.Now == 0 {
+				deaths.Send(Death{Unit: hit.Unit, By: hit.By})
+			}
+		}
+		return nil
+	}
+}
+
+// bury despawns the dead, and with a leader its whole squad.
+func bury(s *schedule.Setup) schedule.Func {
+	g := s.TakeGroup()
+	deaths := schedule.NewReader[Death](s)
+	score := schedule.Resource[Score](s)
+	return func(schedule.Time) error {
+		for _, death := range deaths.Read() {
+			score.Kills[death.By] += len(g.DespawnRecursive(death.Unit))
+		}
+		return nil
+	}
+}
