@@ -26,7 +26,7 @@ func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
 		return public(err)
 	}
 	if s.partial {
-		return public(failf(ErrSchema, "the file holds chosen entities and not a whole game; import it as a prefab"))
+		return public(failf(ErrSchema, "the file holds chosen entities and not a whole game; read it with snapshot.LoadPrefab"))
 	}
 	s.install(record)
 	s.deliverReport(config)

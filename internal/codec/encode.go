@@ -29,6 +29,7 @@ func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
 		if n.kind == Handle && e.shared {
 			return checkShared(bits)
 		}
+	case n.kind == foreign: // in a map key that Copier.Remap sorts by
 	case n.kind == String:
 		e.buf = wire.AppendString(e.buf, *as[string](p))
 	case n.kind == Time:
