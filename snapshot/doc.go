@@ -7,6 +7,8 @@
 //	a slot's name and play time   [Header], [ReadHeader], [ReadHeaderFile]
 //	saves of an older program     [DropComponents], [DropResources], [DropTags], [ReportTo]
 //	files from strangers          [Limits]
+//	rollback                      [Checkpoints], [Hash]
+//	all or nothing                [Transact]
 //
 // Renames, defaults and migrations are options of the type's definition, in
 // package member. docs/saving.md is the guide and docs/formats.md the format.
