@@ -1,0 +1,120 @@
+package inspect
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+)
+
+// census is who exists and what each has, in one form for a group and for a
+// file. It borrows the subject's memory, so it lasts for one request.
+type census struct {
+	tick   uint64
+	living *handle.Allocator
+	worlds []censusWorld
+	tags   []censusTag // by name
+}
+
+type censusWorld struct {
+	components []string
+	// tables visits the world's tables, which share no entity.
+	tables func(visit func(has func(component string) bool, rows []entity.ID))
+}
+
+type censusTag struct {
+	name    string
+	members *handle.Set
+}
+
+// filter is a query by names.
+type filter struct {
+	with, without    []string
+	tagged, untagged []*handle.Set
+	local            string // "true", "false", or "" for both
+}
+
+func (c *census) parseFilter(r *request) (f filter, err error) {
+	f = filter{with: r.Values["with"], without: r.Values["without"], local: r.Get("local")}
+	if !slices.Contains([]string{"", "true", "false"}, f.local) {
+		return f, refuse(http.StatusBadRequest, "local is %.40q; give true or false", f.local)
+	}
+	for _, name := range slices.Concat(f.with, f.without) {
+		if !slices.ContainsFunc(c.worlds, func(w censusWorld) bool { return slices.Contains(w.components, name) }) {
+			return f, refuse(http.StatusNotFound, "there is no component %.80q", name)
+		}
+	}
+	if f.tagged, err = c.tagsNamed(r.Values["tagged"]); err == nil {
+		f.untagged, err = c.tagsNamed(r.Values["untagged"])
+	}
+	return f, err
+}
+
+func (c *census) tagsNamed(names []string) (sets []*handle.Set, err error) {
+	for _, name := range names {
+		i := slices.IndexFunc(c.tags, func(t censusTag) bool { return t.name == name })
+		if i < 0 {
+			return nil, refuse(http.StatusNotFound, "there is no tag %.80q", name)
+		}
+		sets = append(sets, c.tags[i].members)
+	}
+	return sets, nil
+}
+
+// match decides table by table and then 64 entities at a time, so it reads each
+// row at most once however many terms the filter has.
+func (c *census) match(f filter) indexSet {
+	var required, excluded []indexSet
+	for _, w := range c.worlds {
+		with, without := w.own(f.with), w.own(f.without)
+		switch {
+		case len(with) > 0:
+			required = append(required, c.rows(w, func(has func(string) bool) bool {
+				return !slices.ContainsFunc(with, func(name string) bool { return !has(name) }) && !slices.ContainsFunc(without, has)
+			}))
+		case len(without) > 0:
+			excluded = append(excluded, c.rows(w, func(has func(string) bool) bool { return slices.ContainsFunc(without, has) }))
+		}
+	}
+	for _, tag := range f.tagged {
+		required = append(required, viewOf(tag))
+	}
+	for _, tag := range f.untagged {
+		excluded = append(excluded, viewOf(tag))
+	}
+	if len(required) == 0 {
+		required = append(required, livingIn(c.living))
+	}
+	matches := combine(required, excluded)
+	switch f.local {
+	case "true":
+		matches[sharedRange] = nil
+	case "false":
+		matches[localRange] = nil
+	}
+	return matches
+}
+
+// own returns those of names that are components of the world.
+func (w censusWorld) own(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(w.components, name) })
+}
+
+func (c *census) rows(w censusWorld, wanted func(has func(string) bool) bool) indexSet {
+	set := roomFor(c.living)
+	w.tables(func(has func(string) bool, rows []entity.ID) {
+		if wanted(has) {
+			set.addAll(rows)
+		}
+	})
+	return set
+}
+
+// resolveLinks notes which of the entities that the values refer to are alive.
+func (c *census) resolveLinks(values []namedValue) []namedValue {
+	for _, v := range values {
+		v.resolveLinks(c.living)
+	}
+	return orEmpty(values)
+}

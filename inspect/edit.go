@@ -1,0 +1,201 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// addEditRoutes adds the requests that change the group. Each checks everything
+// first, and then goes through the same paths as the game's own writes.
+func (l *live) addEditRoutes(s *site) {
+	edit := func(route string, apply func(*request) error, parameters ...string) {
+		run := s.betweenTicks(func(r *request) (any, error) { return l.status(), apply(r) })
+		s.handle(route, func(r *request) (any, error) {
+			if !l.editable {
+				return nil, refuse(http.StatusForbidden, "the inspector is read-only; the game can allow edits with inspect.AllowEdits")
+			}
+			if err := r.only(parameters...); err != nil {
+				return nil, err
+			}
+			return run(r)
+		})
+	}
+	edit("PUT component", l.setComponent, "id", "name", "field")
+	edit("DELETE component", l.removeComponent, "id", "name")
+	edit("PUT tag", func(r *request) error { return l.setTag(r, true) }, "id", "name")
+	edit("DELETE tag", func(r *request) error { return l.setTag(r, false) }, "id", "name")
+	edit("PUT resource", l.setResource, "world", "name", "field")
+	edit("DELETE entity", l.despawn, "id")
+}
+
+func (l *live) componentOf(r *request) (entity.ID, *store.Component, error) {
+	e, err := r.entity(&l.group.Entities)
+	c := l.group.ComponentNamed(r.Get("name"))
+	if err == nil && c == nil {
+		err = refuse(http.StatusNotFound, "there is no component %.80q", r.Get("name"))
+	}
+	return e, c, err
+}
+
+func lacks(e entity.ID, c *store.Component) error {
+	return refuse(http.StatusNotFound, "entity %v has no %q", e, c.Name)
+}
+
+func (l *live) setComponent(r *request) error {
+	e, c, err := l.componentOf(r)
+	if err != nil {
+		return err
+	}
+	current := reflect.NewAt(c.Type, c.Pointer(e))
+	switch {
+	case current.IsNil() && r.Has("field"):
+		return lacks(e, c)
+	case current.IsNil() && !c.Declared && !e.IsLocal():
+		return refuse(http.StatusConflict, "%q is undeclared, so adding it to a shared entity would make saving fail", c.Name)
+	}
+	edited, err := applyEdit(r, c.Definition, current, !e.IsLocal())
+	if err == nil {
+		l.group.Put(e, c, edited.UnsafePointer())
+	}
+	return err
+}
+
+func (l *live) removeComponent(r *request) error {
+	e, c, err := l.componentOf(r)
+	if err == nil && !l.group.Take(e, c) {
+		return lacks(e, c)
+	}
+	return err
+}
+
+func (l *live) setTag(r *request, on bool) error {
+	e, err := r.entity(&l.group.Entities)
+	if err != nil {
+		return err
+	}
+	tag := l.group.TagNamed(r.Get("name"))
+	if tag == nil {
+		return refuse(http.StatusNotFound, "there is no tag %.80q", r.Get("name"))
+	}
+	l.group.SetTag(e, tag, on)
+	return nil
+}
+
+func (l *live) despawn(r *request) error {
+	e, err := r.entity(&l.group.Entities)
+	if err != nil {
+		return err
+	}
+	if l.group.Replica && !e.IsLocal() {
+		return refuse(http.StatusConflict, "this group is a replica, so only its source can despawn %v", e)
+	}
+	l.public.Despawn(e)
+	return nil
+}
+
+func (l *live) setResource(r *request) error {
+	w, err := l.worldNamed(r.Get("world"))
+	if err != nil {
+		return err
+	}
+	scope := &l.group.Scope
+	if w != nil {
+		scope = &w.Scope
+	}
+	for _, resource := range scope.Resources {
+		if d := l.definitionOf(resource); resource.Present && d.Name == r.Get("name") {
+			current := reflect.NewAt(resource.Type, resource.Value)
+			edited, err := applyEdit(r, d, current, true)
+			if err == nil {
+				current.Elem().Set(edited.Elem())
+			}
+			return err
+		}
+	}
+	return refuse(http.StatusNotFound, "there is no resource %.80q in %s", r.Get("name"), cmp.Or(scope.Name, "the group"))
+}
+
+// applyEdit returns a pointer to the value that a request asks for: its body,
+// or the current value with the body in the place of one field.
+func applyEdit(r *request, d *store.Definition, current reflect.Value, shared bool) (reflect.Value, error) {
+	edited := reflect.New(d.Type)
+	if err := decodeEdit(r, current, edited, shared && d.Codec != nil); err != nil {
+		return edited, refuse(http.StatusUnprocessableEntity, "%v %q: %w", d.Role, d.Name, err)
+	}
+	return edited, nil
+}
+
+func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
+	coder, err := codec.For(edited.Type().Elem())
+	if err != nil {
+		return fmt.Errorf("it cannot be edited: %w", err)
+	}
+	switch {
+	case current.IsNil() && len(r.body) == 0:
+		return nil // adds the zero value
+	case !current.IsNil() && !preview(current.Elem(), inFull).Exact:
+		return errors.New("it cannot be edited: it is too large, or holds a lock or a cycle")
+	}
+	tree, err := jsontree.Parse(r.body)
+	if err == nil && r.Has("field") {
+		tree, err = replaceField(current, r.Values["field"], tree)
+	}
+	if err != nil {
+		return err
+	}
+	reader := codec.JSONReader{AllowLocal: !saved, Spare: codec.DefaultSpare}
+	data, err := reader.Append(nil, coder.Shape(), tree)
+	if err != nil {
+		return withoutLine(err)
+	}
+	return coder.Decode(data, edited.UnsafePointer())
+}
+
+// replaceField returns the current value as JSON, with the part at path replaced.
+func replaceField(current reflect.Value, path []string, part *jsontree.Value) (*jsontree.Value, error) {
+	text, err := exactJSON(current)
+	if err != nil {
+		return nil, err
+	}
+	root, err := jsontree.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	at := root
+	for _, step := range path {
+		if at = child(at, step); at == nil {
+			return nil, fmt.Errorf("it has no field or element %.80q", step)
+		}
+	}
+	at.Kind, at.Text, at.Items = part.Kind, part.Text, part.Items
+	return jsontree.Parse(root.Append(nil)) // again, so that errors have the whole path
+}
+
+func child(v *jsontree.Value, step string) *jsontree.Value {
+	if v.Kind == jsontree.Object {
+		return v.Member(step)
+	}
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.Items) {
+		return v.Items[i]
+	}
+	return nil
+}
+
+// withoutLine keeps the path of a mistake: the line would be that of the merged value.
+func withoutLine(err error) error {
+	if at, ok := errors.AsType[*jsontree.Error](err); ok && at.Path != "" {
+		return fmt.Errorf("%s: %w", at.Path, at.Err)
+	} else if ok {
+		return at.Err
+	}
+	return err
+}

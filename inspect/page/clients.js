@@ -1,0 +1,28 @@
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { bytes, count, plural } from "./format.js";
+import { inline } from "./value.js";
+import { card, empty, table } from "./widgets.js";
+
+const words = (field) => field.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
+
+export const clients = {
+  name: "clients",
+  title: "Clients",
+  offered: (overview) => overview.clients,
+  load: () => get("clients"),
+
+  draw({ clients }) {
+    if (clients.length === 0) return empty("No clients", "They appear here when they connect.");
+    const fields = Object.keys(clients[0]);
+    const heading = (field) => (typeof clients[0][field] === "number" ? ">" : "") + words(field);
+    const row = (client) => h("tr", {}, fields.map((field) => cell(field, client[field])));
+    return h("div.sheet", {},
+      card({}, h("h2", {}, plural(clients.length, "client")), h("div.scroll", {}, table(fields.map(heading), clients.map(row)))));
+  },
+};
+
+function cell(field, value) {
+  if (typeof value !== "number") return h("td", {}, inline({ value }));
+  return h("td.number", {}, field.includes("Bytes") ? bytes(value) : count(value));
+}

@@ -1,0 +1,69 @@
+// One entity across all its worlds, beside whichever view is open.
+
+import { call } from "./api.js";
+import { h } from "./dom.js";
+import { count, shortName } from "./format.js";
+import { go, hrefWith } from "./route.js";
+import { act, state } from "./state.js";
+import { valueCard } from "./valuecard.js";
+import { componentNamed, empty, entityLink, iconButton, tagChip, worldLabel } from "./widgets.js";
+
+export function detail({ id, data, error }) {
+  const despawn = () => confirm(`Despawn ${id}?`) && act(call("DELETE", "entity", { id }));
+  return h("aside.detail", { "aria-label": `Entity ${id}` },
+    h("header", {},
+      h("h2", { id: "selected" }, id),
+      id.startsWith("L") && h("span.badge", {}, "local"),
+      h("span.actions", {},
+        data && state.overview.editable && iconButton("trash", "Despawn", despawn, { id: "despawn" }),
+        iconButton("close", "Close (Esc)", () => go(hrefWith({ id: null }))))),
+    h("div.scroll", { key: id }, error ? empty("Nothing to show", error.message) : [relations(data), worlds(data), adders(data)]));
+}
+
+function relations({ id, tags, parent, children, childCount, components }) {
+  const line = (label, content) => [h("dt", {}, label), h("dd", { id: label }, content)];
+  const parentAlive = components.some(({ links }) => links?.[parent]);
+  const untag = (name) =>
+    state.overview.editable && iconButton("close", `Remove the tag ${name}`, () => act(call("DELETE", "tag", { id, name })));
+  return h("dl.relations", {},
+    tags.length > 0 && line("tags", tags.map((name) => h("span.removable", {}, tagChip(name), untag(name)))),
+    parent && line("parent", entityLink(parent, parentAlive)),
+    childCount > 0 && line("children", [
+      children.map((child) => entityLink(child)),
+      childCount > children.length && h("span.v-note", {}, `${count(childCount - children.length)} more`),
+    ]));
+}
+
+function worlds({ id, components }) {
+  if (components.length === 0) return empty("No components", "The entity is alive and has no row in any world.");
+  return h("div", {}, [...Map.groupBy(components, ({ world }) => world)].map(([world, own]) =>
+    h("div.in-world", { key: world }, worldLabel(world), own.map((component) => componentCard(id, component)))));
+}
+
+function componentCard(id, component) {
+  const query = { id, name: component.name };
+  const { kept = "saved" } = componentNamed(component.name) ?? {};
+  return valueCard(component, { name: "component", query }, {
+    labels: kept !== "saved" && h("span.badge", {}, kept),
+    buttons: state.overview.editable && iconButton("trash", `Remove ${component.name}`, () => act(call("DELETE", "component", query))),
+  });
+}
+
+function adders({ id, tags, components }) {
+  if (!state.overview.editable) return null;
+  const lacking = (known, has) => known.map(({ name }) => name).filter((name) => !has.includes(name));
+  const addComponent = (name) => call("PUT", "component", { id, name });
+  const addTag = (name) => call("PUT", "tag", { id, name });
+  return h("div.adders", {},
+    adder("Add component", lacking(state.overview.components, components.map(({ name }) => name)), addComponent),
+    adder("Add tag", lacking(state.overview.tags, tags), addTag));
+}
+
+function adder(label, names, add) {
+  const onchange = ({ target: select }) => {
+    act(add(select.value));
+    select.selectedIndex = 0;
+  };
+  return h("select", { "aria-label": label, disabled: names.length === 0, onchange },
+    h("option", {}, `${label}…`), names.map((name) => h("option", { value: name }, shortName(name))));
+}

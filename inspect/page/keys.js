@@ -1,0 +1,57 @@
+import { call } from "./api.js";
+import { h } from "./dom.js";
+import { go, hrefTo, hrefWith } from "./route.js";
+import { act, state, update } from "./state.js";
+import { offeredViews } from "./views.js";
+
+const bindings = [
+  { keys: ["/"], does: "Filter entities, or go to a handle", run: focusFilter },
+  { keys: ["j", "ArrowDown"], does: "Next entity", run: () => moveSelection(1) },
+  { keys: ["k", "ArrowUp"], does: "Previous entity", run: () => moveSelection(-1) },
+  { keys: ["]"], does: "Next page", run: () => document.getElementById("next")?.click() },
+  { keys: ["["], does: "Previous page", run: () => document.getElementById("previous")?.click() },
+  { keys: ["p"], does: "Pause or resume", run: () => control(state.overview.paused ? "resume" : "pause") },
+  { keys: ["."], does: "Run one tick", run: () => control("step") },
+  { keys: ["Escape"], does: "Close the entity", run: () => go(hrefWith({ id: null })) },
+  { keys: ["?"], does: "This list", run: () => update({ helping: true }) },
+];
+
+// A binding that returns false leaves the key to the browser.
+export function handleKey(event) {
+  const command = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (command || !state.overview || state.helping || event.target.closest("input, textarea, select")) return;
+  const view = offeredViews(state.overview)[Number(event.key) - 1];
+  const run = view ? () => go(hrefTo(view.name)) : bindings.find(({ keys }) => keys.includes(event.key))?.run;
+  if (run && run() !== false) event.preventDefault();
+}
+
+function control(action) {
+  if (state.overview.live) act(call("POST", action));
+}
+
+function focusFilter() {
+  const input = document.getElementById("filter");
+  input ? input.focus() : go(hrefTo("entities"));
+}
+
+function moveSelection(by) {
+  const rows = [...document.querySelectorAll("tr[data-id]")];
+  if (rows.length === 0) return false;
+  const selected = rows.findIndex((row) => row.classList.contains("selected"));
+  const row = rows[selected < 0 ? 0 : selected + by];
+  row?.scrollIntoView({ block: "nearest" });
+  if (row) go(hrefWith({ id: row.dataset.id }));
+}
+
+export function keyHelp() {
+  const shown = { ArrowDown: "↓", ArrowUp: "↑", Escape: "Esc" };
+  const line = ({ keys, does }) => [h("dt", {}, keys.map((key) => h("kbd", {}, shown[key] ?? key))), h("dd", {}, does)];
+  const props = {
+    "aria-label": "Keys",
+    mounted: (dialog) => dialog.showModal(),
+    onclick: (event) => event.currentTarget.close(),
+    onclose: () => update({ helping: false }),
+  };
+  const views = { keys: [`1–${offeredViews(state.overview).length}`], does: "Switch view" };
+  return h("dialog", props, h("h2", {}, "Keys"), h("dl", {}, [views, ...bindings].map(line)));
+}

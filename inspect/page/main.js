@@ -1,0 +1,57 @@
+// Loads what the address asks for and draws it, again and again while the page is visible.
+
+import { adoptToken, get } from "./api.js";
+import { render } from "./dom.js";
+import { handleKey } from "./keys.js";
+import { route } from "./route.js";
+import { shell } from "./shell.js";
+import { on, state, update } from "./state.js";
+import { recordTrends } from "./trends.js";
+import { viewNamed } from "./views.js";
+
+const refreshEvery = 250; // milliseconds
+const retryEvery = 1500;
+
+let timer;
+let latest = 0;
+
+const settled = (request) => request.then((data) => ({ data }), (error) => ({ error }));
+
+async function load() {
+  const { view: name, params } = route();
+  const view = viewNamed(name);
+  const id = params.get("id");
+  const [overview, shown, entity] = await Promise.all([
+    get("overview"),
+    settled(view.load?.(params) ?? Promise.resolve()),
+    id && settled(get("entity", { id })),
+  ]);
+  return { overview, view: { name: view.name, ...shown }, entity: id && { id, ...entity }, failure: null };
+}
+
+async function poll() {
+  clearTimeout(timer);
+  const mine = ++latest;
+  const loaded = await load().catch((failure) => ({ failure }));
+  if (mine !== latest) return;
+  if (loaded.overview) recordTrends(loaded);
+  update(loaded);
+  if (document.hidden || loaded.overview?.live === false) return;
+  timer = setTimeout(poll, loaded.failure ? retryEvery : refreshEvery);
+}
+
+function arrive() {
+  adoptToken();
+  update({ editing: null, notice: null });
+  poll();
+}
+
+on("redraw", () => {
+  document.title = [state.overview?.title, "Orrery inspector"].filter(Boolean).join(" · ");
+  render(document.getElementById("app"), shell());
+});
+on("refresh", poll);
+addEventListener("hashchange", arrive);
+addEventListener("keydown", handleKey);
+document.addEventListener("visibilitychange", () => document.hidden || poll());
+arrive();

@@ -1,0 +1,82 @@
+// The frame around the views: the clock, the tabs, and messages.
+
+import { call, downloadSnapshot, setToken } from "./api.js";
+import { detail } from "./detail.js";
+import { h } from "./dom.js";
+import { count } from "./format.js";
+import { keyHelp } from "./keys.js";
+import { hrefTo, route } from "./route.js";
+import { act, refresh, state, update } from "./state.js";
+import { tickRate } from "./trends.js";
+import { offeredViews, viewNamed } from "./views.js";
+import { empty, icon, iconButton } from "./widgets.js";
+
+export function shell() {
+  const { overview, failure } = state;
+  if (failure?.status === 401) return tokenForm();
+  if (!overview) return failure ? empty("No connection", failure.message) : empty("Connecting…");
+  return [
+    h("header.top", {}, brand(overview), tabs(overview), overview.live && clock(overview), tools(overview)),
+    failure && h("div.banner", { role: "alert" }, `Showing tick ${count(overview.tick)}: ${failure.message}. Trying again.`),
+    h("div.panes", { class: failure && "stale" }, currentView(), state.entity && detail(state.entity)),
+    state.notice && notice(),
+    state.helping && keyHelp(),
+  ];
+}
+
+function brand({ title }) {
+  return h("div.brand", {}, h("img", { src: "page/logo.svg", alt: "" }), h("h1", {}, "Orrery"), h("span", {}, title));
+}
+
+function tabs(overview) {
+  const current = viewNamed(route().view);
+  return h("nav.tabs", { "aria-label": "Views" }, offeredViews(overview).map((view, i) =>
+    h("a", { href: hrefTo(view.name), "aria-current": view === current && "page", title: `${view.title} (${i + 1})` },
+      icon(view.name), h("span", {}, view.title))));
+}
+
+function clock({ paused, tick }) {
+  const toggle = paused ? "resume" : "pause";
+  const rate = tickRate();
+  return h("div.clock", { class: paused && "paused" },
+    h("span.pulse"),
+    h("span.tick", {}, "tick ", h("b", { id: "tick" }, count(tick))),
+    h("span.rate", {}, paused ? "paused" : rate !== null && `${rate.toFixed(0)}/s`),
+    iconButton(toggle, paused ? "Resume (p)" : "Pause (p)", () => act(call("POST", toggle)), { id: toggle }),
+    iconButton("step", "Run one tick (.)", () => act(call("POST", "step")), { id: "step" }));
+}
+
+function tools({ live, editable, tick }) {
+  const mode = editable ? "editable" : "read-only";
+  return h("div.tools", {},
+    h("span.badge", { id: "mode" }, live ? mode : `snapshot of tick ${count(tick)}`),
+    h("button", { id: "download", onclick: () => act(downloadSnapshot()) }, icon("download"), h("span", {}, "Snapshot")),
+    h("button.quiet", { "aria-label": "Keys", title: "Keys (?)", onclick: () => update({ helping: true }) }, "?"));
+}
+
+function currentView() {
+  const { view: name, params } = route();
+  const view = viewNamed(name);
+  const { data, error } = state.view;
+  const main = (body) => h("main", { key: view.name, class: view.name }, body);
+  if (state.view.name !== view.name) return main();
+  if (error && !view.showsErrors) return main(empty(`${view.title} cannot be shown`, error.message));
+  return main(view.draw(data, params, error));
+}
+
+function notice() {
+  return h("div.notice", { role: "alert" }, state.notice, iconButton("close", "Dismiss", () => update({ notice: null })));
+}
+
+function tokenForm() {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    setToken(event.target.elements.token.value.trim());
+    refresh();
+  };
+  return h("form.empty", { onsubmit },
+    h("strong", {}, "This inspector needs a token"),
+    h("p", {}, "The token is missing or wrong. The game sets it with inspect.Token."),
+    h("input", { name: "token", type: "password", "aria-label": "Token", mounted: (input) => input.focus() }),
+    h("button", {}, "Connect"));
+}

@@ -1,0 +1,38 @@
+// Remembers recent samples, for the tick rate and the small charts.
+
+import { h } from "./dom.js";
+
+const kept = 60;
+const series = new Map();
+let ticks = [];
+
+function record(name, sample) {
+  series.set(name, [...(series.get(name) ?? []).slice(1 - kept), sample]);
+}
+
+export function recordTrends({ overview, view }) {
+  const last = ticks.at(-1);
+  ticks = overview.paused || overview.tick < last?.tick ? [] : ticks.slice(-12);
+  ticks.push({ tick: overview.tick, at: performance.now() });
+  if (overview.tick === last?.tick) return;
+  record("entities", overview.entities);
+  for (const phase of view.data?.phases ?? []) {
+    for (const system of phase.systems) record(`${phase.name}/${system.name}`, system.last);
+  }
+}
+
+// Returns ticks a second, or null until there is enough to tell.
+export function tickRate() {
+  const elapsed = ticks.at(-1)?.at - ticks[0]?.at;
+  return elapsed > 400 ? ((ticks.at(-1).tick - ticks[0].tick) * 1000) / elapsed : null;
+}
+
+export function sparkline(name) {
+  const samples = series.get(name) ?? [];
+  const top = Math.max(1, ...samples);
+  const start = kept - samples.length;
+  const points = samples.map((sample, i) => `${start + i},${(19 - (17 * sample) / top).toFixed(1)}`).join(" ");
+  return h("svg.sparkline", { viewBox: `0 0 ${kept - 1} 20`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    h("polygon", { points: `${start},20 ${points} ${kept - 1},20` }),
+    h("polyline", { points }));
+}

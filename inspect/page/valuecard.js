@@ -1,0 +1,18 @@
+import { h } from "./dom.js";
+import { editWholeButton, wholeEditor } from "./editor.js";
+import { shortName } from "./format.js";
+import { state } from "./state.js";
+import { tree } from "./value.js";
+import { card, tint } from "./widgets.js";
+
+// Draws a component or a resource, with editing if the game and the value allow it.
+export function valueCard(named, target, { labels, buttons }) {
+  const editable = state.overview.editable && named.exact;
+  return card({ key: `${named.world}/${named.name}`, class: tint(named.world), "data-name": named.name },
+    [
+      h("h3", { title: named.name }, shortName(named.name)),
+      labels,
+      h("span.actions", {}, editable && editWholeButton(target), buttons),
+    ],
+    (editable && wholeEditor(target, named.value)) || tree(named, editable && target));
+}

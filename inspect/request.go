@@ -1,0 +1,78 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+)
+
+const (
+	maxBody       = 4 << 20
+	maxParameters = 256
+	maxLimit      = 1000
+)
+
+// request is read whole before the game is asked, so a slow caller delays no tick.
+type request struct {
+	url.Values
+	ctx  context.Context
+	body []byte
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
+	if strings.Count(r.URL.RawQuery, "&") >= maxParameters {
+		return nil, refuse(http.StatusBadRequest, "a request has at most %d parameters", maxParameters)
+	}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "the query is malformed: %v", err)
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "a request has at most %d bytes", maxBody)
+	}
+	return &request{query, r.Context(), body}, err
+}
+
+// only refuses other parameters: a misspelt one would change the meaning in silence.
+func (r *request) only(names ...string) error {
+	for _, name := range slices.Sorted(maps.Keys(r.Values)) {
+		if !slices.Contains(names, name) {
+			return refuse(http.StatusBadRequest, "%.80q is not a parameter here; the request takes %s",
+				name, cmp.Or(strings.Join(names, ", "), "none"))
+		}
+	}
+	return nil
+}
+
+func (r *request) number(name string, absent, most int) (int, error) {
+	if !r.Has(name) {
+		return absent, nil
+	}
+	n, err := strconv.Atoi(r.Get(name))
+	if err != nil || n < 0 || n > most {
+		return 0, refuse(http.StatusBadRequest, "%s is %.40q; give a whole number from 0 to %d", name, r.Get(name), most)
+	}
+	return n, nil
+}
+
+// entity returns the living entity that the parameter "id" names.
+func (r *request) entity(living *handle.Allocator) (e entity.ID, err error) {
+	if err := e.UnmarshalText([]byte(r.Get("id"))); err != nil {
+		return e, refuse(http.StatusBadRequest, "id: %v", err)
+	}
+	if !living.Alive(e) {
+		return e, refuse(http.StatusNotFound, "entity %v is not alive", e)
+	}
+	return e, nil
+}

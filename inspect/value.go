@@ -1,0 +1,74 @@
+package inspect
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/handle"
+)
+
+// Budgets: about how many numbers, or runs of bytesPerPart bytes, a value may show.
+const (
+	briefly      = 64
+	inFull       = 1 << 14
+	bytesPerPart = 16
+)
+
+// value is one value of the game as the API gives it.
+type value struct {
+	JSON json.RawMessage `json:"value"`
+	// Exact is true if JSON is the whole value, in the form that an edit takes.
+	Exact bool `json:"exact"`
+	// Links has the handles in the value, and whether each is alive.
+	Links map[entity.ID]bool `json:"links,omitempty"`
+}
+
+// namedValue is a component of an entity, or a resource.
+type namedValue struct {
+	Name  string `json:"name"`
+	World string `json:"world"`
+	value
+}
+
+// valueOf returns what p points to: exactly if it has a CBOR form and is within
+// the budget, and else as a preview.
+func valueOf(p reflect.Value, budget int) value {
+	v := preview(p.Elem(), budget)
+	if v.Exact {
+		text, err := exactJSON(p)
+		if v.Exact = err == nil; v.Exact {
+			v.JSON = text
+		}
+	}
+	return v
+}
+
+func exactJSON(p reflect.Value) ([]byte, error) {
+	coder, err := codec.For(p.Type().Elem())
+	if err != nil {
+		return nil, err
+	}
+	data, err := coder.Append(nil, p.UnsafePointer())
+	if err != nil {
+		return nil, err
+	}
+	return coder.Shape().AppendJSON(nil, data)
+}
+
+func (v *value) link(e entity.ID) {
+	if e.IsZero() {
+		return
+	}
+	if v.Links == nil {
+		v.Links = map[entity.ID]bool{}
+	}
+	v.Links[e] = false
+}
+
+func (v *value) resolveLinks(living *handle.Allocator) {
+	for e := range v.Links {
+		v.Links[e] = living.Alive(e)
+	}
+}

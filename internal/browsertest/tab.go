@@ -1,0 +1,138 @@
+package browsertest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
+)
+
+// patience only bounds how long a failure takes.
+const patience = time.Minute
+
+// Tab is one page, in a window of its own so that it is never hidden.
+type Tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// Open loads a page until the end of the test. An exception or a violation of
+// the page's security policy fails the test; a refused request does not.
+func (b *Browser) Open(t *testing.T, url string) *Tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	messages, watched := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(watched)
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			if m.IsException() || m.Type == "error" && m.Source != "network" {
+				t.Errorf("the page reports: %v", m)
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		<-watched
+	})
+	_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
+	require.NoError(t, err)
+	tab := &Tab{t, ctx}
+	run(tab, chromedp.Steps(chromedp.EmulateViewport(1440, 860), chromedp.Navigate(url)))
+	return tab
+}
+
+func run[T any](tab *Tab, action chromedp.Action[T]) T {
+	tab.t.Helper()
+	ctx, cancel := context.WithTimeout(tab.ctx, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	require.NoError(tab.t, err)
+	return result
+}
+
+// Eval returns the value of a JavaScript expression, as a string.
+func (tab *Tab) Eval(expression string) string {
+	tab.t.Helper()
+	return run(tab, chromedp.Evaluate[string]("String("+expression+")"))
+}
+
+// Wait returns the value of an expression once it matches a regular expression.
+func (tab *Tab) Wait(expression, pattern string) string {
+	tab.t.Helper()
+	wanted := regexp.MustCompile(pattern)
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		got := tab.Eval(expression)
+		if wanted.MatchString(got) {
+			return got
+		}
+		if time.Now().After(deadline) {
+			tab.t.Fatalf("%s is %q, which does not match %q; the page says:\n%.2000s",
+				expression, got, pattern, tab.Eval("document.body.innerText"))
+		}
+	}
+}
+
+// WaitText returns the text of the first element that a CSS selector finds, once
+// it matches a regular expression. An absent element has the text "undefined".
+func (tab *Tab) WaitText(selector, pattern string) string {
+	tab.t.Helper()
+	return tab.Wait(fmt.Sprintf("document.querySelector(%q)?.textContent", selector), pattern)
+}
+
+// Click clicks the middle of an element with the mouse, once it is there.
+func (tab *Tab) Click(selector string) {
+	tab.t.Helper()
+	tab.ClickAt(selector, 0.5, 0.5)
+}
+
+// ClickAt is Click at fractions of the element's width and height.
+func (tab *Tab) ClickAt(selector string, across, down float64) {
+	tab.t.Helper()
+	const locate = `((element) => {
+		element?.scrollIntoView({block: "nearest", inline: "nearest"});
+		const box = element?.getBoundingClientRect();
+		return box && (box.x + box.width * %v) + " " + (box.y + box.height * %v);
+	})(document.querySelector(%q))`
+	var x, y float64
+	_, err := fmt.Sscan(tab.Wait(fmt.Sprintf(locate, across, down, selector), `^\d`), &x, &y)
+	require.NoError(tab.t, err)
+	run(tab, chromedp.MouseClickXY(x, y))
+}
+
+// Type presses keys. Package chromedp/kb names the special ones.
+func (tab *Tab) Type(keys string) {
+	tab.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text // with the press, so that a page can prevent it as it can a real one
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			run(tab, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+				_, err := cdp.Call(ctx, target, input.DispatchKeyEvent, *event)
+				return err
+			}))
+		}
+	}
+}
+
+// Screenshot writes NAME.png to the directory in ORRERY_SCREENSHOTS, if that is set.
+func (tab *Tab) Screenshot(name string) {
+	tab.t.Helper()
+	if dir := os.Getenv("ORRERY_SCREENSHOTS"); dir != "" {
+		require.NoError(tab.t, os.WriteFile(filepath.Join(dir, name+".png"), run(tab, chromedp.CaptureScreenshot()), 0o644))
+	}
+}
