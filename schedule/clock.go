@@ -83,6 +83,7 @@ func (a *App) runFrame(s stage, dt time.Duration) error {
 	a.beats++
 	a.now = Time{Delta: dt, Alpha: float64(a.owed) / float64(a.config.Step)}
 	a.noticeLoad()
+	a.drain()
 	a.runStage(s)
 	return a.report()
 }
