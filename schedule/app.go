@@ -62,6 +62,7 @@ type App struct {
 	dice     dice
 
 	context  context.Context // of Run, for labels and trace regions
+	tracing  bool
 	crew     crew
 	now      Time
 	current  *system // the system that has the whole group

@@ -80,6 +80,9 @@ func (a *App) enter(method string) {
 func (a *App) leave() { a.busy = false }
 
 func (a *App) runFrame(s stage, dt time.Duration) error {
+	if len(a.stages[s]) == 0 {
+		return a.report()
+	}
 	a.beats++
 	a.now = Time{Delta: dt, Alpha: float64(a.owed) / float64(a.config.Step)}
 	a.noticeLoad()
@@ -112,11 +115,15 @@ func (a *App) catchUp(dt time.Duration) error {
 // accumulate adds real time to the clock and takes out the ticks to run.
 func (a *App) accumulate(dt time.Duration) int {
 	a.owed += time.Duration(min(float64(dt)*a.TimeScale(), math.MaxInt64/2))
-	due := uint64(a.owed / a.config.Step)
-	a.owed %= a.config.Step
-	run := min(due, uint64(a.config.MaxSteps))
-	a.dropped += due - run
-	return int(run)
+	due := 0
+	for ; a.owed >= a.config.Step && due < a.config.MaxSteps; due++ {
+		a.owed -= a.config.Step
+	}
+	if a.owed >= a.config.Step {
+		a.dropped += uint64(a.owed / a.config.Step)
+		a.owed %= a.config.Step
+	}
+	return due
 }
 
 func (a *App) takeStep() bool {
@@ -141,7 +148,9 @@ func (a *App) tick() error {
 }
 
 func (a *App) runTick() {
-	a.changeStates()
+	if len(a.machines) > 0 {
+		a.changeStates()
+	}
 	a.runStage(ticking)
 	tick := a.record.Tick
 	if !a.record.Observed {

@@ -96,6 +96,10 @@ func (a *App) report() error {
 	if len(a.failures) == 0 {
 		return nil
 	}
+	return a.handleFailures()
+}
+
+func (a *App) handleFailures() error {
 	failures := a.failures
 	a.failures = nil
 	var unhandled []error

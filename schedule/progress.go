@@ -27,9 +27,12 @@ func (a *App) installProgress() {
 
 // noticeLoad puts back the resources that a loaded save did not have.
 func (a *App) noticeLoad() {
-	if a.loads == a.record.Loads {
-		return
+	if a.loads != a.record.Loads {
+		a.afterLoad()
 	}
+}
+
+func (a *App) afterLoad() {
 	a.loads = a.record.Loads
 	a.supplyResources()
 	if resources.Mut[progress](a.group) == nil {

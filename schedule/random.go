@@ -17,11 +17,10 @@ func (s *Setup) Random() *rand.Rand {
 // dice tells the sources when to start over, and from what.
 type dice struct {
 	round uint64 // counts the starts and ends of phases
-	phase string
-	frame uint64 // 0 where the tick alone tells the rounds apart
+	frame uint64 // 0 where the tick and the phase tell the rounds apart
 }
 
-func (d *dice) roll(phase string, frame uint64) { *d = dice{d.round + 1, phase, frame} }
+func (d *dice) roll(frame uint64) { *d = dice{d.round + 1, frame} }
 
 type source struct {
 	app    *App
@@ -34,7 +33,7 @@ func (s *source) Uint64() uint64 {
 	if a := s.app; s.round != a.dice.round+1 {
 		s.round = a.dice.round + 1
 		key := mix(mix(a.progress.Seed) ^ s.stream)
-		moment := mix(mix(mix(a.record.Tick)^hashOf(a.dice.phase)) ^ a.dice.frame)
+		moment := mix(mix(mix(a.record.Tick)^hashOf(a.record.Phase)) ^ a.dice.frame)
 		s.pcg.Seed(mix(key^moment), mix(key+mix(moment)))
 	}
 	return s.pcg.Uint64()

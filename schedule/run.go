@@ -21,14 +21,14 @@ func (a *App) runStage(s stage) {
 func (a *App) doomed() bool { return a.undoable && len(a.failures) > 0 }
 
 func (a *App) runPhase(p *phase) {
-	if trace.IsEnabled() {
+	if a.tracing = trace.IsEnabled(); a.tracing {
 		defer trace.StartRegion(a.context, p.name).End()
 	}
 	var frame uint64
 	if p.stage.perFrame() || a.record.Replica {
 		frame = a.beats
 	}
-	a.dice.roll(p.name, frame)
+	a.dice.roll(frame)
 	a.record.Phase, a.now.Tick = p.name, a.record.Tick
 
 	var began time.Duration
@@ -46,7 +46,7 @@ func (a *App) runPhase(p *phase) {
 	}
 
 	a.record.Phase = ""
-	a.dice.roll("", 0)
+	a.dice.roll(0)
 	if a.config.ProfileLabels {
 		pprof.SetGoroutineLabels(a.context)
 	}
@@ -112,10 +112,18 @@ func (a *App) runShared(b *batch) {
 
 // runSystem writes nothing but s, so several goroutines may be in it.
 func (a *App) runSystem(s *system, timed bool) {
+	if timed || a.tracing || a.config.ProfileLabels {
+		a.measure(s, timed)
+	} else {
+		a.call(s)
+	}
+}
+
+func (a *App) measure(s *system, timed bool) {
 	if a.config.ProfileLabels {
 		pprof.SetGoroutineLabels(s.labels)
 	}
-	if trace.IsEnabled() {
+	if a.tracing {
 		defer trace.StartRegion(a.context, s.name).End()
 	}
 	if !timed {
@@ -195,7 +203,13 @@ func (a *App) apply(s *system) (applied bool) {
 
 // drain applies what Done functions have queued, which may lead to more of them.
 func (a *App) drain() {
-	for more := len(a.lifecycles) > 0; more; {
+	if len(a.lifecycles) > 0 {
+		a.drainLifecycles()
+	}
+}
+
+func (a *App) drainLifecycles() {
+	for more := true; more; {
 		more = false
 		for _, l := range a.lifecycles {
 			more = a.apply(l.system) || more
