@@ -72,6 +72,7 @@ var operations = []struct {
 	{"new query", 3, (*machine).newQuery},
 	{"run queries", 10, (*machine).runQueries},
 	{"edit matches", 2, (*machine).editMatches},
+	{"save and load", 1, (*machine).saveAndLoad},
 	{"check", 1, (*machine).checkState},
 }
 
@@ -105,6 +106,7 @@ type subject struct {
 
 func newMachine(t *rapid.T) *machine {
 	m := &machine{model: newModel(), t: t, plain: newSubject("plain"), observed: newSubject("observed"), channels: map[string]*channel{}}
+	m.Rand = rand.New(rand.NewPCG(0, 0))
 	m.subjects = []*subject{m.plain, m.observed}
 	m.batch = rapid.SampledFrom([]int{300, 4, 70, 300, 1000, 5000}).Draw(t, "batch")
 	return m

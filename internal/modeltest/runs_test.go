@@ -93,14 +93,9 @@ func (m *machine) runLoop(q *query, want []seen, chunked bool) {
 	if leaves {
 		stop = 1 + m.IntN(len(want))
 	}
-	interruptions := map[int]func(*subject){}
-	for range oneOf(m, 0, 0, 1, 5) {
-		if at := m.IntN(stop + 1); at < stop {
-			interruptions[at] = nil
-		}
-	}
+	interruptions, expected := map[int]func(*subject){}, oneOf(m, 0, 0, 1, 5)
 	for at := range stop {
-		if _, ok := interruptions[at]; ok {
+		if m.IntN(stop) < expected {
 			interruptions[at] = m.interruption(q, want, at)
 		}
 	}

@@ -20,6 +20,8 @@ var shapes = []shape{
 	shape2(bare(shorts), read(empties)), shape2(maybeMut(odds), maybe(boxes)), shape2(bare(words), maybe(lates)),
 	shape3(bare(pairs), read(boxes), read(odds)), shape3(bare(words), maybe(lists), read(shorts)),
 	shape3(maybe(empties), bare(shorts), maybeMut(boxes)), shape3(read(texts), maybe(parents), bare(words)),
+	shape5(bare(words), maybe(texts), read(pairs), maybeMut(empties), maybe(shorts)),
+	shape5(maybe(odds), read(shorts), maybe(boxes), bare(words), maybeMut(pairs)),
 }
 
 // shape is a query type with its rows untyped.
@@ -29,7 +31,7 @@ type shape struct {
 }
 
 // row holds a pointer to each element.
-type row [3]any
+type row [5]any
 
 type runner struct {
 	join.Query
@@ -117,6 +119,18 @@ func shape3[A, B, C any](a elementOf[A], b elementOf[B], c elementOf[C]) shape {
 		return untyped(join.New3[A, B, C](g, filters...),
 			func(r join.Row3[A, B, C]) row { a, b, c := r.Get(); return row{a, b, c} },
 			func(k join.Chunk3[A, B, C], i int) row { a, b, c := k.Get(); return row{at(a, i), at(b, i), at(c, i)} })
+	}}
+}
+
+// shape5 stands for the queries whose rows are too wide for registers.
+func shape5[A, B, C, D, E any](a elementOf[A], b elementOf[B], c elementOf[C], d elementOf[D], e elementOf[E]) shape {
+	return shape{[]element{a.element, b.element, c.element, d.element, e.element}, func(g *group.Group, filters []join.Filter) runner {
+		return untyped(join.New5[A, B, C, D, E](g, filters...),
+			func(r join.Row5[A, B, C, D, E]) row { a, b, c, d, e := r.Get(); return row{a, b, c, d, e} },
+			func(k join.Chunk5[A, B, C, D, E], i int) row {
+				a, b, c, d, e := k.Get()
+				return row{at(a, i), at(b, i), at(c, i), at(d, i), at(e, i)}
+			})
 	}}
 }
 
