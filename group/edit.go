@@ -59,7 +59,9 @@ func (g *core) set(e entity.ID, c *store.Component, v unsafe.Pointer) bool {
 func (g *core) assigned(e entity.ID, column *store.Column, row int) {
 	switch c := column.Component; {
 	case c.Watched:
-		column.Written.Mark(row, g.Clock.Now().Told())
+		told := g.Clock.Now().Told()
+		column.Written.Mark(row, told)
+		c.MarkRead(told) // a loop in progress may yet write this row
 		g.Begin()
 		g.Announce(store.Change{Kind: store.Assigned, Entity: e, World: c.World, Component: c})
 		g.End()

@@ -142,7 +142,7 @@ func TestStatsCountWhatIsThere(t *testing.T) {
 
 // allocations counts over a hundred runs, so that growth which is only amortised shows too.
 func allocations(run func()) float64 {
-	return testing.AllocsPerRun(1, func() {
+	return testing.AllocsPerRun(5, func() {
 		for range 100 {
 			run()
 		}

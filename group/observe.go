@@ -24,7 +24,7 @@ func (g *core) Observe(o store.Observer) {
 
 func (g *core) Unobserve(o store.Observer) {
 	g.observers = slices.DeleteFunc(slices.Clone(g.observers), func(other store.Observer) bool { return other == o })
-	g.Observed = len(g.observers) > 0
+	g.Observed = len(g.observers) > 0 || g.watching // the quick paths do not queue
 }
 
 func (g *core) Begin() { g.depth++ }

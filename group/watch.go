@@ -116,7 +116,7 @@ func (w *watcher) run(e entity.ID) {
 	g := w.group
 	g.watching = true
 	defer func() {
-		g.watching = false
+		g.watching, g.Observed = false, len(g.observers) > 0
 		if failure := recover(); g.failure == nil {
 			g.failure = failure
 		}

@@ -57,6 +57,18 @@ func TestPointerWritesAreReportedOnceByTheEndOfTheFrame(t *testing.T) {
 	assert.Equal(t, []string{"set 0v1 3"}, heard())
 }
 
+func TestAPointerWriteAfterASetInTheSameLoopIsReported(t *testing.T) {
+	g := newGame()
+	g.Spawn(Health{1})
+	heard := eavesdrop(g)
+	for e, row := range join.New1[Health](g).All() {
+		group.Set(g, e, Health{2})
+		row.Get().Points++
+	}
+	g.Step()
+	assert.Equal(t, []string{"set 0v1 2", "set 0v1 3"}, heard())
+}
+
 func TestWatchersHearALoad(t *testing.T) {
 	saved, g := newGame(), newGame()
 	tags.Named(saved, "boss").Add(saved.Spawn(Health{7}))
@@ -114,7 +126,7 @@ func TestTheLastWatcherMayStopItselfAndStillQueue(t *testing.T) {
 		assert.Equal(t, 3, g.Len())
 	})
 	group.Remove[Health](g, all[0])
-	assert.Equal(t, []bool{true, false, false}, []bool{g.Alive(all[0]), g.Alive(all[1]), g.Alive(all[2])})
+	assert.Zero(t, g.Len())
 }
 
 func TestWatchersMayCascade(t *testing.T) {
