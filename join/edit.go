@@ -32,10 +32,11 @@ func Despawn(q Query) int {
 func Set[T any](q Query, v T) int {
 	shared := q.shared()
 	s := shared.takeScratch()
-	c := s.editing(shared, reflect.TypeFor[T]())
-	*(*T)(s.value) = v
-	n := shared.set(c, s.value)
-	c.Release(s.value, 1)
+	c := componentOf(shared.group, reflect.TypeFor[T]())
+	room := s.roomFor(c)
+	*(*T)(room) = v
+	n := shared.set(c, room)
+	c.Release(room, 1)
 	shared.giveBack(s)
 	return n
 }
@@ -61,10 +62,7 @@ func (q *query) set(c *store.Component, v unsafe.Pointer) int {
 // Remove takes T from every entity that q matches, and returns how many had one.
 func Remove[T any](q Query) int {
 	shared := q.shared()
-	s := shared.takeScratch()
-	c := s.editing(shared, reflect.TypeFor[T]())
-	shared.giveBack(s)
-	return shared.remove(c)
+	return shared.remove(componentOf(shared.group, reflect.TypeFor[T]()))
 }
 
 func (q *query) remove(c *store.Component) (n int) {
@@ -82,17 +80,21 @@ func (q *query) remove(c *store.Component) (n int) {
 
 // edit is the part of a scratch that edits use.
 type edit struct {
-	component *store.Component
-	value     unsafe.Pointer // room for one value of component
-	matches   []entity.ID
+	rooms   map[*store.Component]unsafe.Pointer
+	matches []entity.ID
 }
 
-func (e *edit) editing(q *query, t reflect.Type) *store.Component {
-	if e.component == nil || e.component.Type != t {
-		c := componentOf(q.group, t)
-		e.component, e.value = c, c.Allocate(1)
+// roomFor returns a place for one value of c.
+func (e *edit) roomFor(c *store.Component) unsafe.Pointer {
+	room := e.rooms[c]
+	if room == nil {
+		if e.rooms == nil {
+			e.rooms = map[*store.Component]unsafe.Pointer{}
+		}
+		room = c.Allocate(1)
+		e.rooms[c] = room
 	}
-	return e.component
+	return room
 }
 
 // wholeTables reports whether an edit can go table by table.

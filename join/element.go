@@ -74,6 +74,9 @@ func wrappingOf[E any]() wrapping {
 }
 
 func componentOf(g *store.Group, t reflect.Type) *store.Component {
+	if c := g.ByType.Get(t); c != nil {
+		return c
+	}
 	if err := store.CheckComponent(t); err != nil {
 		mistake("%v", err)
 	}

@@ -88,13 +88,15 @@ func (q *query) single() (e entity.ID, ok bool) {
 // pairs yields each two matches, the earlier first.
 func (q *query) pairs(yield func(a, b entity.ID) bool) {
 	var r run
-	before := q.position
-	ids := r.collect(q, nil)
+	before, s := q.position, q.takeScratch()
+	defer q.giveBack(s)
+	s.matches = r.collect(q, s.matches[:0])
+	ids := s.matches
 	if len(ids) < 2 {
 		return
 	}
 	q.position = before
-	r.current = &span{ids: ids}
+	s.rest, r.current = span{ids: ids}, &s.rest
 	if r.stamp != 0 {
 		q.stamp(r.current, r.stamp)
 	}

@@ -226,11 +226,27 @@ func (r *run) leave() {
 func (r *run) restamp() {
 	for _, c := range r.q.written {
 		if c.ReadAt() > r.stamp {
-			r.stamp = r.q.group.Clock.Advance()
+			// The query's position follows, unless that would hide a write that is not its own.
+			follows := r.position == r.stamp && !r.q.changedAfter(r.stamp)
+			if r.stamp = r.q.group.Clock.Advance(); follows {
+				r.position = r.stamp
+			}
 			r.q.stamp(r.current, r.stamp)
 			return
 		}
 	}
+}
+
+// changedAfter reports whether a change filter may have a row stamped later than at.
+func (q *query) changedAfter(at store.Stamp) bool {
+	for _, c := range q.changes {
+		for _, column := range c.Columns {
+			if column != nil && c.stamps(column).Latest > at {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // stamp records a write to the written elements of every row of s.
