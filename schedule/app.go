@@ -66,7 +66,8 @@ type App struct {
 	crew     crew
 	now      Time
 	current  *system // the system that has the whole group
-	busy     bool
+	busy     bool    // in a call that runs systems
+	applying bool    // a system's commands
 	failures []*Error
 	undoable bool // a failure ends the tick, which is then rolled back
 }

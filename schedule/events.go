@@ -98,7 +98,10 @@ func (r *Reader[T]) Read() []T {
 
 // Missed returns how many events were dropped unread, by the group's event
 // limit, by events.Clear or by a load.
-func (r *Reader[T]) Missed() uint64 { return r.reader.Missed() }
+func (r *Reader[T]) Missed() uint64 {
+	r.merger.flush()
+	return r.reader.Missed()
+}
 
 // inbox is a Reader of any type.
 type inbox interface{ close() }

@@ -204,6 +204,17 @@ func (l *lifecycle) end(e entity.ID) {
 		return nil
 	})
 	l.mark(e, false)
+	if l.causedFromOutside() {
+		l.app.apply(l.system)
+	}
+}
+
+// causedFromOutside reports whether the change being watched was made between
+// frames, or by another system with the whole group. A save or a load may follow
+// at once, so nothing may be left in a queue.
+func (l *lifecycle) causedFromOutside() bool {
+	a := l.app
+	return a.record.Watching() && !a.applying && (!a.busy || a.current != nil && a.current != l.system && a.current.exclusive)
 }
 
 func (l *lifecycle) endAll() { l.eachMember(l.end) }

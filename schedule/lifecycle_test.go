@@ -126,3 +126,15 @@ func TestAFailedInitIsTriedAgainAndAFailedDoneIsReported(t *testing.T) {
 	assert.True(t, app.Group().Despawn(e))
 	assert.ErrorContains(t, app.Update(0), "no goodbye")
 }
+
+func TestWhatDoneQueuesBetweenFramesIsInTheNextSave(t *testing.T) {
+	app, loaded := newApp(t, schedule.Update.System("age", aging)), newApp(t, schedule.Update.System("age", aging))
+	e := app.Group().Spawn(Health{100})
+	play(t, app, 1)
+	app.Group().Despawn(e)
+	assert.Equal(t, 1, join.New1[Position](app.Group()).Count())
+	transfer(t, app.Group(), loaded.Group())
+	play(t, app, 1)
+	play(t, loaded, 1)
+	assert.Equal(t, hash(t, app), hash(t, loaded))
+}

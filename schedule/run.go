@@ -192,8 +192,9 @@ func (a *App) settle(s *system) {
 // apply delivers a system's events and commands, and reports whether it had commands.
 func (a *App) apply(s *system) (applied bool) {
 	for s.commands != nil && s.commands.Len() > 0 { // again if a watcher panics
+		a.applying = true
 		a.guard(s, func() error { s.commands.Apply(); return nil })
-		applied = true
+		a.applying, applied = false, true
 	}
 	for _, out := range s.outboxes {
 		out.flush()

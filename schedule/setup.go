@@ -131,11 +131,11 @@ func (a *App) attach(s *system) {
 func (a *App) Replace(name string, setUp func(*Setup) Func) error {
 	var found faults
 	s := a.systems[name]
-	switch {
-	case s == nil:
+	switch s {
+	case nil:
 		found.add(ErrMissing, "there is no system %q to replace", name)
 		return found.err()
-	case s == a.current:
+	case a.current:
 		found.add(ErrInvalid, "system %q cannot replace itself; do it from another, or between frames", name)
 		return found.err()
 	}
