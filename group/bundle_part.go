@@ -42,7 +42,7 @@ func (p *part) settle(h *home, local bool) {
 
 func (p *part) insert(g *core, e entity.ID, v unsafe.Pointer) {
 	edge := p.inserting.edge(p.world, e, p.components, nil)
-	row := 0
+	var row int
 	if edge.Gained != nil {
 		row = p.world.Move(e, edge)
 	} else {

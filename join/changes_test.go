@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/archetype"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
@@ -121,4 +122,15 @@ func TestSparseWritesAreFoundAtEveryBoundary(t *testing.T) {
 		group.Mut[Position](g, units[row])
 		assert.Equal(t, units[row:row+1], changed())
 	}
+}
+
+func TestTrackingTakesNoMemoryUntilNeeded(t *testing.T) {
+	g := newGame()
+	g.SpawnN(1000, Position{})
+	table := func() archetype.Stats { return g.World("core").Stats().Tables[0] }
+	idsOf(join.New1[Position](g).All())
+	untracked := table()
+	assert.Equal(t, untracked.Capacity*(8+16), untracked.Bytes)
+	reader(g, join.Changed[Position]())
+	assert.Greater(t, table().Bytes, untracked.Bytes)
 }
