@@ -93,6 +93,8 @@ func followsLinks(t *testing.T, open opener) {
 
 	g.with(func() { g.Despawn(g.hero) })
 	tab.WaitText(".detail .dead", "^0v1$")
+	g.with(func() { g.Despawn(g.rival) })
+	tab.WaitText(".detail", "Last seen at tick.*not alive.*position")
 	tab.Type(kb.Escape)
 	tab.WaitText("#selected", "^undefined$")
 }
@@ -103,7 +105,6 @@ func edits(t *testing.T, open opener) {
 	tab.Click(`[data-field="Max"]`)
 	tab.Type("70000" + kb.Enter)
 	tab.WaitText(".problem", "70000 does not fit uint16")
-	tab.Screenshot("bad-edit")
 	assert.Equal(t, health{7, 10}, valueOf[health](g))
 
 	g.with(func() { group.Mut[health](g.Group, g.hero).Current = 6 })
@@ -122,6 +123,16 @@ func edits(t *testing.T, open opener) {
 	tab.Click(`[title="Remove the tag red"]`)
 	tab.WaitText("#tags", "^undefined$")
 	g.with(func() { assert.Zero(t, tags.Named(g, "red").Len()) })
+
+	tab.Click(`[data-field="Items.1"] summary`)
+	tab.Click(`[data-field="Items.1.Kind"]`)
+	tab.Type("7" + kb.Enter)
+	tab.WaitText(`[data-field="Items.1.Kind"]`, "^7$")
+	assert.Equal(t, item{"7", 2}, valueOf[inventory](g).Items[1])
+
+	tab.Eval(`document.querySelector(".adder select").value = "component target"`)
+	tab.Click(".adder button")
+	tab.WaitText(`.detail [data-name="target"]`, "Entitynone")
 }
 
 func pausesAndSteps(t *testing.T, open opener) {
@@ -166,7 +177,7 @@ func showsEachView(t *testing.T, open opener) {
 func showsThePlan(t *testing.T, open opener) {
 	tab := open(runApp(t), "#/systems")
 	tab.WaitText(`[data-name="drift"]`, `^driftrulesposition[\d.]+ (ns|µs|ms|s)`)
-	tab.WaitText(`[data-name="heal"]`, `^healafter driftruleshealthposition`)
+	tab.WaitText(`[data-name="heal"]`, `^healrulesdrifthealthposition`)
 }
 
 func keepsMarkupAsText(t *testing.T, open opener) {
@@ -205,7 +216,6 @@ func showsASnapshot(t *testing.T, open opener, downloads string) {
 	tab.WaitText("#range", "^1–1 of 1$")
 	tab.WaitText(`.detail [data-name="inventory"]`, "arrow.*12")
 	tab.WaitText(".tabs", "^EntitiesWorldsResources$")
-	tab.Screenshot("snapshot")
 
 	tab.Click("#download")
 	want := string(bytesOf(t, g.Group))

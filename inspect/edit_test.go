@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/inspect"
 	"github.com/orrery/orrery/join"
@@ -113,4 +114,12 @@ func TestABadEditIsExplainedAndChangesNothing(t *testing.T) {
 			assert.Contains(t, a.refused(c.status, c.route, c.body), c.message)
 		}
 	})
+}
+
+func TestWatchersSeeEditsAndTheirPanicsAreReported(t *testing.T) {
+	g := newGame(inspect.AllowEdits())
+	g.OnDespawn(func(e entity.ID) { panic("mourning " + e.String()) })
+	a := g.run(t)
+	assert.Contains(t, a.refused(http.StatusInternalServerError, "DELETE entity?id=0v1", ""), "mourning 0v1")
+	a.refused(http.StatusNotFound, "GET entity?id=0v1", "")
 }

@@ -15,9 +15,11 @@ export function detail({ id, data, error }) {
       h("h2", { id: "selected" }, id),
       id.startsWith("L") && h("span.badge", {}, "local"),
       h("span.actions", {},
-        data && state.overview.editable && iconButton("trash", "Despawn", despawn, { id: "despawn" }),
+        !error && state.overview.editable && iconButton("trash", "Despawn", despawn, { id: "despawn" }),
         iconButton("close", "Close (Esc)", () => go(hrefWith({ id: null }))))),
-    h("div.scroll", { key: id }, error ? empty("Nothing to show", error.message) : [relations(data), worlds(data), adders(data)]));
+    data && error && h("div.banner", {}, `Last seen at tick ${count(data.tick)}: ${error.message}`),
+    h("div.scroll", { key: id, class: error && "vacant" },
+      data ? [relations(data), worlds(data), !error && adder(data)] : empty("Nothing to show", error.message)));
 }
 
 function relations({ id, tags, parent, children, childCount, components }) {
@@ -49,21 +51,20 @@ function componentCard(id, component) {
   });
 }
 
-function adders({ id, tags, components }) {
+function adder({ id, tags, components }) {
   if (!state.overview.editable) return null;
-  const lacking = (known, has) => known.map(({ name }) => name).filter((name) => !has.includes(name));
-  const addComponent = (name) => call("PUT", "component", { id, name });
-  const addTag = (name) => call("PUT", "tag", { id, name });
-  return h("div.adders", {},
-    adder("Add component", lacking(state.overview.components, components.map(({ name }) => name)), addComponent),
-    adder("Add tag", lacking(state.overview.tags, tags), addTag));
-}
-
-function adder(label, names, add) {
-  const onchange = ({ target: select }) => {
-    act(add(select.value));
-    select.selectedIndex = 0;
+  const options = (kind, known, has) => h("optgroup", { label: `${kind}s` },
+    known.filter(({ name }) => !has.includes(name)).map(({ name }) => h("option", { value: `${kind} ${name}` }, shortName(name))));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const [, kind, name] = /^(\w+) (.*)$/s.exec(event.target.elements.addition.value);
+    event.target.reset();
+    act(call("PUT", kind, { id, name }));
   };
-  return h("select", { "aria-label": label, disabled: names.length === 0, onchange },
-    h("option", {}, `${label}…`), names.map((name) => h("option", { value: name }, shortName(name))));
+  return h("form.adder", { onsubmit },
+    h("select", { name: "addition", required: true, "aria-label": "Component or tag to add" },
+      h("option", { value: "" }, "Component or tag…"),
+      options("component", state.overview.components, components.map(({ name }) => name)),
+      options("tag", state.overview.tags, tags)),
+    h("button", {}, "Add"));
 }

@@ -11,14 +11,16 @@ const pageSize = 50;
 const mostColumns = 24;
 const filler = h("td.filler");
 
+let seen = {};
+
 export const entities = {
   name: "entities",
   title: "Entities",
   showsErrors: true, // so that a misspelt term can be taken out again
 
-  load(params) {
+  async load(params) {
     const query = [...params].filter(([name]) => name === "offset" || filterParameters.includes(name));
-    return get("entities", [...query, ["limit", pageSize]]);
+    return { ...(await get("entities", [...query, ["limit", pageSize]])), query: JSON.stringify(query) };
   },
 
   draw(page, params, error) {
@@ -26,7 +28,7 @@ export const entities = {
       facets(params),
       h("div.listing", {},
         h("div.toolbar", {}, filterLine(params), page && pager(page)),
-        h("div.scroll", { key: page?.offset }, error ? empty("This filter cannot be used", error.message) : grid(page, params))),
+        h("div.scroll", { key: page?.query }, error ? empty("This filter cannot be used", error.message) : grid(page, params))),
     ];
   },
 };
@@ -44,10 +46,12 @@ function pager({ total, offset, entities }) {
     button("last", last, offset >= last));
 }
 
-// Returns the components that the page has, those that were asked for first.
+// Returns the components that the page has had, those that were asked for first.
+// One that comes and goes keeps its column.
 function columnsOf(page, params) {
-  const present = new Set(page.entities.flatMap(({ components }) => components.map(({ name }) => name)));
-  const columns = state.overview.components.filter(({ name }) => present.has(name));
+  if (seen.query !== page.query) seen = { query: page.query, names: new Set() };
+  for (const { name } of page.entities.flatMap(({ components }) => components)) seen.names.add(name);
+  const columns = state.overview.components.filter(({ name }) => seen.names.has(name));
   return columns.sort((a, b) => params.has("with", b.name) - params.has("with", a.name)).slice(0, mostColumns);
 }
 

@@ -1,6 +1,6 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { count } from "./format.js";
+import { count, shortName } from "./format.js";
 import { inline } from "./value.js";
 import { card, empty, tint, worldLabel } from "./widgets.js";
 
@@ -27,6 +27,6 @@ function channelCard({ type, world, held, events }, tick) {
   const seen = lastSeen.get(key);
   const summary = held > events.length ? `latest ${events.length} of ${count(held)}` : `${count(held)} held`;
   return card({ class: tint(world), "data-name": type },
-    [h("h3", {}, type), worldLabel(world), h("span.summary", {}, held === 0 && seen ? `seen at tick ${count(seen.tick)}` : summary)],
+    [h("h3", { title: type }, shortName(type)), worldLabel(world), h("span.summary", {}, held === 0 && seen ? `seen at tick ${count(seen.tick)}` : summary)],
     h("ol.lines", { class: held === 0 && "vacant" }, seen?.events.map((event) => h("li", {}, inline(event)))));
 }

@@ -26,7 +26,8 @@ async function load() {
     settled(view.load?.(params) ?? Promise.resolve()),
     id && settled(get("entity", { id })),
   ]);
-  return { overview, view: { name: view.name, ...shown }, entity: id && { id, ...entity }, failure: null };
+  const lastSeen = id && state.entity?.id === id ? state.entity.data : undefined; // stays on show if it dies
+  return { overview, view: { name: view.name, ...shown }, entity: id ? { id, data: lastSeen, ...entity } : null, failure: null };
 }
 
 async function poll() {

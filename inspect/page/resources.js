@@ -10,9 +10,11 @@ export const resources = {
 
   draw({ resources }) {
     if (resources.length === 0) return empty("No resources", "Those of the group and of every world appear here.");
-    return h("div.sheet.tiles", {}, resources.map((resource) => {
-      const { name, world } = resource;
-      return valueCard(resource, { name: "resource", query: { world, name } }, { labels: worldLabel(world) });
-    }));
+    return h("div.sheet", {}, h("div.columns", {}, resources.map(resourceCard)));
   },
 };
+
+function resourceCard(resource) {
+  const { name, world } = resource;
+  return valueCard(resource, { name: "resource", query: { world, name } }, { labels: worldLabel(world) });
+}

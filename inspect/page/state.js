@@ -3,7 +3,7 @@
 export const state = {
   overview: null,
   view: null, // {name, data} or {name, error}
-  entity: null, // {id, data} or {id, error}
+  entity: null, // {id, data, error}, with both if it has died
   failure: null, // why the last refresh failed
   notice: null, // why the last action failed
   editing: null, // {key, error} of the value being edited

@@ -27,12 +27,12 @@ export function tickRate() {
   return elapsed > 400 ? ((ticks.at(-1).tick - ticks[0].tick) * 1000) / elapsed : null;
 }
 
+// Draws a series from zero to its highest sample.
 export function sparkline(name) {
   const samples = series.get(name) ?? [];
   const top = Math.max(1, ...samples);
-  const start = kept - samples.length;
-  const points = samples.map((sample, i) => `${start + i},${(19 - (17 * sample) / top).toFixed(1)}`).join(" ");
-  return h("svg.sparkline", { viewBox: `0 0 ${kept - 1} 20`, preserveAspectRatio: "none", "aria-hidden": "true" },
-    h("polygon", { points: `${start},20 ${points} ${kept - 1},20` }),
-    h("polyline", { points }));
+  const end = Math.max(1, samples.length - 1);
+  const points = samples.map((sample, i) => `${i},${(19 - (17 * sample) / top).toFixed(1)}`).join(" ");
+  return h("svg.sparkline", { viewBox: `0 0 ${end} 20`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    samples.length > 1 && [h("polygon", { points: `0,20 ${points} ${end},20` }), h("polyline", { points })]);
 }

@@ -12,6 +12,7 @@ export function valueCard(named, target, { labels, buttons }) {
     [
       h("h3", { title: named.name }, shortName(named.name)),
       labels,
+      !named.exact && h("span.badge", { title: "Parts are left out or have no exact form" }, "preview"),
       h("span.actions", {}, editable && editWholeButton(target), buttons),
     ],
     (editable && wholeEditor(target, named.value)) || tree(named, editable && target));
