@@ -15,8 +15,9 @@ type restorer struct {
 	group *store.Group
 	*image
 	rowScratch
-	born    handle.Set     // kept only if the group is observed
-	changes []store.Change // to announce once the state is whole
+	overwritten, others []*store.World // of the members whose rows have changed
+	born                handle.Set     // kept only if the group is observed
+	changes             []store.Change // to announce once the state is whole
 }
 
 func newRestorer(g *store.Group) *restorer {
@@ -39,31 +40,43 @@ func (r *restorer) restore(im, fork *image) {
 	defer func() { g.Rewinding = false }()
 	g.Tick = im.tick
 	g.Begin()
-	repopulate := g.Population > im.version || fork != im
-	if repopulate {
-		r.despawnOthers(&g.Entities.Generations.Shared, im.shared.generations, 0)
-		r.despawnOthers(&g.Entities.Generations.Shared, fork.shared.generations, 0)
+	if g.Observed || fork != im {
+		r.rearrange(fork)
+	} else {
+		r.overwrite()
 	}
-	if repopulate && im.everything {
-		r.despawnOthers(&g.Entities.Generations.Local, im.local.generations, handle.FirstLocal)
-	}
-	r.planMoves()
-	if repopulate {
-		r.revive(&g.Entities.Generations.Shared, im.shared.generations, 0)
-		r.revive(&g.Entities.Generations.Local, im.local.generations, handle.FirstLocal)
-	}
-	r.moveRows()
 	r.restoreValues(true)
 	r.restoreTags()
 	r.announce()
 	r.restoreRest()
-	r.image = nil
+	r.image, r.overwritten = nil, r.overwritten[:0]
 	g.End()
+}
+
+// rearrange gives the entities of the image their rows by despawning, moving and reviving.
+func (r *restorer) rearrange(fork *image) {
+	live := &r.group.Entities.Generations
+	repopulate := r.group.Population > r.version || fork != r.image
+	if repopulate {
+		r.despawnOthers(&live.Shared, r.shared.generations, 0)
+	}
+	if fork != r.image {
+		r.despawnOthers(&live.Shared, fork.shared.generations, 0)
+	}
+	if repopulate && r.everything {
+		r.despawnOthers(&live.Local, r.local.generations, handle.FirstLocal)
+	}
+	r.planMoves()
+	if repopulate {
+		r.revive(&live.Shared, r.shared.generations, 0)
+		r.revive(&live.Local, r.local.generations, handle.FirstLocal)
+	}
+	r.moveRows()
 }
 
 // despawnOthers ends the living entities of one range that keep does not have.
 func (r *restorer) despawnOthers(live *[]uint32, keep []uint32, base uint32) {
-	for i := firstMismatch(*live, keep, 0); i < len(*live); i = firstMismatch(*live, keep, i+1) {
+	for i := handle.FirstMismatch(*live, keep, 0); i < len(*live); i = handle.FirstMismatch(*live, keep, i+1) {
 		if generation := (*live)[i]; generation != 0 {
 			r.group.Kill(handle.New(base+uint32(i), generation))
 		}
@@ -73,7 +86,7 @@ func (r *restorer) despawnOthers(live *[]uint32, keep []uint32, base uint32) {
 // revive brings back, still bare, the entities of one range that have died.
 func (r *restorer) revive(live *[]uint32, saved []uint32, base uint32) {
 	g := r.group
-	for i := firstMismatch(*live, saved, 0); i < len(saved); i = firstMismatch(*live, saved, i+1) {
+	for i := handle.FirstMismatch(*live, saved, 0); i < len(saved); i = handle.FirstMismatch(*live, saved, i+1) {
 		if saved[i] == 0 {
 			continue
 		}
@@ -188,14 +201,26 @@ func (r *restorer) restoreColumn(t *tableImage, saved *columnImage, tell bool) {
 func (r *restorer) restoreBlock(t *tableImage, saved *columnImage, first, n int, tell bool) {
 	column := saved.component.In(t.table)
 	mask := saved.differing(first, column.At(first), n)
-	if bits.OnesCount64(mask) == n && !saved.deep && !saved.component.Watched {
+	if mask == 0 {
+		return
+	}
+	if !saved.deep && !saved.component.Watched {
 		saved.CopyN(column.At(first), saved.at(first), n)
-		column.Written.MarkRange(first, first+n, t.table.Len(), r.group.Clock.Now())
+		stampRows(column, first, mask, r.group.Clock.Now())
 		return
 	}
 	for ; mask != 0; mask &= mask - 1 {
 		i := first + bits.TrailingZeros64(mask)
 		r.write(saved, i, t.entities[i], tell)
+	}
+}
+
+// stampRows records a write to the rows in mask, of the block that starts at first.
+func stampRows(column *store.Column, first int, mask uint64, now store.Stamp) {
+	for ; mask != 0; mask &= mask + mask&-mask { // clears the lowest run of ones
+		skip := bits.TrailingZeros64(mask)
+		lo := first + skip
+		column.Written.MarkRange(lo, lo+bits.TrailingZeros64(^(mask>>skip)), column.Table.Len(), now)
 	}
 }
 

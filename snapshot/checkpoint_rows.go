@@ -39,7 +39,8 @@ func (r *restorer) planMoves() {
 	r.moves = r.moves[:0]
 	r.forgetStaleEdges()
 	for i, w := range r.group.Worlds {
-		if w.Version > r.version {
+		if r.mustMove(w) {
+			r.matchTables(w, elementOr(r.worlds, i).tables)
 			r.planArrivals(w, elementOr(r.worlds, i).tables)
 			r.planDepartures(w)
 		}
@@ -72,9 +73,12 @@ func (r *restorer) forgetStaleEdges() {
 	}
 }
 
-func (r *restorer) planArrivals(w *store.World, tables []tableImage) {
-	r.misplaced.Shared.Clear()
-	r.misplaced.Local.Clear()
+func (r *restorer) mustMove(w *store.World) bool {
+	return w.Version > r.version && !slices.Contains(r.overwritten, w)
+}
+
+// matchTables prepares savedRows for w, and makes again the tables that Compact has dropped.
+func (r *restorer) matchTables(w *store.World, tables []tableImage) {
 	clear(r.imageOf)
 	for i := range tables {
 		saved := &tables[i]
@@ -84,10 +88,28 @@ func (r *restorer) planArrivals(w *store.World, tables []tableImage) {
 		if saved.table.Dropped {
 			saved.table = w.Tables.TableFor(r.componentsOf(saved.table), saved.table.Local)
 		}
-		t := saved.table
-		r.imageOf = lengthened(r.imageOf, int(t.Index)+1)
-		r.imageOf[t.Index] = saved
-		for row := firstMismatch(saved.entities, t.Entities, 0); row < len(saved.entities); row = firstMismatch(saved.entities, t.Entities, row+1) {
+		r.imageOf = lengthened(r.imageOf, int(saved.table.Index)+1)
+		r.imageOf[saved.table.Index] = saved
+	}
+}
+
+// savedRows returns the entities that the image has in t.
+func (r *restorer) savedRows(t *store.Table) []entity.ID {
+	if saved := elementOr(r.imageOf, int(t.Index)); saved != nil {
+		return saved.entities
+	}
+	return nil
+}
+
+func (r *restorer) planArrivals(w *store.World, tables []tableImage) {
+	r.misplaced.Shared.Clear()
+	r.misplaced.Local.Clear()
+	for i := range tables {
+		saved, t := &tables[i], tables[i].table
+		if len(saved.entities) == 0 {
+			continue
+		}
+		for row := handle.FirstMismatch(saved.entities, t.Entities, 0); row < len(saved.entities); row = handle.FirstMismatch(saved.entities, t.Entities, row+1) {
 			e := saved.entities[row]
 			from := w.TableOf(e)
 			if from.Index != 0 {
@@ -105,11 +127,8 @@ func (r *restorer) planDepartures(w *store.World) {
 		if t == nil || t.Len() == 0 || !r.coversTable(t) {
 			continue
 		}
-		var saved []entity.ID
-		if image := elementOr(r.imageOf, int(t.Index)); image != nil {
-			saved = image.entities
-		}
-		for row := firstMismatch(t.Entities, saved, 0); row < t.Len(); row = firstMismatch(t.Entities, saved, row+1) {
+		saved := r.savedRows(t)
+		for row := handle.FirstMismatch(t.Entities, saved, 0); row < t.Len(); row = handle.FirstMismatch(t.Entities, saved, row+1) {
 			if e := t.Entities[row]; !r.misplaced.Has(e.Index()) {
 				r.planMove(rowMove{entity: e, world: w}, edgeKey{from: t})
 			}
@@ -161,7 +180,7 @@ func (r *restorer) moveRows() {
 		r.move(&r.moves[i])
 	}
 	for i, w := range r.group.Worlds[:len(r.worlds)] {
-		for j := 0; j < len(r.worlds[i].tables) && w.Version > r.version; j++ {
+		for j := 0; j < len(r.worlds[i].tables) && r.mustMove(w); j++ {
 			r.worlds[i].tables[j].order(w)
 		}
 	}
@@ -190,7 +209,7 @@ func (t *tableImage) order(w *store.World) {
 	live, elsewhere := t.table.Entities, 0
 	for row := 0; ; {
 		wanted := t.entities[elsewhere:]
-		if row = firstMismatch(wanted, live, row); row == len(wanted) {
+		if row = handle.FirstMismatch(wanted, live, row); row == len(wanted) {
 			break
 		}
 		if at := w.Locations.At(wanted[row]); at != nil && at.Table == t.table.Index {

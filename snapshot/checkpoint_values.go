@@ -98,7 +98,8 @@ func (v *valueCopies) equal(i int, p unsafe.Pointer) bool {
 }
 
 func (v *valueCopies) sameBytes(i int, p unsafe.Pointer, n int) bool {
-	return sameMemory(v.at(i), p, uintptr(n)*v.Size)
+	size := uintptr(n) * v.Size
+	return bytes.Equal(unsafe.Slice((*byte)(v.at(i)), size), unsafe.Slice((*byte)(p), size))
 }
 
 // differing returns a bit for each of the n values at p, at most 64, that does
@@ -107,32 +108,35 @@ func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64
 	if !v.deep && v.sameBytes(first, p, n) {
 		return 0
 	}
-	quick, saved, size := v.dense && v.Size >= 8, v.at(first), v.Size
+	switch {
+	case v.dense && v.Size <= 64 && v.definition.Type.Align() == 8:
+		return differingWords[uint64](v.at(first), p, v.Size, n)
+	case v.dense && v.Size <= 64 && v.definition.Type.Align() >= 4:
+		return differingWords[uint32](v.at(first), p, v.Size, n)
+	}
 	for i := range n {
-		at := uintptr(i) * size
-		if quick && *(*[8]byte)(unsafe.Add(saved, at)) != *(*[8]byte)(unsafe.Add(p, at)) || !v.equal(first+i, unsafe.Add(p, at)) {
-			mask |= 1 << (i & 63)
+		if !v.equal(first+i, v.offset(p, i)) {
+			mask |= 1 << i
 		}
 	}
 	return mask
 }
 
-func sameMemory(a, b unsafe.Pointer, size uintptr) bool {
-	return bytes.Equal(unsafe.Slice((*byte)(a), size), unsafe.Slice((*byte)(b), size))
-}
-
-// firstMismatch returns the first position from i on at which a and b differ or
-// one of them has ended. T has no padding.
-func firstMismatch[T comparable](a, b []T, i int) int {
-	const block = 128
-	for n := min(len(a), len(b)); i < n && a[i] == b[i]; {
-		if i%block == 0 && i+block <= n && sameMemory(unsafe.Pointer(&a[i]), unsafe.Pointer(&b[i]), block*unsafe.Sizeof(a[i])) {
-			i += block
-		} else {
-			i++
+// differingWords is differing for values that are nothing but aligned words.
+func differingWords[W uint32 | uint64](a, b unsafe.Pointer, size uintptr, n int) (mask uint64) {
+	for word := uintptr(0); word < size && mask != 1<<n-1; word += unsafe.Sizeof(W(0)) {
+		var found uint64
+		for at := word + uintptr(n)*size; at > word; {
+			at -= size
+			var bit uint64
+			if *(*W)(unsafe.Add(a, at)) != *(*W)(unsafe.Add(b, at)) {
+				bit = 1
+			}
+			found = found<<1 | bit
 		}
+		mask |= found
 	}
-	return i
+	return mask
 }
 
 // copyEvent is a store.DeepCopy.

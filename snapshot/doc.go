@@ -9,7 +9,9 @@
 //	files from strangers          [Limits]
 //	rollback                      [Checkpoints], [Hash]
 //	all or nothing                [Transact]
+//	copies of some entities       [NewPrefab], [NewTreePrefab], [LoadPrefab], [Prefab.Import], [Clone]
 //
 // Renames, defaults and migrations are options of the type's definition, in
-// package member. docs/saving.md is the guide and docs/formats.md the format.
+// package member. The guides are docs/saving.md, docs/rollback.md and
+// docs/prefabs.md, and docs/formats.md has the format.
 package snapshot

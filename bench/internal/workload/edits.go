@@ -50,7 +50,9 @@ func (c *crowd[B]) despawn() {
 	}
 }
 
-func (c *crowd[B]) present(int) error { return expect("rows", c.g.World("core").Len(), len(c.entities)) }
+func (c *crowd[B]) present(int) error {
+	return expect("rows", c.g.World("core").Len(), len(c.entities))
+}
 
 func (c *crowd[B]) absent(int) error { return expect("entities", c.g.Len(), 1) }
 

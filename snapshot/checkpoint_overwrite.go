@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Where nobody is told of changes and a row has nothing to keep, neither stamps
+// nor transient values, rows need not move: a restore writes over them. It gives
+// the same state as moving them, several times faster.
+
+// overwrite has the effect of rearrange, for an image of the group's own past.
+func (r *restorer) overwrite() {
+	g := r.group
+	r.vacate()
+	if g.Population > r.version {
+		r.overwriteRange(&g.Entities.Generations.Shared, r.shared.generations, 0)
+		if r.everything {
+			r.overwriteRange(&g.Entities.Generations.Local, r.local.generations, handle.FirstLocal)
+		}
+	}
+	r.planMoves()
+	r.moveRows()
+	r.refill()
+}
+
+// canOverwrite needs the image's tables to be matched with those of w.
+func (r *restorer) canOverwrite(w *store.World) bool {
+	for _, t := range w.Tables.Ordered {
+		if t.Local && !r.everything || t.Len() == 0 && len(r.savedRows(t)) == 0 {
+			continue
+		}
+		if t.Stamped || slices.ContainsFunc(t.Columns, func(c *store.Column) bool { return !r.covers(c.Component.Definition) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// vacate starts to overwrite the members that allow it. Until refill, their
+// entities have either the right row or none.
+func (r *restorer) vacate() {
+	for i, w := range r.group.Worlds {
+		if w.Version <= r.version {
+			continue
+		}
+		if r.matchTables(w, elementOr(r.worlds, i).tables); !r.canOverwrite(w) {
+			continue
+		}
+		r.overwritten = append(r.overwritten, w)
+		for _, t := range w.Tables.Ordered {
+			if t.Len() > 0 && r.coversTable(t) {
+				w.Vacate(t, r.savedRows(t))
+			}
+		}
+	}
+}
+
+func (r *restorer) refill() {
+	for i, w := range r.group.Worlds[:len(r.worlds)] {
+		for j := 0; j < len(r.worlds[i].tables) && slices.Contains(r.overwritten, w); j++ {
+			if saved := &r.worlds[i].tables[j]; len(saved.entities) > 0 {
+				w.Refill(saved.table, saved.entities)
+				saved.scattered = false
+			}
+		}
+	}
+}
+
+// overwriteRange makes exactly the saved entities of one range alive.
+func (r *restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
+	g := r.group
+	r.others = r.others[:0]
+	for _, w := range g.Worlds {
+		if w.Rows > 0 && w.Version > r.version && !slices.Contains(r.overwritten, w) {
+			r.others = append(r.others, w)
+		}
+	}
+	if len(r.others) > 0 || g.EverTagged.Len() > 0 {
+		for i := handle.FirstMismatch(*live, saved, 0); i < len(*live); i = handle.FirstMismatch(*live, saved, i+1) {
+			if e := handle.New(base+uint32(i), (*live)[i]); e.Generation() != 0 && r.hasMore(e) {
+				g.Kill(e)
+			}
+		}
+	}
+	*live = handle.Extend(*live, len(saved))
+	clear((*live)[copy(*live, saved):])
+	g.Population = g.Bump()
+}
+
+// hasMore reports whether e may have a tag or a row that vacate has not taken.
+func (r *restorer) hasMore(e entity.ID) bool {
+	return r.group.EverTagged.Has(e.Index()) || slices.ContainsFunc(r.others, func(w *store.World) bool { return w.Has(e) })
+}
