@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/grid"
 )
 
 // Role is what a type is used as.
@@ -35,6 +36,7 @@ type Definition struct {
 	Formerly  []string
 	Codec     *codec.Codec // nil if undeclared, transient or a tag
 	Evolution codec.Evolution
+	Grids     []grid.Grid // one for each of Codec.Leaves, or nil if none is quantized
 }
 
 // Undeclared returns the definition of a type that was used without one.

@@ -1,0 +1,80 @@
+package delta
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/handle"
+)
+
+func (r *Replica) see(index, generation uint32) {
+	r.seen = handle.Extend(r.seen, int(index)+1)
+	r.seen[index] = max(r.seen[index], generation)
+}
+
+// takeAllocator notes which shared handles the group has used, and empties the
+// free list, whose indices the source now gives out.
+func (r *Replica) takeAllocator() {
+	a := &r.group.Entities
+	used := make([]uint32, a.Shared.Issued)
+	for index := range used {
+		if used[index] = a.Occupant(uint32(index)).Generation(); used[index] == 0 {
+			used[index] = math.MaxUint32 // retired, unless it is free
+		}
+	}
+	for _, e := range a.Shared.Free {
+		used[e.Index()] = e.Generation() - 1
+	}
+	for index, generation := range used {
+		r.see(uint32(index), generation)
+	}
+	a.Shared.Free = nil
+}
+
+// returnAllocator frees each vacant index at a generation that was never seen.
+func (r *Replica) returnAllocator() {
+	r.seeReferences()
+	a := &r.group.Entities
+	end := len(r.seen)
+	for end > int(a.Shared.Issued) && r.seen[end-1] == 0 {
+		end--
+	}
+	a.Shared.Issued, a.Shared.Free = uint32(end), nil
+	for index := end - 1; index >= 0; index-- {
+		if a.Occupant(uint32(index)).IsZero() {
+			a.Recycle(handle.New(uint32(index), r.seen[index]))
+		}
+	}
+}
+
+// seeReferences notes the handles inside values. Their entities may have been
+// hidden, or have lived and died between two captures, and must stay dead.
+func (r *Replica) seeReferences() {
+	visit := func(c *codec.Codec, values unsafe.Pointer, n int) {
+		if c == nil || !c.HasHandles() {
+			return
+		}
+		_ = c.Remap(values, n, func(e entity.ID) entity.ID { // it fails only if two keys become one
+			if !e.IsLocal() && int(e.Index()) <= r.limits.Index {
+				r.see(e.Index(), e.Generation())
+			}
+			return e
+		})
+	}
+	for _, c := range r.group.Components {
+		for _, column := range c.Columns {
+			if column != nil {
+				visit(c.Codec, column.Data, column.Table.Len())
+			}
+		}
+	}
+	for scope := range scopesOf(r.group) {
+		for _, d := range r.group.Resources {
+			if resource := scope.ResourceByType.Get(d.Type); resource != nil {
+				visit(d.Codec, resource.Value, 1)
+			}
+		}
+	}
+}

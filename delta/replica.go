@@ -1,0 +1,175 @@
+package delta
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// rememberedRuns is how many of the sources that it has left a replica knows as stale.
+const rememberedRuns = 1024
+
+// Replica makes a group follow a source. While it is open, all that the group
+// spawns is local, and despawning a shared entity there is a mistake. Its methods
+// need the group to themselves.
+type Replica struct {
+	group   *store.Group
+	limits  Limits
+	replay  bool
+	ignored map[typeName]bool
+	closed  bool
+
+	cursor Cursor
+	left   []uint64 // the runs of earlier sources
+	loads  uint64   // Group.Loads when the cursor was right
+	seen   []uint32 // the highest generation at each index
+
+	message deltafile.Message
+	staged
+	homes map[string]*home
+	tags  map[string]*store.Tag
+}
+
+// ReplicaOption adjusts a new replica.
+type ReplicaOption interface{ applyReplica(*Replica) }
+
+type replicaOption func(*Replica)
+
+func (o replicaOption) applyReplica(r *Replica) { o(r) }
+
+// Limits bounds what a delta can make a replica allocate, and is a
+// [ReplicaOption]. A zero field stands for its default.
+type Limits struct {
+	Bytes int // of a delta, and of its components once unpacked; 1 GiB
+	Index int // the highest index of an entity; 4,194,303
+	Tags  int // how many tags may exist before a delta can create no more; 1,024
+}
+
+func (l Limits) applyReplica(r *Replica) { r.limits = l }
+
+// StartAt says that the group holds the state at c already, as it does after
+// loading a snapshot that was saved with that cursor.
+func StartAt(c Cursor) ReplicaOption { return replicaOption(func(r *Replica) { r.cursor = c }) }
+
+// Dropped names the types that a replay leaves out.
+type Dropped struct{ Components, Resources, Tags []string }
+
+// ForReplay takes the deltas of a source made [ForRecording]. Private data is
+// applied too, and older types are adapted as in loading a snapshot.
+func ForReplay(dropped Dropped) ReplicaOption {
+	return replicaOption(func(r *Replica) {
+		r.replay, r.ignored = true, map[typeName]bool{}
+		for role, names := range [...][]string{store.AsComponent: dropped.Components, store.AsResource: dropped.Resources, store.AsTag: dropped.Tags} {
+			for _, name := range names {
+				r.ignored[typeName{store.Role(role), name}] = true
+			}
+		}
+	})
+}
+
+// NewReplica makes g a replica. It panics if g is one already.
+func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
+	r := &Replica{group: store.Open(g), homes: map[string]*home{}, tags: map[string]*store.Tag{}}
+	if r.group.Replica {
+		mistake("the group is a replica already; close that Replica first")
+	}
+	for _, opt := range opts {
+		opt.applyReplica(r)
+	}
+	r.limits = Limits{cmp.Or(r.limits.Bytes, 1<<30), cmp.Or(r.limits.Index, 1<<22-1), cmp.Or(r.limits.Tags, 1024)}
+	r.group.Replica, r.loads = true, r.group.Loads
+	r.takeAllocator()
+	return r
+}
+
+// Cursor returns where the replica stands: at zero until a whole state is
+// applied, and again after a snapshot is loaded into its group.
+func (r *Replica) Cursor() Cursor {
+	if r.loads != r.group.Loads && !r.closed {
+		return Cursor{}
+	}
+	return r.cursor
+}
+
+// Apply brings the group and its tick to the delta's end, or returns an error and
+// changes nothing. It keeps no reference into data that it will read again.
+//
+// Queries, logs, watchers and further sources see the changes as they see local
+// ones; a value that arrives unchanged is not written. Local entities stay, and so
+// do transient, private and undeclared components on entities that survive.
+func (r *Replica) Apply(data []byte) error {
+	if r.closed {
+		return failf(ErrClosed, "the replica is closed")
+	}
+	if len(data) > r.limits.Bytes {
+		return failf(ErrLimit, "the delta has %d bytes, and Limits.Bytes is %d", len(data), r.limits.Bytes)
+	}
+	r.noticeLoad()
+	r.applied = false
+	m := &r.message
+	body, err := m.ParseHeader(data)
+	if err != nil {
+		return fmt.Errorf("delta: %w", err)
+	}
+	if err := r.admit(m.Header); err != nil {
+		return err
+	}
+	g := r.group
+	if err := m.ParseBody(&body, r.limits.Tags+len(g.Tags)+len(r.ignored)+len(g.Components)+len(g.Resources)*(len(g.Worlds)+1)); err != nil {
+		return fmt.Errorf("delta: %w", err)
+	}
+	defer r.release()
+	if err := r.stage(); err != nil {
+		return err
+	}
+	r.commit()
+	return nil
+}
+
+// admit returns an error unless a delta can take the replica forward.
+func (r *Replica) admit(h deltafile.Header) error {
+	at := r.cursor
+	switch sameRun := h.Run == at.run; {
+	case sameRun && cmp.Or(cmp.Compare(h.To, at.seq), cmp.Compare(h.Stream, at.stream)) <= 0,
+		!sameRun && slices.Contains(r.left, h.Run):
+		return errStale
+	case h.From > 0 && (!sameRun || h.Epoch != at.epoch || h.Stream != at.stream || h.From > at.seq):
+		return errGap
+	}
+	return nil
+}
+
+func (r *Replica) noticeLoad() {
+	if r.loads != r.group.Loads {
+		r.loads, r.cursor = r.group.Loads, Cursor{}
+		r.takeAllocator()
+	}
+}
+
+// Touched reports whether the delta that the last call of Apply applied gave the
+// living entity e, or took from it, the component or tag with that name, or any
+// field of it.
+func (r *Replica) Touched(e entity.ID, name string) bool {
+	if !r.applied || e.IsLocal() || !r.group.Entities.Alive(e) {
+		return false
+	}
+	names := func(s *deltafile.Section) bool { return s.Set.Has(e.Index()) || s.Removed.Has(e.Index()) }
+	return slices.ContainsFunc(r.columns, func(h *home) bool { return h.Name == name && names(h.section) }) ||
+		slices.ContainsFunc(r.flips, func(f stagedTag) bool { return f.tag != nil && f.tag.Name == name && names(f.Section) })
+}
+
+// Close makes the group an authority again. It will not issue a handle that it
+// has seen, whether as an entity or inside a value that it holds.
+func (r *Replica) Close() {
+	if !r.closed {
+		r.noticeLoad()
+		r.returnAllocator()
+		r.group.Replica = false
+		*r = Replica{group: r.group, cursor: r.cursor, closed: true}
+	}
+}

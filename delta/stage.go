@@ -1,0 +1,149 @@
+package delta
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// staged is a delta that has been checked and decoded. Until all of it is, the
+// group is not touched.
+type staged struct {
+	newEpoch  bool // every shared entity dies first
+	columns   []*home
+	flips     []stagedTag
+	resources []stagedResource
+	unpacked  int            // bytes
+	born      deltafile.Rows // the whole entities that the group lacks
+	kept      deltafile.Rows // and those that it has
+	doomed    deltafile.Rows // scratch
+	applied   bool
+
+	resourceHomes []*resourceHome
+}
+
+type stagedTag struct {
+	*deltafile.Section
+	tag *store.Tag // nil if there is none yet
+}
+
+func scopesOf(g *store.Group) iter.Seq[*store.Scope] {
+	return func(yield func(*store.Scope) bool) {
+		for i, scope := 0, &g.Scope; yield(scope) && i < len(g.Worlds); i++ {
+			scope = &g.Worlds[i].Scope
+		}
+	}
+}
+
+func (r *Replica) stage() error {
+	m := &r.message
+	r.newEpoch = m.Run != r.cursor.run || m.Epoch != r.cursor.epoch
+	for _, h := range r.columns {
+		h.section = nil
+	}
+	r.columns, r.flips, r.resources, r.unpacked = r.columns[:0], r.flips[:0], r.resources[:0], 0
+	if last := m.Whole.End() - 1; last > r.limits.Index {
+		return failf(ErrLimit, "an entity has index %d, and Limits.Index is %d", last, r.limits.Index)
+	}
+	r.born, r.kept = r.born[:0], r.kept[:0]
+	for i, index := range m.Whole.All() {
+		if !r.newEpoch && r.group.Entities.Occupant(index).Generation() == m.Generations[i] {
+			r.kept = r.kept.With(index/64, 1<<(index%64))
+		} else {
+			r.born = r.born.With(index/64, 1<<(index%64))
+		}
+	}
+	for i := range m.Components {
+		if err := r.stageComponent(&m.Components[i]); err != nil {
+			return err
+		}
+	}
+	for i := range m.Resources {
+		if err := r.stageResource(&m.Resources[i]); err != nil {
+			return err
+		}
+	}
+	return r.stageTags()
+}
+
+// checkLiving returns an error unless an entity will be at each of the rows.
+func (r *Replica) checkLiving(rows deltafile.Rows) error {
+	m, generations := &r.message, r.group.Entities.Generations.Shared
+	for _, w := range rows {
+		rest := w.Bits &^ m.Whole.At(w.Page)
+		if rest != 0 && (m.From == 0 || rest&m.Gone.At(w.Page) != 0) {
+			return failf(ErrCorrupt, "a change is for an entity that the delta despawns")
+		}
+		for ; rest != 0; rest &= rest - 1 {
+			if index := int(w.Page)*64 + bits.TrailingZeros64(rest); index >= len(generations) || generations[index] == 0 {
+				return failf(ErrGap, "the replica has no entity at index %d, so it is not in the state of its cursor; start again from the zero cursor", index)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Replica) ignores(role store.Role, name []byte) bool {
+	return len(r.ignored) > 0 && r.ignored[typeName{role, string(name)}]
+}
+
+// answers reports whether a delta's name for a type stands for d.
+func (r *Replica) answers(d *store.Definition, name []byte) bool {
+	return d.Name == string(name) || r.replay && slices.Contains(d.Formerly, string(name))
+}
+
+func (r *Replica) stageTags() error {
+	created := 0
+	for i := range r.message.Tags {
+		s := &r.message.Tags[i]
+		if r.ignores(store.AsTag, s.Name) {
+			continue
+		}
+		tag := r.tagNamed(s.Name)
+		switch {
+		case tag != nil && !sends(tag.Definition, r.replay):
+			return failf(ErrSchema, "tag %q is sent there, but is private or transient here", tag.Name)
+		case tag == nil && (len(s.Name) == 0 || !utf8.Valid(s.Name)):
+			return failf(ErrCorrupt, "%.80q is no name for a tag", s.Name)
+		case tag == nil && len(s.Set) > 0:
+			if created++; len(r.group.Tags)+created > r.limits.Tags {
+				return failf(ErrLimit, "tag %.80q would be one more than Limits.Tags, %d", s.Name, r.limits.Tags)
+			}
+		}
+		if err := r.checkLiving(s.Set); err != nil {
+			return err
+		}
+		r.flips = append(r.flips, stagedTag{s, tag})
+	}
+	return nil
+}
+
+func (r *Replica) tagNamed(name []byte) *store.Tag {
+	if tag := r.tags[string(name)]; tag != nil && r.answers(tag.Definition, name) {
+		return tag
+	}
+	tag := r.group.TagNamed(string(name))
+	if r.replay && (tag == nil || !tag.Declared) {
+		if i := slices.IndexFunc(r.group.Tags, func(t *store.Tag) bool { return t.Declared && r.answers(t.Definition, name) }); i >= 0 {
+			tag = r.group.Tags[i]
+		}
+	}
+	if tag != nil {
+		r.tags[string(name)] = tag
+	}
+	return tag
+}
+
+// release lets go of what the staged values point to.
+func (r *Replica) release() {
+	for _, h := range r.columns {
+		h.release()
+	}
+	for _, s := range r.resources {
+		s.layout.Zero(s.value, 1)
+	}
+}

@@ -1,0 +1,241 @@
+package delta
+
+import (
+	"iter"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// View is the part of a source that some clients see. An entity that enters it is
+// sent whole, one that leaves it is despawned on the replica, and hidden data is
+// in no delta. Every view has the tick and the resources.
+//
+// Encoding costs what the view holds, whatever the size of the world. Any number
+// of clients may share a view, and a view that is no longer used needs no closing.
+// It forgets an entity that dies, and all entities when the group is loaded.
+//
+// Changes to a view take effect with the first delta for each capture. They read
+// the group. A view is safe for concurrent use, but not during a capture.
+type View struct {
+	source *Source
+	stream uint64
+	lock   sync.Mutex
+
+	// What the game has asked for since the view was last synced.
+	requests     []request
+	tidyAt       int
+	cleared      bool // the requests replace the members
+	wantedBase   level
+	wantedAccess map[reflect.Type]Access
+	loads        uint64 // Group.Loads when the requests and members were made
+
+	// The view as of the capture seq.
+	seq     uint64
+	base    level // of an entity that is not a member
+	access  map[reflect.Type]Access
+	members []viewMember // ordered by index
+	spare   []viewMember
+	words   []viewWord
+	expires uint64 // the earliest change of a member that is only kept for its history
+	reset   uint64 // earlier cursors get the whole state
+
+	encoder encoder
+	shared  map[uint64][]byte // the results of Encode for seq, by their start
+	buf     []byte
+}
+
+// level is how much of an entity a view has.
+type level uint8
+
+const (
+	hidden level = iota
+	shown
+	owned
+)
+
+type request struct {
+	entity entity.ID
+	level  level
+	seq    uint64 // of the last capture before it
+}
+
+// NewView returns a view of s with no entity in it.
+func NewView(s *Source) *View {
+	return &View{source: s, stream: s.streams.Add(1), loads: s.group.Loads}
+}
+
+// Show puts e in the view. It returns false if e is dead or local.
+func (v *View) Show(e entity.ID) bool { return v.ask(e, shown) }
+
+// Own is Show that also sends e's [OwnerOnly] components, until Show or Hide.
+func (v *View) Own(e entity.ID) bool { return v.ask(e, owned) }
+
+// Hide takes e out of the view. It returns false if e is dead or local.
+func (v *View) Hide(e entity.ID) bool { return v.ask(e, hidden) }
+
+// ShowAll puts every entity in the view, also those yet to be spawned, and undoes
+// earlier calls of Hide and Own. If the view was not like that, the next deltas
+// are whole states.
+func (v *View) ShowAll() { v.restart(shown) }
+
+// HideAll empties the view. After ShowAll, the next deltas are whole states.
+func (v *View) HideAll() { v.restart(hidden) }
+
+// ShowOnly is HideAll and then Show for each entity, such as those of a tag or
+// of a grid's cells. What was in the view and stays is not sent again.
+func (v *View) ShowOnly(entities iter.Seq[entity.ID]) {
+	v.HideAll()
+	for e := range entities {
+		v.Show(e)
+	}
+}
+
+// Has reports whether e is in the view, counting changes that no delta has yet.
+func (v *View) Has(e entity.ID) bool {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	return v.wanted(e) != hidden
+}
+
+func (v *View) wanted(e entity.ID) level {
+	if e.IsLocal() || !v.source.group.Entities.Alive(e) {
+		return hidden
+	}
+	v.noticeLoads(v.source.group.Loads)
+	for _, r := range slices.Backward(v.requests) {
+		if r.entity == e {
+			return r.level
+		}
+	}
+	i, _ := slices.BinarySearchFunc(v.members, e, func(m viewMember, e entity.ID) int { return entity.Compare(m.entity, e) })
+	if !v.cleared && i < len(v.members) && v.members[i].entity == e {
+		return v.members[i].level
+	}
+	return v.wantedBase
+}
+
+func (v *View) ask(e entity.ID, l level) bool {
+	g := v.source.group
+	if e.IsLocal() || !g.Entities.Alive(e) {
+		return false
+	}
+	v.lock.Lock()
+	v.noticeLoads(g.Loads)
+	if v.requests = append(v.requests, request{e, l, v.source.now.seq}); len(v.requests) > v.tidyAt {
+		v.tidy() // so that a view that nobody encodes stays small
+		v.requests = slices.DeleteFunc(v.requests, func(r request) bool { return !g.Entities.Alive(r.entity) && !v.source.has(r.entity) })
+		v.tidyAt = 2*len(v.requests) + 64
+	}
+	v.lock.Unlock()
+	return true
+}
+
+func (v *View) restart(base level) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	v.requests, v.cleared, v.wantedBase = v.requests[:0], true, base
+}
+
+// noticeLoads forgets handles that a load has given to other entities.
+func (v *View) noticeLoads(loads uint64) {
+	if v.loads < loads {
+		v.requests, v.cleared, v.loads = v.requests[:0], true, loads
+	}
+}
+
+// Access is on which of a view's entities a component is sent.
+type Access uint8
+
+// The kinds of access.
+const (
+	Visible   Access = iota // on all; the default
+	OwnerOnly               // on those given to [View.Own]
+	Hidden                  // on none
+)
+
+// SetAccess sets on which entities v sends the component T. After a change, the
+// next deltas are whole states.
+func SetAccess[T any](v *View, access Access) {
+	t := reflect.TypeFor[T]()
+	if err := store.CheckComponent(t); err != nil {
+		mistake("%v", err)
+	}
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	if v.wantedAccess == nil {
+		v.wantedAccess = map[reflect.Type]Access{}
+		maps.Copy(v.wantedAccess, v.access)
+	}
+	if v.wantedAccess[t] = access; access == Visible {
+		delete(v.wantedAccess, t)
+	}
+}
+
+func (v *View) accessTo(t *track) Access {
+	if t.component == nil || len(v.access) == 0 {
+		return Visible
+	}
+	return v.access[t.component.Type]
+}
+
+// Encode returns what changed in the view from c up to the source's last
+// [Source.Capture], and the cursor of that capture in this view. Callers with the
+// same cursor share one encoding: data may be kept, but must not be changed.
+func (v *View) Encode(c Cursor) (data []byte, next Cursor, err error) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	from, err := v.start(c, v.stream)
+	if err != nil {
+		return nil, c, err
+	}
+	if data = v.shared[from]; data == nil {
+		if v.shared == nil {
+			v.shared = map[uint64][]byte{}
+		}
+		v.buf = v.append(v.buf[:0], from)
+		data = slices.Clip(slices.Clone(v.buf))
+		v.shared[from] = data
+	}
+	return data, v.source.cursor(v.stream, v.seq), nil
+}
+
+// AppendEncode is Encode that appends to buf and shares nothing. After an error
+// it returns buf and c.
+func (v *View) AppendEncode(buf []byte, c Cursor) (data []byte, next Cursor, err error) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	from, err := v.start(c, v.stream)
+	if err != nil {
+		return buf, c, err
+	}
+	return v.append(buf, from), v.source.cursor(v.stream, v.seq), nil
+}
+
+// start brings the view up to the last capture, and returns the capture that a
+// delta from c starts at, or 0 for a whole state.
+func (v *View) start(c Cursor, stream uint64) (from uint64, err error) {
+	s := v.source
+	if s.err != nil {
+		return 0, s.err
+	}
+	if v.loads > s.loads {
+		return 0, failf(ErrCursor, "the group was loaded after the last capture; call Source.Capture")
+	}
+	if err := s.check(c, stream); err != nil {
+		return 0, err
+	}
+	if v.sync(); c.seq < v.reset {
+		return 0, nil
+	}
+	return c.seq, nil
+}
+
+func (v *View) append(buf []byte, from uint64) []byte {
+	v.encoder.picks = v.appendPicks(v.encoder.picks[:0], from)
+	return v.encoder.append(buf, v, v.stream, from)
+}

@@ -1,0 +1,224 @@
+// Package deltafile is a delta, and a record of a recording, as their bytes
+// describe them, without the game's Go types. docs/delta.cddl specifies both.
+//
+//	bytes to Message        Message.Parse
+//	the parts to bytes      Header.Append, Rows.Append, Type.Append, Description.Append
+//	recordings              Record.Append, RecordReader, Record.AppendJSON
+package deltafile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Version is the newest format that this package reads, and the one it writes.
+const Version = 1
+
+// items is the length of the array that a delta is, its checksum included.
+const items = 14
+
+// ErrNewer means that a delta has a later format.
+var ErrNewer = errors.New("written by a newer program")
+
+// Header says which two cursors a delta lies between.
+type Header struct {
+	Run    uint64 // drawn at random for each source; never 0
+	Epoch  uint64 // counts the source's loads
+	Stream uint64 // tells the source's views and budgets apart
+	From   uint64 // 0 in a whole state
+	To     uint64
+	Tick   uint64
+}
+
+// Append starts a delta. The other parts follow in the order of [Message], and
+// wire.Seal ends it.
+func (h Header) Append(buf []byte) []byte {
+	buf = wire.AppendArray(buf, items)
+	for _, n := range [...]uint64{Version, h.Run, h.Epoch, h.Stream, h.From, h.To, h.Tick} {
+		buf = wire.AppendUint(buf, n)
+	}
+	return buf
+}
+
+// Message is one delta. Its byte slices are part of the input.
+type Message struct {
+	Header
+	Gone        Rows     // whatever entity is at these indices is despawned
+	Whole       Rows     // these entities have what the delta gives them and nothing else
+	Generations []uint32 // of Whole
+	Components  []Section
+	Tags        []Section // with no Fingerprint, Description or Values
+	Resources   []Resource
+}
+
+// Type names a component or a resource.
+type Type struct {
+	Name        []byte
+	Fingerprint uint32 // of the description
+	Description []byte // nil if left out
+}
+
+// Append appends the three items of t.
+func (t Type) Append(buf []byte, described bool) []byte {
+	buf = append(wire.AppendHead(buf, wire.Text, uint64(len(t.Name))), t.Name...)
+	if buf = wire.AppendUint(buf, uint64(t.Fingerprint)); described {
+		return append(buf, t.Description...)
+	}
+	return wire.AppendNull(buf)
+}
+
+// Section is the changes to one component or tag.
+type Section struct {
+	Type
+	Removed Rows
+	Set     Rows
+	Values  []byte // one item, for the entities of Set
+}
+
+// Resource is the value of a resource of the group, or of the member that Scope names.
+type Resource struct {
+	Scope []byte
+	Type
+	Value []byte // nil if the resource is absent
+}
+
+// ParseHeader checks a delta's checksum and version, and returns a reader for
+// [Message.ParseBody].
+func (m *Message) ParseHeader(data []byte) (wire.Reader, error) {
+	body, ok := wire.Unseal(data)
+	r := wire.NewReader(body)
+	if !ok {
+		return r, fmt.Errorf("%w: the checksum is wrong, so this is damaged or no delta", wire.ErrMalformed)
+	}
+	_, length := r.Head()
+	version := r.Uint()
+	if version > Version {
+		return r, fmt.Errorf("%w: the delta has format %d, and this program reads up to %d", ErrNewer, version, Version)
+	}
+	m.Header = Header{r.Uint(), r.Uint(), r.Uint(), r.Uint(), r.Uint(), r.Uint()}
+	if data[0]>>5 != byte(wire.Array) || length != items || version == 0 || m.Run == 0 || m.To == 0 || m.From > m.To {
+		r.Failf("this is no delta")
+	}
+	return r, r.Err()
+}
+
+// Parse reads a delta into m, whose memory it reuses. It checks all but the
+// contents of descriptions and values.
+func (m *Message) Parse(data []byte) error {
+	r, err := m.ParseHeader(data)
+	if err != nil {
+		return err
+	}
+	return m.ParseBody(&r, math.MaxInt)
+}
+
+// ErrTooMany means that a delta names more types than its reader allows.
+var ErrTooMany = errors.New("over a limit")
+
+// ParseBody reads what follows the header, with at most so many components, tags
+// and resources, each.
+func (m *Message) ParseBody(r *wire.Reader, most int) error {
+	m.Gone, m.Whole, m.Generations = readRows(r, m.Gone), readRows(r, m.Whole), m.Generations[:0]
+	checkDisjoint(r, m.Gone, m.Whole)
+	n := m.Whole.Len()
+	for r.ArrayOf(n); len(m.Generations) < n && r.Err() == nil; {
+		generation := r.UintMax(math.MaxUint32)
+		if generation == 0 {
+			r.Failf("an entity has generation 0")
+		}
+		m.Generations = append(m.Generations, uint32(generation))
+	}
+	m.Components = readSections(r, m.Components, most, true)
+	m.Tags = readSections(r, m.Tags, most, false)
+	m.readResources(r, most)
+	return r.End()
+}
+
+func checkDisjoint(r *wire.Reader, a, b Rows) {
+	for _, w := range a {
+		if b.At(w.Page)&w.Bits != 0 {
+			r.Failf("one entity both gains and loses something")
+		}
+	}
+}
+
+func readCount(r *wire.Reader, most int) int {
+	n := r.Array()
+	if n > most {
+		r.Fail(fmt.Errorf("%w: the delta names %d types, and at most %d are allowed", ErrTooMany, n, most))
+	}
+	return n
+}
+
+func readSections(r *wire.Reader, sections []Section, most int, valued bool) []Section {
+	sections = sections[:0]
+	for i, n := 0, readCount(r, most); i < n && r.Err() == nil; i++ {
+		if i == cap(sections) {
+			sections = append(sections, Section{})
+		}
+		sections = sections[:i+1]
+		s := &sections[i]
+		if s.read(r, valued); i > 0 && bytes.Compare(sections[i-1].Name, s.Name) >= 0 {
+			r.Failf("%.80q is out of order", s.Name)
+		}
+	}
+	return sections
+}
+
+func (s *Section) read(r *wire.Reader, valued bool) {
+	if valued {
+		r.ArrayOf(6)
+		s.Type = readType(r)
+	} else {
+		r.ArrayOf(3)
+		s.Name = r.Text()
+	}
+	s.Removed, s.Set = readRows(r, s.Removed), readRows(r, s.Set)
+	if checkDisjoint(r, s.Removed, s.Set); valued {
+		s.Values = r.Item()
+	}
+}
+
+func readType(r *wire.Reader) Type {
+	t := Type{Name: r.Text(), Fingerprint: uint32(r.UintMax(math.MaxUint32))}
+	if !r.Null() {
+		if t.Description = r.Item(); Fingerprint(t.Description) != t.Fingerprint {
+			r.Failf("the fingerprint of %.80q is not that of its description", t.Name)
+		}
+	}
+	return t
+}
+
+func (m *Message) readResources(r *wire.Reader, most int) {
+	m.Resources = m.Resources[:0]
+	for i, n := 0, readCount(r, most); i < n && r.Err() == nil; i++ {
+		length := r.Array()
+		resource := Resource{Scope: r.Text(), Type: readType(r)}
+		if length == 5 {
+			resource.Value = r.Item()
+		} else if length != 4 {
+			r.Failf("a resource has %d items", length)
+		}
+		if i > 0 && CompareResources(m.Resources[i-1], resource) >= 0 {
+			r.Failf("resource %.80q is out of order", resource.Name)
+		}
+		m.Resources = append(m.Resources, resource)
+	}
+}
+
+// CompareResources orders by scope, then by name.
+func CompareResources(a, b Resource) int {
+	return cmp.Or(bytes.Compare(a.Scope, b.Scope), bytes.Compare(a.Name, b.Name))
+}
+
+// Append appends r as an item of a delta.
+func (r Resource) Append(buf []byte, described bool) []byte {
+	buf = wire.AppendArray(buf, 4+min(1, len(r.Value)))
+	buf = append(wire.AppendHead(buf, wire.Text, uint64(len(r.Scope))), r.Scope...)
+	return append(r.Type.Append(buf, described), r.Value...)
+}

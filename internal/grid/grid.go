@@ -1,0 +1,115 @@
+// Package grid rounds floating-point fields to the multiples of a step, so that
+// deltas can send them as small integers.
+package grid
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Grid is the values (First+code)*Step for each code up to Last. The zero Grid
+// stands for a field that is sent exactly. Its methods work on little-endian
+// floats of width 4 or 8.
+type Grid struct {
+	First int64
+	Last  uint32
+	Step  float64
+}
+
+// New returns the grid that covers low to high for floats of the given width.
+func New(low, high, step float64, width int) (Grid, error) {
+	if !(low < high && step > 0) || math.IsInf(high-low+step, 0) {
+		return Grid{}, errors.New("the range must be finite and rising, and the precision above 0")
+	}
+	// Two spare bits make a rounded value round to itself again.
+	finest, largest := 0x1p-50, math.MaxFloat64
+	if width == 4 {
+		finest, largest = 0x1p-22, math.MaxFloat32
+	}
+	first, last, reach := math.Floor(low/step), math.Ceil(high/step), max(-low, high)+step
+	if step < reach*finest || step < 1/largest*8 || reach > largest {
+		return Grid{}, fmt.Errorf("a float%d cannot hold steps of %v over that range", 8*width, step)
+	}
+	if last-first > math.MaxUint32 {
+		return Grid{}, errors.New("the range has more than 2^32 steps")
+	}
+	return Grid{int64(first), uint32(last - first), step}, nil
+}
+
+// Exact reports whether g is the zero Grid.
+func (g Grid) Exact() bool { return g.Step == 0 }
+
+// Elem returns the smallest typed array that holds every code.
+func (g Grid) Elem() wire.Elem {
+	switch {
+	case g.Last <= math.MaxUint8:
+		return wire.Uint8
+	case g.Last <= math.MaxUint16:
+		return wire.Uint16
+	}
+	return wire.Uint32
+}
+
+func (g Grid) code(v float64) (code uint32, ok bool) {
+	steps := math.RoundToEven(v/g.Step) - float64(g.First)
+	return uint32(steps), steps >= 0 && steps <= float64(g.Last)
+}
+
+func (g Grid) value(code uint32) float64 { return float64(g.First+int64(code)) * g.Step }
+
+// Round moves each float to the nearest value of the grid. Those outside it stay.
+func (g Grid) Round(floats []byte, width int) {
+	for ; len(floats) > 0; floats = floats[width:] {
+		if code, ok := g.code(load(floats, width)); ok {
+			store(floats, width, g.value(code))
+		}
+	}
+}
+
+// Encode fills codes from floats, or returns false if one is outside the grid.
+func (g Grid) Encode(codes, floats []byte, width int) bool {
+	for size := g.Elem().Size(); len(floats) > 0; codes, floats = codes[size:], floats[width:] {
+		code, ok := g.code(load(floats, width))
+		if !ok {
+			return false
+		}
+		for i := range size {
+			codes[i] = byte(code >> (8 * i))
+		}
+	}
+	return true
+}
+
+// Decode fills floats from codes, or returns false if one is past the last.
+func (g Grid) Decode(floats, codes []byte, width int) bool {
+	for size := g.Elem().Size(); len(floats) > 0; codes, floats = codes[size:], floats[width:] {
+		var code uint32
+		for i := range size {
+			code |= uint32(codes[i]) << (8 * i)
+		}
+		if code > g.Last {
+			return false
+		}
+		store(floats, width, g.value(code))
+	}
+	return true
+}
+
+func load(b []byte, width int) float64 {
+	if width == 4 {
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(b))
+}
+
+func store(b []byte, width int, v float64) {
+	if width == 4 {
+		binary.LittleEndian.PutUint32(b, math.Float32bits(float32(v)))
+	} else {
+		binary.LittleEndian.PutUint64(b, math.Float64bits(v))
+	}
+}

@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
+)
+
+// WithCursor stores in the file the cursor at which it was saved, usually that of
+// delta.Source.Cursor. [LoadAt] returns it, so that a replica can go on from there.
+func WithCursor(c delta.Cursor) SaveOption {
+	return saveOption(func(config *saveConfig) { config.cursor, _ = c.MarshalCBOR() }) // it cannot fail
+}
+
+// Recorder writes a recording: a snapshot, and then a record of what changed at
+// each call of Record. It includes private data and quantizes nothing, so it serves
+// as an incremental autosave and as a replay. [NewPlayer] and [Replay] read it.
+type Recorder struct {
+	w      io.Writer
+	group  *group.Group
+	source *delta.Source
+	cursor delta.Cursor
+	limit  int64
+	delta  []byte
+	record []byte
+	err    error // after which the file cannot go on
+}
+
+// NewRecorder saves g to w and returns the recorder that continues the file. It
+// needs the group to itself.
+func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
+	r := &Recorder{w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), limit: newSaveConfig(opts).limits.Bytes}
+	var err error
+	if r.cursor, err = r.source.Capture(); err == nil {
+		err = Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor))...)
+	}
+	if err != nil {
+		r.source.Close()
+		return nil, fromDelta(err)
+	}
+	return r, nil
+}
+
+// Record appends, in one call of Write, all that changed since the last record.
+// It is labelled with the group's tick and with phase, which may be empty. After a
+// load it is the whole state. Nothing may write the group meanwhile.
+//
+// If the group cannot be captured, nothing is written and a later record has the
+// changes. An error of the writer ends the recording, and every later call returns it.
+func (r *Recorder) Record(phase string) error {
+	if r.err != nil {
+		return r.err
+	}
+	data, next, err := r.source.AppendSince(r.delta[:0], r.cursor)
+	if errors.Is(err, delta.ErrCursor) {
+		data, next, err = r.source.AppendSince(r.delta[:0], delta.Cursor{})
+	}
+	if r.delta = data; err != nil {
+		return fromDelta(err)
+	}
+	if size := max(len(data), len(phase)); int64(size) > r.limit {
+		return public(failf(ErrLimit, "a record takes %d bytes, and Limits.Bytes is %d", size, r.limit))
+	}
+	r.record = deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data}.Append(r.record[:0])
+	if _, err := r.w.Write(r.record); err != nil {
+		r.err = public(fmt.Errorf("recording: %w", err))
+		return r.err
+	}
+	r.cursor = next
+	return nil
+}
+
+// Close stops following the group. It writes nothing, and leaves the writer open.
+func (r *Recorder) Close() { r.source.Close() }
+
+// fromDelta gives an error of package delta the kind that it has in this package.
+func fromDelta(err error) error {
+	for _, kinds := range [...][2]error{
+		{delta.ErrUndeclared, ErrUndeclared}, {delta.ErrSchema, ErrSchema}, {delta.ErrNewer, ErrNewer},
+		{delta.ErrLimit, ErrLimit}, {delta.ErrGap, ErrCorrupt}, {delta.ErrStale, ErrCorrupt},
+	} {
+		if errors.Is(err, kinds[0]) {
+			return kindError{err, kinds[1]}
+		}
+	}
+	return err
+}

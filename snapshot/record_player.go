@@ -1,0 +1,158 @@
+package snapshot
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// ErrTorn means that a recording ends inside a record, as after a crash. The
+// records before it are good.
+var ErrTorn = deltafile.ErrTorn
+
+// Label says when a record was made.
+type Label struct {
+	Tick  uint64
+	Phase string
+}
+
+// Player replays a recording into a group, record by record. Until it is closed
+// the group is a replica, as delta.Replica describes. To go back, make a new one.
+type Player struct {
+	replica *delta.Replica
+	records deltafile.RecordReader
+	next    deltafile.Record
+	peeked  bool
+	played  int
+}
+
+// LoadAt is [Load] that also returns the cursor given to [WithCursor], or the zero
+// cursor. Pass that to delta.StartAt.
+func LoadAt(r io.Reader, g *group.Group, opts ...LoadOption) (delta.Cursor, error) {
+	return loadFront(r, g, newLoadConfig(opts), true)
+}
+
+// loadFront loads the snapshot at the front of r, which may have to be all of r.
+func loadFront(r io.Reader, g *group.Group, config *loadConfig, alone bool) (cursor delta.Cursor, err error) {
+	f, err := savefile.Read(r, config.limits)
+	if err == nil && alone {
+		err = savefile.ExpectEnd(r)
+	}
+	if err == nil && f.Partial {
+		err = failf(ErrSchema, "the file holds chosen entities and not a whole game; import it as a prefab")
+	}
+	if err == nil && f.Cursor != nil {
+		err = cursor.UnmarshalCBOR(f.Cursor)
+	}
+	var s *state
+	if err == nil {
+		s, err = stageFile(f, store.Open(g), config)
+	}
+	if err != nil {
+		return delta.Cursor{}, public(err)
+	}
+	s.install(store.Open(g))
+	s.deliverReport(config)
+	return cursor, nil
+}
+
+// NewPlayer loads the snapshot at the start of a recording into g, or returns an
+// error and changes nothing. Older types are adapted and dropped in the records as
+// they are in the snapshot. A plain snapshot is a recording with no records.
+// It panics if g is a replica already.
+func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error) {
+	if store.Open(g).Replica {
+		panic("snapshot: the group is a replica already; close its Player or delta.Replica first")
+	}
+	config := newLoadConfig(opts)
+	cursor, err := loadFront(r, g, config, false)
+	if err != nil {
+		return nil, err
+	}
+	var names [3][]string
+	for t := range config.dropped {
+		names[t.role] = append(names[t.role], t.name)
+	}
+	dropped := delta.Dropped{Components: names[store.AsComponent], Resources: names[store.AsResource], Tags: names[store.AsTag]}
+	limits := delta.Limits{Bytes: int(max(config.limits.Bytes, config.limits.Decompressed)), Index: config.limits.Index, Tags: math.MaxInt32 / 2}
+	return &Player{
+		replica: delta.NewReplica(g, delta.StartAt(cursor), delta.ForReplay(dropped), limits),
+		records: deltafile.RecordReader{In: bufio.NewReader(r), Limit: config.limits.Bytes},
+	}, nil
+}
+
+// Peek returns the label of the next record without applying it, or io.EOF.
+func (p *Player) Peek() (Label, error) {
+	if !p.peeked {
+		var err error
+		if p.next, err = p.records.Next(); err != nil {
+			return Label{}, p.explain(err)
+		}
+		p.peeked = true
+	}
+	return Label{p.next.Tick, p.next.Phase}, nil
+}
+
+// Next applies one record and returns its label, or io.EOF at the end. After any
+// error, such as [ErrTorn], the group is as the last whole record left it.
+func (p *Player) Next() (Label, error) {
+	label, err := p.Peek()
+	if err != nil {
+		return label, err
+	}
+	if err := p.replica.Apply(p.next.Delta); err != nil {
+		return label, p.explain(err)
+	}
+	p.peeked = false
+	p.played++
+	return label, nil
+}
+
+// PlayTo applies records until the next is labelled with a later tick, or there is none.
+func (p *Player) PlayTo(tick uint64) error {
+	for {
+		label, err := p.Peek()
+		if errors.Is(err, io.EOF) || err == nil && label.Tick > tick {
+			return nil
+		}
+		if _, err := p.Next(); err != nil {
+			return err
+		}
+	}
+}
+
+// Changed reports whether the record that was applied last added, changed or
+// removed the component or tag with that name on the living entity e.
+func (p *Player) Changed(e entity.ID, name string) bool { return p.replica.Touched(e, name) }
+
+// Close makes the group an authority again, so that the game can go on from here.
+// It reuses no handle that the recording has named, but the order of rows and of
+// new handles may differ from the recorded game's.
+func (p *Player) Close() { p.replica.Close() }
+
+func (p *Player) explain(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.EOF
+	}
+	return public(fmt.Errorf("record %d: %w", p.played+1, fromDelta(err)))
+}
+
+// Replay plays all of a recording into g, so that the game can go on from its end.
+// If the error is [ErrTorn], it can go on from the last whole record.
+func Replay(r io.Reader, g *group.Group, opts ...LoadOption) error {
+	p, err := NewPlayer(r, g, opts...)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return p.PlayTo(math.MaxUint64)
+}
