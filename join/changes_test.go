@@ -91,6 +91,22 @@ func TestAReaderInsideALoopMissesNoLaterWrite(t *testing.T) {
 	}
 }
 
+func TestAReaderInsideALoopMissesNoWriteBeforeAChangeAndABreak(t *testing.T) {
+	g := newGame()
+	e := g.SpawnN(2, Position{})[0]
+	unvisited := g.Spawn(Position{}, Velocity{})
+	changed := reader(g, join.Changed[Position]())
+	for _, row := range join.New1[Position](g).All() {
+		changed()
+		row.Get().X++
+		group.Set(g, e, Velocity{})
+		break
+	}
+	seen := changed()
+	assert.Contains(t, seen, e)
+	assert.NotContains(t, seen, unvisited)
+}
+
 func TestAQueryDoesNotSeeItsOwnWrites(t *testing.T) {
 	g := newGame()
 	units := g.SpawnN(10_000, Position{})

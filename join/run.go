@@ -215,55 +215,10 @@ func (r *run) leave() {
 		if r.stamp != 0 {
 			r.restamp()
 		}
+	} else if r.stamp != 0 {
+		r.restampMoved()
 	}
 	if r.scratch != nil {
 		r.q.giveBack(r.scratch)
-	}
-}
-
-// restamp stamps the current span again if the loop's body has looked for
-// changes, since that reader has passed the stamp that the span got beforehand.
-func (r *run) restamp() {
-	for _, c := range r.q.written {
-		if c.ReadAt() > r.stamp {
-			// The query's position follows, unless that would hide a write that is not its own.
-			follows := r.position == r.stamp && !r.q.changedAfter(r.stamp)
-			if r.stamp = r.q.group.Clock.Advance(); follows {
-				r.position = r.stamp
-			}
-			r.q.stamp(r.current, r.stamp)
-			return
-		}
-	}
-}
-
-// changedAfter reports whether a change filter may have a row stamped later than at.
-func (q *query) changedAfter(at store.Stamp) bool {
-	for _, c := range q.changes {
-		for _, column := range c.Columns {
-			if column != nil && c.stamps(column).Latest > at {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// stamp records a write to the written elements of every row of s.
-func (q *query) stamp(s *span, at store.Stamp) {
-	for _, c := range q.written {
-		switch {
-		case !c.Tracked:
-		case s.table != nil && c.World == q.plan.driver:
-			if column := c.In(s.table); column != nil {
-				column.Written.MarkRange(s.row, s.row+len(s.ids), s.table.Len(), at)
-			}
-		default:
-			for _, e := range s.ids {
-				if column, row := c.Find(e); column != nil && column.Written.At(row) < at {
-					column.Written.Mark(row, at)
-				}
-			}
-		}
 	}
 }
