@@ -73,6 +73,7 @@ func (m *machine) saveAndLoad() {
 }
 
 func (m *machine) loadBack(file []byte) {
+	m.loadedSinceDelta = true
 	for _, s := range m.subjects {
 		require.NoError(m.t, snapshot.Load(bytes.NewReader(file), s.Group))
 	}

@@ -73,6 +73,7 @@ var operations = []struct {
 	{"run queries", 10, (*machine).runQueries},
 	{"edit matches", 2, (*machine).editMatches},
 	{"save and load", 1, (*machine).saveAndLoad},
+	{"replicate", 2, (*machine).replicate},
 	{"check", 1, (*machine).checkState},
 }
 
@@ -88,6 +89,9 @@ type machine struct {
 	subjects        []*subject
 	queries         []*query
 	channels        map[string]*channel
+
+	follower         *follower
+	loadedSinceDelta bool
 }
 
 // subject is a real group with what a program would keep beside it.
