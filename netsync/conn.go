@@ -1,0 +1,31 @@
+package netsync
+
+import "context"
+
+// Conn carries whole messages both ways, once each and in order. It is all that
+// a transport must provide. One goroutine sends, one receives, and any may close.
+type Conn interface {
+	// Send sends a message. It may block, and does not keep msg.
+	Send(msg []byte) error
+	// Receive waits for a message, which then belongs to the caller. One of more
+	// than limit bytes is not read into memory but gives an error that wraps
+	// [ErrLimit]. Receive is not called again after an error.
+	Receive(limit int) ([]byte, error)
+	// Close ends the connection at once and unblocks Send and Receive. It may be
+	// called more than once.
+	Close() error
+	// RemoteAddr names the other end, for people.
+	RemoteAddr() string
+}
+
+// LossyConn is a Conn that can give up on a message once there is a newer one.
+// A server sends its states that way, so that a lost packet delays nothing.
+type LossyConn interface {
+	Conn
+	// SendLatest is Send for a message that may overtake or be overtaken by any
+	// other, and may be lost if SendLatest is called again.
+	SendLatest(msg []byte) error
+}
+
+// Dialer makes a client's connection. The context covers only the dialing.
+type Dialer func(ctx context.Context) (Conn, error)

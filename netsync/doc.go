@@ -1,0 +1,20 @@
+// Package netsync keeps the groups of many clients equal to a server's, over a
+// network, and carries events both ways.
+//
+//   - Serve a group: [NewServer], then [Server.Update] once a tick.
+//   - Follow a server: [NewClient], then [Client.Update] once a frame.
+//   - Choose a transport: packages ws and quic, a [Link] for tests, or a [Conn] of your own.
+//   - Declare events: [FromClient], [FromServer]. Send them: events.Send on a
+//     client, [SendTo] and [Broadcast] on the server. Read a client's as a [From].
+//   - Learn who comes and goes: the events [Joined] and [Left], and on a client
+//     [Connected] and [Disconnected].
+//   - Control access: [ServerConfig].Authenticate, [Server.Kick].
+//   - Choose what a client sees: [Server.View], [Server.SetView].
+//   - Limit its bytes: [ServerConfig].Budget and Priority.
+//   - Draw smoothly: [Interpolate].
+//   - Measure: [Server.Stats], [Client.Stats].
+//
+// The group is touched only within the methods of a Server or Client, which
+// belong to the game loop; the one exception is [Server.Serve]. None but Close
+// waits for the network. A client cannot write the server's state.
+package netsync

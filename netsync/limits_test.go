@@ -1,0 +1,236 @@
+package netsync_test
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/events"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/netsync"
+)
+
+// realHello returns the first message of a client.
+func realHello(t testing.TB) []byte {
+	near, far := new(netsync.Link).Pipe()
+	client := netsync.NewClient(newGroup(), func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+	defer client.Close()
+	defer far.Close()
+	require.NoError(t, client.Update())
+	hello, err := far.Receive(1 << 20)
+	require.NoError(t, err)
+	return hello
+}
+
+// serve gives the server a connection, and returns where the result will be.
+func (r *rig) serve(conn netsync.Conn) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- r.server.Serve(conn) }()
+	return result
+}
+
+var emptyOrder = []byte{5, 0, 1, 0xa0} // a batch of one event, the second by name
+
+func TestABadMessageEndsOnlyItsConnection(t *testing.T) {
+	hello := realHello(t)
+	for name, c := range map[string]struct {
+		messages [][]byte
+		want     error
+	}{
+		"nothing":            {nil, netsync.ErrTimeout},
+		"an empty message":   {[][]byte{{}}, netsync.ErrProtocol},
+		"no hello":           {[][]byte{emptyOrder}, netsync.ErrProtocol},
+		"a later version":    {[][]byte{{0, 2, 0xff}}, netsync.ErrVersion},
+		"a cut hello":        {[][]byte{hello[:len(hello)/2]}, netsync.ErrProtocol},
+		"a huge hello":       {[][]byte{make([]byte, 1<<20)}, netsync.ErrLimit},
+		"two hellos":         {[][]byte{hello, hello}, netsync.ErrProtocol},
+		"a state":            {[][]byte{hello, {3, 1, 0, 0}}, netsync.ErrProtocol},
+		"an unknown kind":    {[][]byte{hello, {9}}, netsync.ErrProtocol},
+		"an ack of nothing":  {[][]byte{hello, {4, 0x19, 0xff, 0xff, 0}}, netsync.ErrProtocol},
+		"an empty batch":     {[][]byte{hello, {5, 0}}, netsync.ErrProtocol},
+		"a server's event":   {[][]byte{hello, {5, 0, 0, 0xa0}}, netsync.ErrProtocol},
+		"an unknown event":   {[][]byte{hello, {5, 0, 2, 0xa0}}, netsync.ErrProtocol},
+		"a wrong type":       {[][]byte{hello, {5, 0, 1, 0xa1, 0x61, 'N', 0xf5}}, netsync.ErrProtocol},
+		"a local handle":     {[][]byte{hello, {5, 0, 1, 0xa1, 0x62, 'A', 't', 0x1b, 0, 0, 0, 1, 0x80, 0, 0, 0}}, netsync.ErrProtocol},
+		"a huge count":       {[][]byte{hello, {5, 0, 1, 0xbb, 0x7f, 0, 0, 0, 0, 0, 0, 0}}, netsync.ErrProtocol},
+		"too long a message": {[][]byte{hello, make([]byte, 64<<10+1)}, netsync.ErrLimit},
+		"too many events":    {[][]byte{hello, append([]byte{5, 0}, bytes.Repeat(emptyOrder[2:], 1065)...)}, netsync.ErrLimit},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+				good := r.join()
+				near, far := r.link.Pipe()
+				defer near.Close()
+				result := r.serve(far)
+				for _, msg := range c.messages {
+					require.NoError(r, near.Send(msg))
+				}
+				r.until(func() bool { return len(result) > 0 })
+				assert.ErrorIs(r, <-result, c.want)
+				assert.Empty(r, r.orders)
+				r.g.Spawn(Health{})
+				r.settle()
+				assert.Empty(r, good.disconnected)
+			})
+		})
+	}
+}
+
+func TestEventsAtTheRateLimitPassAndAboveItDoNot(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{EventRate: 100}, func(r *rig) {
+		steady, eager := r.join(), r.join()
+		eagerID := eager.ID()
+		for range 200 {
+			for range 5 {
+				events.Send(steady.g, Order{})
+			}
+			for range 6 {
+				events.Send(eager.g, Order{})
+			}
+			r.ticks(1)
+		}
+		require.Len(r, r.left, 1)
+		assert.Equal(r, eagerID, r.left[0].Client)
+		assert.ErrorIs(r, r.left[0].Err, netsync.ErrLimit)
+		assert.ErrorIs(r, eager.disconnected[0], netsync.ErrLimit)
+	})
+}
+
+// stuck is a connection whose other end has stopped reading.
+type stuck struct {
+	netsync.Conn
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func (c stuck) Send([]byte) error { <-c.ctx.Done(); return c.ctx.Err() }
+func (c stuck) Close() error      { c.cancel(); return c.Conn.Close() }
+
+func TestAClientThatStopsIsDroppedAndCostsNobodyAnything(t *testing.T) {
+	hello := realHello(t)
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		e := r.g.Spawn(Note{})
+		good, frozen := r.join(), r.join()
+		frozen.frozen = true
+		near, far := r.link.Pipe()
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		r.serve(stuck{far, ctx, cancel})
+		require.NoError(r, near.Send(hello))
+
+		start, ticks := time.Now(), 0
+		for ; len(r.left) < 2; ticks++ {
+			require.Less(r, ticks, 1000)
+			note := Note{strings.Repeat(string(rune('a'+ticks%26)), 20_000)}
+			group.Set(r.g, e, note)
+			r.ticks(1)
+			require.Equal(r, note, get[Note](r, good.g, e))
+			for _, stats := range r.server.Stats()[1:] {
+				require.Less(r, stats.BytesSent, int64(300_000))
+			}
+		}
+		assert.Equal(r, time.Duration(ticks)*tick, time.Since(start), "an Update waited")
+		assert.InDelta(r, 10, time.Since(start).Seconds(), 0.5)
+		assert.ErrorIs(r, r.left[0].Err, netsync.ErrTimeout)
+		assert.ErrorIs(r, r.left[1].Err, netsync.ErrTimeout)
+	})
+}
+
+func TestEventsForAClientThatStopsAreBounded(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{MaxBacklog: 100_000, Timeout: time.Hour}, func(r *rig) {
+		good, frozen := r.join(), r.join()
+		frozen.frozen = true
+		for range 100 {
+			netsync.Broadcast(r.g, Alert{Text: strings.Repeat("x", 10_000)})
+			r.ticks(1)
+		}
+		require.Len(r, r.left, 1)
+		assert.ErrorIs(r, r.left[0].Err, netsync.ErrLimit)
+		assert.Len(r, good.alerts, 100)
+	})
+}
+
+func TestAServerThatFallsBehindStopsReadingAndLosesNothing(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{MaxMessage: 1000}, func(r *rig) {
+		p := r.join()
+		before := r.stats(p).BytesReceived
+		for range 100 {
+			events.Send(p.g, Order{Text: strings.Repeat("x", 900)})
+		}
+		p.frame()
+		pass(time.Second)
+		assert.Less(r, r.stats(p).BytesReceived-before, int64(5000))
+		r.until(func() bool { return len(r.orders) == 100 })
+	})
+}
+
+func TestAWholeStateIsSentOnceWhileItIsOnItsWay(t *testing.T) {
+	run(t, &netsync.Link{Delay: 300 * time.Millisecond}, netsync.ServerConfig{}, func(r *rig) {
+		r.g.Spawn(Note{"only once"})
+		p := r.join()
+		r.ticks(40)
+		assert.Equal(r, 1, strings.Count(p.received(), "only once"))
+	})
+}
+
+func TestAClientRefusesAStateOverItsLimit(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		r.g.Spawn(Note{strings.Repeat("x", 2000)})
+		p := r.add(newGroup(), netsync.ClientConfig{MaxMessage: 1000})
+		r.until(func() bool { return p.Err() != nil })
+		assert.ErrorIs(r, p.Err(), netsync.ErrLimit)
+		assert.Zero(r, p.g.Len())
+	})
+}
+
+func FuzzServerMessages(f *testing.F) {
+	hello := realHello(f)
+	f.Add(hello, emptyOrder, []byte{4, 3, 0})
+	f.Add(hello, []byte{5, 0, 1, 0xa2, 0x61, 'N', 7, 0x64, 'T', 'e', 'x', 't', 0x61, 'x'}, []byte{1, 0, 0x61, 'x'})
+	f.Fuzz(func(t *testing.T, first, second, third []byte) {
+		run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+			e := r.g.Spawn(Health{HP: 1})
+			good := r.join()
+			near, far := r.link.Pipe()
+			result := r.serve(far)
+			for _, msg := range [][]byte{first, second, third} {
+				_ = near.Send(msg) // the server may have hung up
+				r.ticks(1)
+			}
+			require.NoError(r, near.Close())
+			require.Error(r, <-result)
+			r.ticks(1)
+			require.Len(r, r.server.Stats(), 1)
+			require.Empty(r, good.disconnected)
+			require.Equal(r, 1, r.g.Len())
+			require.Equal(r, 1, get[Health](r, r.g, e).HP)
+		})
+	})
+}
+
+func FuzzClientMessages(f *testing.F) {
+	f.Add([]byte{2, 1, 0x19, 1, 0}, []byte{5, 0, 0, 0xa0}, []byte{3, 1, 0, 0, 0x80})
+	f.Fuzz(func(t *testing.T, first, second, third []byte) {
+		synctest.Test(t, func(t *testing.T) {
+			near, far := new(netsync.Link).Pipe()
+			g := newGroup()
+			menu := g.SpawnLocal(Label{})
+			client := netsync.NewClient(g, func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+			for _, msg := range [][]byte{first, second, third, {0xff}} {
+				_ = client.Update() // a bye may be final
+				_ = far.Send(msg)   // the client may have hung up
+				synctest.Wait()
+			}
+			_ = client.Update()
+			require.Error(t, client.Err())
+			require.NoError(t, client.Close())
+			require.True(t, g.Alive(menu))
+		})
+	})
+}

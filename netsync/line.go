@@ -1,0 +1,209 @@
+package netsync
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	// linger is how long the other end has to read a bye and hang up.
+	linger = time.Second
+	// maxSpare is the size of the largest buffer that a line keeps for reuse.
+	maxSpare = 64 << 10
+)
+
+// line puts goroutines and a queue around a Conn, so that the game loop can
+// send and hang up without waiting.
+type line struct {
+	conn           Conn
+	lossy          LossyConn // conn, if it is one
+	sent, received atomic.Int64
+	wake           chan struct{} // tells the writer of a new message
+	ended          chan struct{} // closed when reason is set
+	unreadable     bool          // Receive has failed; for the reader only
+
+	mu     sync.Mutex
+	queue  []outgoing
+	queued int // bytes that the writer has yet to finish with
+	spare  []byte
+	reason error
+}
+
+type outgoing struct {
+	msg   []byte
+	state bool
+}
+
+func newLine(conn Conn) *line {
+	lossy, _ := conn.(LossyConn)
+	return &line{conn: conn, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+}
+
+// run calls read, whose error ends the line, and returns the reason for the end
+// once the connection is closed and the line's goroutines are gone.
+func (l *line) run(read func() error) error {
+	var helpers sync.WaitGroup
+	hungUp, closed := make(chan struct{}), make(chan struct{})
+	helpers.Go(func() { l.write(closed) })
+	helpers.Go(func() {
+		<-l.ended
+		timer := time.NewTimer(linger)
+		defer timer.Stop()
+		select {
+		case <-hungUp:
+		case <-timer.C:
+		}
+		_ = l.conn.Close() // the reason is already known
+		close(closed)
+	})
+	err := read()
+	l.end(err)
+	if l.awaitHangUp(err) {
+		close(hungUp)
+	}
+	helpers.Wait()
+	return l.err()
+}
+
+// awaitHangUp discards messages until the other end is gone, since closing
+// sooner could destroy the bye on its way. It returns false if it cannot tell.
+func (l *line) awaitHangUp(last error) bool {
+	for !l.unreadable {
+		if _, bye := errors.AsType[*byeError](last); bye {
+			return true
+		}
+		_, _, last = l.receive(maxSpare)
+	}
+	return !errors.Is(last, ErrLimit)
+}
+
+// receive returns the next message after its kind. A bye is returned as an error.
+func (l *line) receive(limit int) (kind uint64, r wire.Reader, err error) {
+	msg, err := l.conn.Receive(limit)
+	if err != nil {
+		l.unreadable = true
+		return 0, r, err
+	}
+	l.received.Add(int64(len(msg)))
+	r = wire.NewReader(msg)
+	if kind = r.Uint(); r.Err() != nil {
+		return 0, r, finish(&r)
+	}
+	if kind == kindBye {
+		return 0, r, readBye(&r)
+	}
+	return kind, r, nil
+}
+
+func (l *line) write(closed <-chan struct{}) {
+	var batch []outgoing
+	for {
+		select {
+		case <-l.wake:
+		case <-closed:
+			return
+		}
+		l.mu.Lock()
+		batch, l.queue = l.queue, batch[:0]
+		l.mu.Unlock()
+		for _, out := range batch {
+			if err := l.transmit(out); err != nil {
+				l.endAfterWriteError(err, closed)
+				return
+			}
+		}
+		clear(batch)
+	}
+}
+
+// endAfterWriteError gives the reader time to find a bye, which says more than err.
+func (l *line) endAfterWriteError(err error, closed <-chan struct{}) {
+	timer := time.NewTimer(linger)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		l.end(err)
+	case <-closed:
+	}
+}
+
+func (l *line) transmit(out outgoing) (err error) {
+	if out.state && l.lossy != nil {
+		err = l.lossy.SendLatest(out.msg)
+	} else {
+		err = l.conn.Send(out.msg)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.queued -= len(out.msg)
+	if out.state && cap(out.msg) <= maxSpare {
+		l.spare = out.msg[:0]
+	}
+	return err
+}
+
+// buffer returns an empty buffer for a state, if possible a used one.
+func (l *line) buffer() (buf []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	buf, l.spare = l.spare, nil
+	return buf
+}
+
+// send queues a message, unless the line has ended.
+func (l *line) send(out outgoing) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.reason == nil {
+		l.enqueue(out)
+	}
+}
+
+func (l *line) enqueue(out outgoing) {
+	l.queue = append(l.queue, out)
+	l.queued += len(out.msg)
+	l.sent.Add(int64(len(out.msg)))
+	signal(l.wake)
+}
+
+// backlog returns how many bytes wait to be written.
+func (l *line) backlog() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.queued
+}
+
+// end starts closing the line. The first reason counts, and the other end is
+// told of it unless it came from there or from the transport.
+func (l *line) end(reason error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.reason != nil {
+		return
+	}
+	l.reason = reason
+	_, theirs := errors.AsType[*byeError](reason)
+	if code, known := reasonCode(reason); known && !theirs {
+		l.enqueue(outgoing{msg: encodeBye(code, reason)})
+	}
+	close(l.ended)
+}
+
+// err returns why the line ended, or nil while it is open.
+func (l *line) err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.reason
+}
+
+// signal wakes whoever waits on a channel of capacity one, now or next.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

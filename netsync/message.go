@@ -1,0 +1,151 @@
+package netsync
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// A message is a sequence of CBOR items, the first of which is its kind.
+// docs/networking.md specifies them.
+const (
+	kindHello = iota
+	kindBye
+	kindWelcome
+	kindState
+	kindAck
+	kindEvents
+)
+
+const (
+	protocolVersion = 1
+	maxDetail       = 1024    // bytes of text in a bye
+	maxMicros       = 1 << 52 // of any duration, so that sums of them do not overflow
+)
+
+// finish checks that a message was read to its end without an error.
+func finish(r *wire.Reader) error {
+	if err := r.End(); err != nil {
+		return fmt.Errorf("%w: %w", ErrProtocol, err)
+	}
+	return nil
+}
+
+func errUnexpected(kind uint64) error {
+	return fmt.Errorf("%w: kind %d was not expected", ErrProtocol, kind)
+}
+
+func appendMicros(buf []byte, d time.Duration) []byte {
+	return wire.AppendUint(buf, uint64(max(d.Microseconds(), 0)))
+}
+
+func readMicros(r *wire.Reader) time.Duration {
+	return time.Duration(r.UintMax(maxMicros)) * time.Microsecond
+}
+
+// hello opens a connection.
+type hello struct {
+	credentials []byte
+	schema      []byte
+	events      []byte
+	cursor      []byte
+}
+
+func (h hello) encode() []byte {
+	buf := wire.AppendUint(wire.AppendUint(nil, kindHello), protocolVersion)
+	for _, part := range [][]byte{h.credentials, h.schema, h.events, h.cursor} {
+		buf = wire.AppendBytes(buf, part)
+	}
+	return buf
+}
+
+func readHello(r *wire.Reader) (hello, error) {
+	if version := r.Uint(); r.Err() == nil && version != protocolVersion {
+		return hello{}, fmt.Errorf("%w: the server speaks %d, the client %d", ErrVersion, protocolVersion, version)
+	}
+	h := hello{credentials: r.Bytes(), schema: r.Bytes(), events: r.Bytes(), cursor: r.Bytes()}
+	return h, finish(r)
+}
+
+// welcome accepts a hello.
+type welcome struct {
+	client     ClientID
+	maxMessage int
+}
+
+func (w welcome) encode() []byte {
+	buf := wire.AppendUint(wire.AppendUint(nil, kindWelcome), uint64(w.client))
+	return wire.AppendUint(buf, uint64(w.maxMessage))
+}
+
+func readWelcome(r *wire.Reader) (welcome, error) {
+	w := welcome{client: ClientID(r.UintMax(uint64(Everyone - 1))), maxMessage: int(r.UintMax(1<<31 - 1))}
+	if w.client == 0 {
+		r.Failf("a welcome without a client")
+	}
+	return w, finish(r)
+}
+
+// state is a delta, and what precedes it in its message.
+type state struct {
+	update    uint64        // which of the server's updates made it, counting from 1
+	clock     time.Duration // when, since the server started
+	roundTrip time.Duration
+	delta     []byte
+}
+
+func (s state) appendHead(buf []byte) []byte {
+	buf = wire.AppendUint(wire.AppendUint(buf, kindState), s.update)
+	return appendMicros(appendMicros(buf, s.clock), s.roundTrip)
+}
+
+func readState(r *wire.Reader) (state, error) {
+	s := state{update: r.Uint(), clock: readMicros(r), roundTrip: readMicros(r)}
+	s.delta = r.Take(uint64(r.Len()))
+	return s, finish(r)
+}
+
+// ack says that a state was applied.
+type ack struct {
+	update uint64
+	held   time.Duration // between the state's arrival and this reply
+}
+
+func (a ack) encode() []byte {
+	buf := wire.AppendUint(make([]byte, 0, 16), kindAck)
+	return appendMicros(wire.AppendUint(buf, a.update), a.held)
+}
+
+func readAck(r *wire.Reader) (ack, error) {
+	a := ack{update: r.Uint(), held: readMicros(r)}
+	return a, finish(r)
+}
+
+// maxEventsHead is the most that appendEventsHead appends.
+const maxEventsHead = 10
+
+// appendEventsHead starts a batch of events that wait for the state of an update.
+func appendEventsHead(buf []byte, update uint64) []byte {
+	return wire.AppendUint(wire.AppendUint(buf, kindEvents), update)
+}
+
+func encodeBye(code int, reason error) []byte {
+	detail := strings.TrimPrefix(strings.TrimPrefix(reason.Error(), reasons[code].Error()), ": ")
+	detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "?")
+	return wire.AppendText(wire.AppendUint(wire.AppendUint(nil, kindBye), uint64(code)), detail)
+}
+
+// readBye returns the other end's reason, or why it cannot be read.
+func readBye(r *wire.Reader) error {
+	code, detail := r.UintMax(uint64(len(reasons)-1)), r.Text()
+	if err := finish(r); err != nil {
+		return err
+	}
+	bye := &byeError{reason: reasons[code]}
+	if len(detail) > 0 {
+		bye.detail = ": " + strings.ToValidUTF8(string(detail[:min(len(detail), maxDetail)]), "?")
+	}
+	return bye
+}

@@ -1,0 +1,180 @@
+package netsync
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// door is the part of a server that the goroutines of connections share.
+type door struct {
+	schema  atomic.Pointer[schema]
+	serving sync.WaitGroup
+
+	mu       sync.Mutex
+	lines    map[*line]struct{}
+	refusing int // of lines, those being told that the server is full
+	joining  []*peer
+	lastID   ClientID
+	closed   bool
+}
+
+// Serve runs one client's connection, closes it, and returns why it ended.
+// Transports call it, from any goroutine.
+func (s *Server) Serve(conn Conn) error {
+	l := newLine(conn)
+	entered, refusal := s.door.enter(l, s.config.MaxClients)
+	if !entered {
+		_ = conn.Close() // the refusal says more
+		return refusal
+	}
+	defer s.door.leave(l, refusal != nil)
+	return l.run(func() error {
+		if refusal != nil {
+			return refusal
+		}
+		p, err := s.handshake(l)
+		if err != nil {
+			return err
+		}
+		return p.read(s.catalog, &s.config)
+	})
+}
+
+// enter counts a line in. Over the limit, as many again are kept just long
+// enough to be told so.
+func (d *door) enter(l *line, limit int) (entered bool, refusal error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return false, ErrClosed
+	}
+	if len(d.lines)-d.refusing >= limit {
+		if d.refusing >= limit {
+			return false, ErrFull
+		}
+		d.refusing++
+		refusal = ErrFull
+	}
+	d.lines[l] = struct{}{}
+	d.serving.Add(1)
+	return true, refusal
+}
+
+func (d *door) leave(l *line, refused bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.lines, l)
+	if refused {
+		d.refusing--
+	}
+	d.serving.Done()
+}
+
+// admit gives p its id, welcomes it and hands it to the game loop.
+func (d *door) admit(p *peer, config *ServerConfig) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case d.closed:
+		return ErrClosed
+	case len(d.joining) >= config.MaxClients: // they come and go while the loop stands still
+		return ErrFull
+	}
+	if err := p.line.err(); err != nil {
+		return err
+	}
+	d.lastID++
+	p.id = d.lastID
+	p.line.send(outgoing{msg: welcome{client: p.id, maxMessage: config.MaxMessage}.encode()})
+	d.joining = append(d.joining, p)
+	return nil
+}
+
+func (d *door) takeJoining() (joining []*peer) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	joining, d.joining = d.joining, nil
+	return joining
+}
+
+func (d *door) shut() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
+}
+
+// hangUp ends every line of a shut door and waits for them.
+func (d *door) hangUp() {
+	d.mu.Lock()
+	for l := range d.lines {
+		l.end(ErrClosed)
+	}
+	d.mu.Unlock()
+	d.serving.Wait()
+}
+
+func (s *Server) handshake(l *line) (*peer, error) {
+	limit := s.config.HandshakeTimeout
+	timer := time.AfterFunc(limit, func() { l.end(fmt.Errorf("%w: no handshake within %v", ErrTimeout, limit)) })
+	defer timer.Stop()
+
+	h, err := s.awaitHello(l)
+	if err != nil {
+		return nil, err
+	}
+	p := newPeer(l, &s.config)
+	if err := p.base.UnmarshalCBOR(h.cursor); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrProtocol, err)
+	}
+	if p.name, err = s.authenticate(l, h.credentials); err != nil {
+		return nil, err
+	}
+	return p, s.door.admit(p, &s.config)
+}
+
+func (s *Server) awaitHello(l *line) (hello, error) {
+	// A hello holds a schema, which may by itself be longer than other messages.
+	kind, r, err := l.receive(s.config.MaxMessage + 2*(len(s.door.schema.Load().encoded)+len(s.catalog.encode())))
+	if err != nil {
+		return hello{}, err
+	}
+	if kind != kindHello {
+		return hello{}, errUnexpected(kind)
+	}
+	h, err := readHello(&r)
+	if err != nil {
+		return h, err
+	}
+	if err := s.door.schema.Load().compare(h.schema); err != nil {
+		return h, err
+	}
+	return h, s.catalog.compare(h.events)
+}
+
+func (s *Server) authenticate(l *line, credentials []byte) (string, error) {
+	if s.config.Authenticate == nil {
+		return "", nil
+	}
+	if err := l.err(); err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() {
+		select {
+		case <-l.ended:
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	name, err := s.config.Authenticate(ctx, Login{Credentials: credentials, Addr: l.conn.RemoteAddr()})
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", ErrDenied, err.Error()) // not wrapped: it must not pass for another reason
+	}
+	return name, nil
+}

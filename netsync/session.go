@@ -1,0 +1,131 @@
+package netsync
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/orrery/orrery/delta"
+)
+
+// clientInbox is how many bytes a client reads ahead of its game loop.
+const clientInbox = 4 * windowBytes
+
+// session is one attempt of a client to connect, and the connection that it makes.
+type session struct {
+	inbox  *inbox[arrival]
+	cancel context.CancelCauseFunc
+	over   chan struct{} // closed when reason is set
+	reason error
+
+	// These belong to the game loop.
+	line       *line // nil before the welcome
+	id         ClientID
+	maxMessage int
+	heard      time.Time
+	applied    uint64
+	states     []arrival // a state can overtake the welcome
+	batches    []batch   // and events their state
+}
+
+// arrival is one message from the server.
+type arrival struct {
+	kind    uint64
+	at      time.Time
+	line    *line
+	welcome welcome
+	state   state
+	batch   batch
+}
+
+func (c *Client) connect(now time.Time) *session {
+	cursor, _ := c.replica.Cursor().MarshalCBOR() // it cannot fail
+	greeting := hello{credentials: c.config.Credentials, schema: delta.Schema(c.group), events: c.catalog.encode(), cursor: cursor}.encode()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	s := &session{inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
+	c.running.Go(func() {
+		conn, err := c.dial(ctx)
+		if err != nil {
+			s.end(err)
+			return
+		}
+		l := newLine(conn)
+		defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
+		l.send(outgoing{msg: greeting})
+		_ = l.run(func() error { // the reason reaches the game loop without waiting for the hang-up
+			err := s.read(l, c.catalog, c.config.MaxMessage)
+			l.end(err)
+			s.end(l.err())
+			return err
+		})
+	})
+	return s
+}
+
+func (s *session) read(l *line, c catalog, limit int) error {
+	welcomed := false
+	for {
+		kind, r, err := l.receive(limit)
+		a, size := arrival{kind: kind, at: time.Now(), line: l}, r.Len()
+		switch {
+		case err != nil:
+		case kind == kindState:
+			a.state, err = readState(&r)
+		case kind == kindWelcome && !welcomed:
+			a.welcome, err = readWelcome(&r)
+			welcomed = true
+		case kind == kindEvents && welcomed:
+			a.batch, err = c.readBatch(&r, 0, math.MaxInt)
+		default:
+			err = errUnexpected(kind)
+		}
+		if err == nil {
+			err = s.inbox.put(l, a, size)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) end(reason error) {
+	s.reason = reason
+	close(s.over)
+}
+
+func (s *session) ended() error {
+	select {
+	case <-s.over:
+		return s.reason
+	default:
+		return nil
+	}
+}
+
+func (s *session) sort(a arrival) {
+	switch a.kind {
+	case kindWelcome:
+		s.line, s.id, s.maxMessage = a.line, a.welcome.client, a.welcome.maxMessage
+	case kindState:
+		s.states = append(s.states, a)
+	case kindEvents:
+		s.batches = append(s.batches, a.batch)
+	}
+}
+
+func (s *session) heldBytes() (n int) {
+	for _, a := range s.states {
+		n += len(a.state.delta) + messageOverhead
+	}
+	for _, b := range s.batches {
+		n += b.size + messageOverhead
+	}
+	return n
+}
+
+func (s *session) addBytes(stats *Stats) {
+	if s.line != nil {
+		stats.BytesSent += s.line.sent.Load()
+		stats.BytesReceived += s.line.received.Load()
+	}
+}

@@ -1,0 +1,102 @@
+//go:build !js
+
+package ws_test
+
+import (
+	"crypto/tls"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/netsync/internal/transporttest"
+	"github.com/orrery/orrery/netsync/ws"
+)
+
+func serve(t *testing.T, handler http.Handler) (url string) {
+	web := httptest.NewServer(handler)
+	t.Cleanup(web.Close)
+	return "ws" + strings.TrimPrefix(web.URL, "http")
+}
+
+func TestWebSocket(t *testing.T) {
+	transporttest.Run(t, func(t *testing.T, s *netsync.Server) netsync.Dialer { return ws.Dialer(serve(t, ws.Handler(s))) })
+}
+
+func TestOriginsAreChecked(t *testing.T) {
+	g := transporttest.NewGame(t, netsync.ServerConfig{})
+	strict, lenient := serve(t, ws.Handler(g.Server)), serve(t, ws.Handler(g.Server, "*.example.com"))
+	status := func(url, origin string) int {
+		options := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}
+		socket, response, err := websocket.Dial(t.Context(), url, options) //nolint:bodyclose // Dial closes it
+		if err == nil {
+			defer socket.CloseNow() //nolint:errcheck // only the status matters
+		}
+		return response.StatusCode
+	}
+	assert.Equal(t, http.StatusSwitchingProtocols, status(strict, "http"+strings.TrimPrefix(strict, "ws")))
+	assert.Equal(t, http.StatusForbidden, status(strict, "https://play.example.com"))
+	assert.Equal(t, http.StatusSwitchingProtocols, status(lenient, "https://play.example.com"))
+	assert.Equal(t, http.StatusForbidden, status(lenient, "https://example.org"))
+}
+
+func TestCertificatesAreVerified(t *testing.T) {
+	g := transporttest.NewGame(t, netsync.ServerConfig{})
+	web := httptest.NewUnstartedServer(ws.Handler(g.Server))
+	web.Config.ErrorLog = log.New(io.Discard, "", 0)
+	web.StartTLS()
+	t.Cleanup(web.Close)
+	url := "wss" + strings.TrimPrefix(web.URL, "https")
+
+	wary, trusting := g.Add(ws.Dialer(url), ""), g.Add(ws.DialerWith(url, web.Client()), "")
+	g.Until(func() bool { return wary.Err() != nil && trusting.ID() != 0 })
+	assert.ErrorAs(t, wary.Err(), new(*tls.CertificateVerificationError))
+}
+
+func TestWebSocketDoesNotBringInQUIC(t *testing.T) {
+	imports, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(imports), "orrery/netsync\n")
+	assert.NotContains(t, string(imports), "quic")
+}
+
+// Node has the WebSocket of a browser from version 22, and behind a flag from 20.10.
+func TestTheClientWorksInWebAssembly(t *testing.T) {
+	const flag = "--experimental-websocket"
+	if testing.Short() || exec.Command("node", flag, "-e", "WebSocket.name").Run() != nil {
+		t.Skip("needs node 20.10 or later, and no -short")
+	}
+	program := filepath.Join(t.TempDir(), "browser.wasm")
+	build := exec.Command("go", "build", "-o", program, "./testdata/browser")
+	build.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm")
+	output, err := build.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	require.NoError(t, err)
+
+	g := transporttest.NewGame(t, netsync.ServerConfig{})
+	loader := filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec_node.js")
+	node := exec.CommandContext(t.Context(), "node", flag, "--no-warnings", loader, program, serve(t, http.NotFoundHandler()), serve(t, ws.Handler(g.Server)))
+	node.Env = []string{"PATH=" + os.Getenv("PATH")} // the loader has little room for more
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		output, err = node.CombinedOutput()
+		done <- err
+	}()
+	g.Until(func() bool { return len(done) > 0 })
+	require.NoError(t, <-done, "%s", output)
+	assert.Equal(t, "the first address failed\nanswered 42\n", string(output))
+	g.Until(func() bool { return len(g.Left) > 0 })
+	assert.ErrorIs(t, g.Left[0].Err, netsync.ErrClosed)
+}
