@@ -1,6 +1,9 @@
 // Arena plays a seeded battle with no window. A replica follows it by deltas, and
 // half way a saved copy joins in. It fails unless both end equal to the original.
 //
+// With -clients it serves the battle to real clients on loopback instead, and fails
+// unless each ends equal to the server.
+//
 // The game itself is package battle.
 package main
 
@@ -17,6 +20,10 @@ var (
 	ticks = flag.Int("ticks", 400, "how many ticks to play")
 	units = flag.Int("units", 10_000, "how many units take part")
 	seed  = flag.Uint64("seed", 1, "which battle to play")
+
+	clients       = flag.Int("clients", 0, "play in real time for this many clients on loopback")
+	transportName = flag.String("transport", "websocket", "how -clients connect: websocket or quic")
+	loss          = flag.Float64("loss", 0, "the share of UDP packets to drop under -transport quic")
 )
 
 func main() {
@@ -32,5 +39,8 @@ func main() {
 
 // run picks the mode.
 func run(out io.Writer, config battle.Config) error {
+	if *clients != 0 || *transportName != "websocket" || *loss != 0 {
+		return playOnline(out, config, *ticks, network{*clients, *transportName, *loss})
+	}
 	return playOffline(out, config, *ticks)
 }
