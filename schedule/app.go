@@ -61,6 +61,9 @@ type App struct {
 	origin   origin
 	dice     dice
 
+	recording *recording
+	replaying bool
+
 	context  context.Context // of Run, for labels and trace regions
 	tracing  bool
 	crew     crew

@@ -34,7 +34,7 @@ func (a *App) Update(dt time.Duration) error {
 	errBefore := a.runFrame(beforeTicks, dt)
 	errTicks := a.catchUp(dt)
 	errAfter := a.runFrame(afterTicks, dt)
-	return errors.Join(errBefore, errTicks, errAfter, a.finishIfAsked())
+	return errors.Join(errBefore, errTicks, errAfter, a.endFrame())
 }
 
 // Tick runs one tick and no per-frame phase, whatever the clock says and also
@@ -45,7 +45,7 @@ func (a *App) Tick() error {
 	if err := a.start(); err != nil {
 		return err
 	}
-	return errors.Join(a.tick(), a.finishIfAsked())
+	return errors.Join(a.tick(), a.endFrame())
 }
 
 // Run calls Update every [Config.Frame] until the run finishes, an error goes

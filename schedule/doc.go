@@ -25,6 +25,7 @@
 //     [App.Reset], [App.Replace].
 //   - Deal with failure: [Config.OnError], [Config.Transactional], [Error].
 //   - Look inside: [App.Plan], [App.Timings].
+//   - Look back: [App.Record], [App.Replay], [App.Changes].
 //
 // Build with -tags orrery_checks to have every undeclared access reported.
 // docs/scheduling.md is the guide.

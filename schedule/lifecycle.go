@@ -176,7 +176,7 @@ func (l *lifecycle) active(e entity.ID) bool {
 		l.rewinds = g.Rewinds
 		clear(l.ended)
 	}
-	if g.Rewinding || !l.members.Members.Has(e.Index()) {
+	if g.Rewinding || l.app.replaying || !l.members.Members.Has(e.Index()) {
 		return false
 	}
 	_, ended := l.ended[e]

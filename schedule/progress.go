@@ -45,7 +45,9 @@ func (a *App) start() error {
 	if a.finishing.Load() {
 		return errors.Join(a.finish(), ErrFinished)
 	}
-	if a.noticeLoad(); a.progress.Started {
+	a.noticeLoad()
+	a.note("")
+	if a.progress.Started {
 		return nil
 	}
 	a.progress.Started, a.now = true, Time{}
@@ -68,9 +70,9 @@ func (a *App) Close() error {
 	return a.finish()
 }
 
-func (a *App) finishIfAsked() error {
+func (a *App) endFrame() error {
 	if !a.finishing.Load() {
-		return nil
+		return a.reviewRecording(false)
 	}
 	return a.finish()
 }
@@ -86,7 +88,8 @@ func (a *App) finish() error {
 			l.endAll()
 		}
 		a.drain()
+		a.note("")
 		a.runStage(stopping)
 	}
-	return a.report()
+	return errors.Join(a.report(), a.reviewRecording(true))
 }

@@ -45,6 +45,7 @@ func (a *App) runPhase(p *phase) {
 		p.timer.add(elapsed() - began)
 	}
 
+	a.note(p.name)
 	a.record.Phase = ""
 	a.dice.roll(0)
 	if a.config.ProfileLabels {

@@ -22,6 +22,9 @@ func (a *App) transact() error {
 	if err != nil && !errors.Is(err, errDoomed) {
 		return fmt.Errorf("schedule: tick %d did not run: %w", a.record.Tick, err)
 	}
+	if err != nil {
+		a.note(rollbackPhase)
+	}
 	for _, failure := range a.failures {
 		failure.RolledBack = true
 	}
