@@ -12,8 +12,6 @@ var joins = []Workload{
 	{"join, shuffled", Standard, 2.5, func(n int) Case { return joining(n, true) }},
 	{"join, shuffled, 1% respawned", Standard, 4.3, joinChurned},
 	{"query, a tenth left out by tag", Standard, 0, queryUntagged},
-	{"join with 100 rare rows", 1_000_000, 0.01, joinRare},
-	{"100 changes", 1_000_000, 0.01, fewChanges},
 }
 
 type drifters = join.Query2[position, join.Read[drift]]

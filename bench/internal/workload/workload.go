@@ -14,8 +14,14 @@ const Standard = 16_384
 type Workload struct {
 	Name   string
 	Size   int     // the number of entities at which Target holds
-	Target float64 // the most floor rows an entity should cost, or 0
+	Target float64 // the most that it should cost, or 0
 	Setup  func(n int) Case
+}
+
+// Ratio is a workload whose cost is a share of another's, and not in floor rows.
+type Ratio struct {
+	Workload
+	Against func(n int) Case
 }
 
 // Case is a workload that is ready to run.
@@ -25,7 +31,7 @@ type Case struct {
 	Check   func(runs int) error // whether that many runs had the right effect
 }
 
-// All returns every workload.
+// All returns the workloads that are measured in floor rows.
 func All() []Workload { return slices.Concat(queries, joins, edits, states) }
 
 func expect[T comparable](what string, got, want T) error {
