@@ -12,14 +12,16 @@ import (
 // FirstMismatch returns the first position from i on at which a and b differ or
 // one of them has ended.
 func FirstMismatch[T entity.ID | uint32](a, b []T, i int) int {
+	const near, block = 16, 32
 	n := min(len(a), len(b))
-	if i >= n || a[i] != b[i] {
-		return i
-	}
-	for _, block := range [...]int{64, 16} {
-		for i+block <= n && bytesOf(a[i:i+block]) == bytesOf(b[i:i+block]) {
-			i += block
+	a, b = a[:n], b[:n]
+	for end := min(i+near, n); i < end; i++ { // a block that differs costs more than this
+		if a[i] != b[i] {
+			return i
 		}
+	}
+	for i+block <= n && bytesOf(a[i:i+block]) == bytesOf(b[i:i+block]) {
+		i += block
 	}
 	for i < n && a[i] == b[i] {
 		i++
