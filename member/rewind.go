@@ -15,41 +15,45 @@ func (w *rows) Swap(t *store.Table, a, b int) {
 	w.Version = w.Group.Bump()
 }
 
-func (w *rows) Vacate(t *store.Table, entities []entity.ID) {
-	live, locations := t.Entities, w.Locations
-	for row := 0; row < len(live); {
+func (w *rows) Overwrite(t *store.Table, entities []entity.ID) {
+	kept := min(t.Len(), len(entities))
+	live := t.Entities[:kept]
+	for row := 0; row < kept; {
 		row = handle.FirstMismatch(live, entities, row)
-		for ; row < len(live) && (row >= len(entities) || entities[row] != live[row]); row++ {
-			*locations.At(live[row]) = store.Location{}
-		}
-	}
-	w.Group.NoteMoves(t.Entities[min(t.Len(), len(entities)):])
-	if extra := t.Len() - len(entities); extra > 0 {
-		for _, column := range t.Columns {
-			column.Release(column.At(len(entities)), extra)
-		}
-		t.Entities = t.Entities[:len(entities)]
-		w.Rows -= extra
-	}
-	w.Version = w.Group.Bump()
-}
-
-func (w *rows) Refill(t *store.Table, entities []entity.ID) {
-	live := t.Entities
-	for row := 0; row < len(live); {
-		row = handle.FirstMismatch(live, entities, row)
-		for ; row < len(live) && live[row] != entities[row]; row++ {
+		for ; row < kept && live[row] != entities[row]; row++ {
 			e := entities[row]
-			at := w.Locations.At(e)
-			if at == nil {
-				at = w.Locations.Reach(e)
-			}
 			if w.Group.Moves.On {
 				w.Group.NoteMove(live[row])
 				w.Group.NoteMove(e)
 			}
+			w.evict(live[row], t, row)
+			at := w.Locations.At(e)
+			if at == nil {
+				at = w.Locations.Reach(e)
+			}
 			live[row], *at = e, store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
 		}
 	}
-	w.ArriveAll(t, entities[len(live):])
+	w.truncate(t, kept)
+	w.ArriveAll(t, entities[kept:])
+}
+
+// evict forgets that e is at a row, unless its index has been given another already.
+func (w *rows) evict(e entity.ID, t *store.Table, row int) {
+	if at := w.Locations.At(e); at.Table == t.Index && int(at.Row) == row {
+		*at = store.Location{}
+	}
+}
+
+func (w *rows) truncate(t *store.Table, n int) {
+	dropped := t.Entities[n:]
+	for i, e := range dropped {
+		w.evict(e, t, n+i)
+	}
+	for _, column := range t.Columns {
+		column.Release(column.At(n), len(dropped))
+	}
+	w.Group.NoteMoves(dropped)
+	w.Rows -= len(dropped)
+	t.Entities = t.Entities[:n]
 }

@@ -15,7 +15,11 @@ import (
 // overwrite has the effect of rearrange, for an image of the group's own past.
 func (r *restorer) overwrite() {
 	g := r.group
-	r.vacate()
+	for i, w := range g.Worlds {
+		if w.Version > r.version && r.canOverwrite(w, elementOr(r.worlds, i).tables) {
+			r.overwritten = append(r.overwritten, w)
+		}
+	}
 	if g.Population > r.version {
 		r.overwriteRange(&g.Entities.Generations.Shared, r.shared.generations, 0)
 		if r.everything {
@@ -24,11 +28,15 @@ func (r *restorer) overwrite() {
 	}
 	r.planMoves()
 	r.moveRows()
-	r.refill()
+	for i, w := range g.Worlds {
+		if slices.Contains(r.overwritten, w) {
+			r.overwriteRows(w, elementOr(r.worlds, i).tables)
+		}
+	}
 }
 
-// canOverwrite needs the image's tables to be matched with those of w.
-func (r *restorer) canOverwrite(w *store.World) bool {
+func (r *restorer) canOverwrite(w *store.World, tables []tableImage) bool {
+	r.matchTables(w, tables)
 	for _, t := range w.Tables.Ordered {
 		if t.Local && !r.everything || t.Len() == 0 && len(r.savedRows(t)) == 0 {
 			continue
@@ -40,33 +48,15 @@ func (r *restorer) canOverwrite(w *store.World) bool {
 	return true
 }
 
-// vacate starts to overwrite the members that allow it. Until refill, their
-// entities have either the right row or none.
-func (r *restorer) vacate() {
-	for i, w := range r.group.Worlds {
-		if w.Version <= r.version {
-			continue
-		}
-		if r.matchTables(w, elementOr(r.worlds, i).tables); !r.canOverwrite(w) {
-			continue
-		}
-		r.overwritten = append(r.overwritten, w)
-		for _, t := range w.Tables.Ordered {
-			if t.Len() > 0 && r.coversTable(t) {
-				w.Vacate(t, r.savedRows(t))
-			}
+func (r *restorer) overwriteRows(w *store.World, tables []tableImage) {
+	r.matchTables(w, tables)
+	for _, t := range w.Tables.Ordered {
+		if saved := r.savedRows(t); t.Len()+len(saved) > 0 && r.coversTable(t) {
+			w.Overwrite(t, saved)
 		}
 	}
-}
-
-func (r *restorer) refill() {
-	for i, w := range r.group.Worlds[:len(r.worlds)] {
-		for j := 0; j < len(r.worlds[i].tables) && slices.Contains(r.overwritten, w); j++ {
-			if saved := &r.worlds[i].tables[j]; len(saved.entities) > 0 {
-				w.Refill(saved.table, saved.entities)
-				saved.scattered = false
-			}
-		}
+	for i := range tables {
+		tables[i].scattered = false
 	}
 }
 
@@ -91,7 +81,7 @@ func (r *restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
 	g.Population = g.Bump()
 }
 
-// hasMore reports whether e may have a tag or a row that vacate has not taken.
+// hasMore reports whether e may have a tag or a row that will not be overwritten.
 func (r *restorer) hasMore(e entity.ID) bool {
 	return r.group.EverTagged.Has(e.Index()) || slices.ContainsFunc(r.others, func(w *store.World) bool { return w.Has(e) })
 }

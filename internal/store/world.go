@@ -61,11 +61,10 @@ type WorldOps interface {
 	Leave(e entity.ID)
 	// Swap exchanges two rows of t. Moving is not writing.
 	Swap(t *Table, a, b int)
-	// Vacate and then Refill make t, which has no stamps, list exactly the given
-	// entities. Rows keep their values, whoever they now belong to. In between, an
-	// entity that has lost its row is located nowhere, and nothing else may change t.
-	Vacate(t *Table, entities []entity.ID)
-	Refill(t *Table, entities []entity.ID)
+	// Overwrite makes t, which has no stamps, list exactly the given entities. Rows
+	// keep their values, whoever they now belong to. The caller also overwrites each
+	// table that one of those entities, or another with its index, was in.
+	Overwrite(t *Table, entities []entity.ID)
 	// Clear removes every row of t.
 	Clear(t *Table)
 	// Compact gives memory back and returns how many tables it dropped.
