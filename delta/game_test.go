@@ -1,0 +1,137 @@
+package delta_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/snapshot"
+)
+
+type (
+	Position struct{ X, Y float32 }
+	Health   struct {
+		Now    int16
+		Shield bool
+		Max    uint64
+		Resist [3]uint8
+	}
+	Bag struct {
+		Items  []string
+		Counts map[string]int
+	}
+	Target struct{ Entity entity.ID }
+	Frozen struct{}
+	Aim    struct {
+		Angle float32
+		Range float64
+	}
+	Secret  struct{ Code int }
+	Label   struct{ Text string }
+	Score   struct{ Points int }
+	Weather struct{ Clouds []uint8 }
+	Boss    struct{}
+	Picked  struct{}
+)
+
+var (
+	coreTypes = member.NewRegistry(
+		member.Define[Position]("position"), member.Define[Health]("health"), member.Define[Frozen]("frozen"),
+		member.Define[Aim]("aim", member.Quantize("Angle", -4, 4, 0.125), member.Quantize("Range", 0, 1000, 0.25)),
+		member.DefineResource[Score]("score"), member.DefineResource[Weather]("weather"), member.DefineTag[Boss]("boss"),
+	)
+	ruleTypes = member.NewRegistry(
+		member.Define[Bag]("bag"), member.Define[Target]("target"), member.Define[Secret]("secret", member.Private()),
+	)
+	uiTypes = member.NewRegistry(member.Define[Label]("label", member.Transient()), member.DefineTag[Picked]("picked", member.Transient()))
+)
+
+func newGame() *group.Group {
+	g := group.New()
+	g.AddWorld("core", coreTypes)
+	g.AddWorld("rules", ruleTypes)
+	g.AddWorld("ui", uiTypes)
+	return g
+}
+
+// link is a server and one client with nothing lost between them.
+type link struct {
+	t              testing.TB
+	server, client *group.Group
+	source         *delta.Source
+	replica        *delta.Replica
+}
+
+func newLink(t testing.TB, opts ...delta.SourceOption) *link {
+	l := &link{t: t, server: newGame(), client: newGame()}
+	l.source, l.replica = delta.NewSource(l.server, opts...), delta.NewReplica(l.client)
+	return l
+}
+
+func (l *link) since(c delta.Cursor) ([]byte, delta.Cursor) {
+	l.t.Helper()
+	data, next, err := l.source.Since(c)
+	require.NoError(l.t, err)
+	return data, next
+}
+
+// send brings the client up to date, and returns the delta.
+func (l *link) send() []byte {
+	l.t.Helper()
+	data, next := l.since(l.replica.Cursor())
+	require.NoError(l.t, l.replica.Apply(data))
+	require.Equal(l.t, next, l.replica.Cursor())
+	return data
+}
+
+func (l *link) sync() []byte {
+	l.t.Helper()
+	data := l.send()
+	require.NoError(l.t, delta.Compare(l.server, l.client))
+	return data
+}
+
+// encoder is a view or a budget.
+type encoder interface {
+	Encode(delta.Cursor) ([]byte, delta.Cursor, error)
+}
+
+func (l *link) encode(e encoder) []byte {
+	l.t.Helper()
+	_, err := l.source.Capture()
+	require.NoError(l.t, err)
+	data, _, err := e.Encode(l.replica.Cursor())
+	require.NoError(l.t, err)
+	return data
+}
+
+func (l *link) sendThrough(e encoder) []byte {
+	l.t.Helper()
+	data := l.encode(e)
+	require.NoError(l.t, l.replica.Apply(data))
+	return data
+}
+
+func get[T any](t testing.TB, g *group.Group, e entity.ID) T {
+	t.Helper()
+	v, ok := group.Get[T](g, e)
+	require.True(t, ok, "%v has no %T", e, v)
+	return v
+}
+
+func saved(t testing.TB, g *group.Group) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	require.NoError(t, snapshot.Save(&file, g))
+	return file.Bytes()
+}
+
+func load(t testing.TB, g *group.Group, file []byte) {
+	t.Helper()
+	require.NoError(t, snapshot.Load(bytes.NewReader(file), g))
+}
