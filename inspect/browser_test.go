@@ -155,7 +155,12 @@ func pausesAndSteps(t *testing.T, open opener) {
 
 func showsEachView(t *testing.T, open opener) {
 	g := newGame(inspect.Clients(server{{"ada", 12 * time.Millisecond, 4096}}))
-	tab := open(g.run(t, func() { events.Send(g, item{"coin", 3}) }), "#/worlds")
+	churning := false
+	tab := open(g.run(t, func() {
+		if events.Send(g, item{"coin", 3}); churning {
+			g.Despawn(g.Spawn())
+		}
+	}), "#/worlds")
 	tab.WaitText(`[data-name="core"]`, "3 rows · 2 tables")
 	tab.Click(`[data-name="core"] tbody tr:last-child .number a`)
 	tab.WaitText("table.grid tbody", "^1v1sword0v1$")
@@ -166,8 +171,8 @@ func showsEachView(t *testing.T, open opener) {
 	tab.WaitText(`[data-name="inspect_test.item"]`, "Kind coinCount 3")
 	tab.Type("5")
 	tab.WaitText(".empty", "Nothing yet")
-	g.with(func() { g.Despawn(g.sword) })
-	tab.WaitText("tbody", "1v1despawned")
+	g.with(func() { churning = true })
+	tab.WaitText("tbody", `3v\d+despawned.*3v\d+spawned`)
 	tab.Type("6")
 	tab.WaitText("main.clients tbody", "^ada12ms4.0 KiB$")
 	tab.Type("?")

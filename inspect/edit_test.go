@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/inspect"
@@ -114,6 +115,14 @@ func TestABadEditIsExplainedAndChangesNothing(t *testing.T) {
 			assert.Contains(t, a.refused(c.status, c.route, c.body), c.message)
 		}
 	})
+}
+
+func TestAReplicaDespawnsOnlyItsOwnEntities(t *testing.T) {
+	g := newGame(inspect.AllowEdits())
+	t.Cleanup(delta.NewReplica(g.Group).Close)
+	a := g.run(t)
+	assert.Contains(t, a.refused(http.StatusConflict, "DELETE entity?id=0v1", ""), "replica")
+	a.must("DELETE entity?id=L0v1", "")
 }
 
 func TestWatchersSeeEditsAndTheirPanicsAreReported(t *testing.T) {
