@@ -4,6 +4,8 @@
 // With -clients it serves the battle to real clients on loopback instead, and fails
 // unless each ends equal to the server.
 //
+// With -serve it plays for ever, and serves the battle and the inspector to browsers.
+//
 // The game itself is package battle.
 package main
 
@@ -24,6 +26,9 @@ var (
 	clients       = flag.Int("clients", 0, "play in real time for this many clients on loopback")
 	transportName = flag.String("transport", "websocket", "how -clients connect: websocket or quic")
 	loss          = flag.Float64("loss", 0, "the share of UDP packets to drop under -transport quic")
+
+	serve = flag.String("serve", "", "serve the battle to browsers at this `address`, such as 127.0.0.1:8080")
+	edit  = flag.Bool("edit", false, "let the inspector of -serve change values")
 )
 
 func main() {
@@ -39,6 +44,9 @@ func main() {
 
 // run picks the mode.
 func run(out io.Writer, config battle.Config) error {
+	if *serve != "" || *edit {
+		return playInBrowsers(out, config)
+	}
 	if *clients != 0 || *transportName != "websocket" || *loss != 0 {
 		return playOnline(out, config, *ticks, network{*clients, *transportName, *loss})
 	}

@@ -1,0 +1,47 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/orrery/orrery/examples/arena/battle"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/netsync/ws"
+	"github.com/orrery/orrery/schedule"
+)
+
+// Host is the server that pages connect to. It exists once its plugin is in an app.
+type Host struct{ *netsync.Server }
+
+// Plugin returns the plugin that accepts clients at /sync, sends them the battle
+// and takes their orders.
+func (h *Host) Plugin(mux *http.ServeMux) schedule.Plugin {
+	send := func(s *schedule.Setup) schedule.Func {
+		h.Server = netsync.NewServer(s.TakeGroup(), netsync.ServerConfig{
+			Events: []netsync.Event{netsync.FromClient[battle.Order]("order")},
+		})
+		mux.Handle("/sync", ws.Handler(h.Server))
+		return func(schedule.Time) error { return h.Update() }
+	}
+	hangUp := func(*group.Group, schedule.Time) error { return h.Close() }
+	return schedule.Plugin{
+		Name:  "host",
+		Needs: []string{"movement"},
+		Systems: []schedule.System{
+			schedule.PreUpdate.System("take orders", takeOrders).Before("obey"),
+			schedule.FrameEnd.System("send", send), // each frame, so that clients stay while the battle is paused
+			schedule.Shutdown.System("hang up", schedule.Exclusive(hangUp)),
+		},
+	}
+}
+
+func takeOrders(s *schedule.Setup) schedule.Func {
+	received := schedule.NewReader[netsync.From[battle.Order]](s)
+	orders := schedule.NewWriter[battle.Order](s)
+	return func(schedule.Time) error {
+		for _, from := range received.Read() {
+			orders.Send(from.Event)
+		}
+		return nil
+	}
+}
