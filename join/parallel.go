@@ -15,18 +15,21 @@ const (
 	turnsEach = 16
 )
 
-// parallel calls visit with every chunk. It times a first few rows on the
+// visitor is a typed query, which hands a chunk to the program.
+type visitor interface{ visit(*span) }
+
+// parallel visits every chunk. It times a first few rows on the
 // calling goroutine, and shares the rest if that is worth it.
-func (q *query) parallel(visit func(*span)) {
+func (q *query) parallel(v visitor) {
 	q.prepare()
-	rows, workers := q.plan.rows, runtime.GOMAXPROCS(0)
+	rows := q.plan.rows
 	if q.plan.strategy == byList {
 		rows = len(q.plan.list.ids)
 	}
 	var r run
-	if rows <= store.BlockRows || workers == 1 {
+	if rows <= store.BlockRows {
 		for s := r.start(q, true); s != nil; s = r.next() {
-			visit(s)
+			v.visit(s)
 		}
 		return
 	}
@@ -34,24 +37,24 @@ func (q *query) parallel(visit func(*span)) {
 	r.begin(q)
 	r.startWalk(store.BlockRows)
 	crew := &r.scratch.crew
-	crew.run, crew.visit = r, visit
+	crew.run, crew.visitor = r, v
 	began := time.Now()
 	sampled := crew.turn(r.scratch)
 	if sampled > 0 && time.Since(began)/time.Duration(sampled)*time.Duration(rows-sampled) > worthSharing {
+		workers := runtime.GOMAXPROCS(0)
 		r.scratch.walk.limit = (rows/(workers*turnsEach)/store.BlockRows + 1) * store.BlockRows
 		crew.share(workers)
 	} else {
 		r.scratch.walk.limit = anyRows
 		crew.work(r.scratch)
 	}
-	crew.visit = nil
 	q.giveBack(r.scratch)
 	q.position = max(q.position, r.position)
 }
 
 // crew is the goroutines of one parallel run. They take spans from its walk in turn.
 type crew struct {
-	visit func(*span)
+	visitor
 
 	lock    sync.Mutex
 	run     run

@@ -14,7 +14,10 @@ import (
 )
 
 // Query1 is a query with one element.
-type Query1[A any] struct{ query }
+type Query1[A any] struct {
+	query
+	visiting func([]entity.ID, Chunk1[A]) // during Parallel
+}
 
 // Row1 is one match of a [Query1].
 type Row1[A any] struct {
@@ -85,8 +88,12 @@ func (q *Query1[A]) Chunks() iter.Seq2[[]entity.ID, Chunk1[A]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query1[A]) Parallel(visit func([]entity.ID, Chunk1[A])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query1[A]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query1[A]) Pairs() iter.Seq2[[2]entity.ID, [2]Row1[A]] {
@@ -120,7 +127,10 @@ func (*Query1[A]) chunk(s *span) Chunk1[A] {
 }
 
 // Query2 is a query with 2 elements.
-type Query2[A, B any] struct{ query }
+type Query2[A, B any] struct {
+	query
+	visiting func([]entity.ID, Chunk2[A, B]) // during Parallel
+}
 
 // Row2 is one match of a [Query2].
 type Row2[A, B any] struct {
@@ -193,8 +203,12 @@ func (q *Query2[A, B]) Chunks() iter.Seq2[[]entity.ID, Chunk2[A, B]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query2[A, B]) Parallel(visit func([]entity.ID, Chunk2[A, B])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query2[A, B]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query2[A, B]) Pairs() iter.Seq2[[2]entity.ID, [2]Row2[A, B]] {
@@ -228,7 +242,10 @@ func (*Query2[A, B]) chunk(s *span) Chunk2[A, B] {
 }
 
 // Query3 is a query with 3 elements.
-type Query3[A, B, C any] struct{ query }
+type Query3[A, B, C any] struct {
+	query
+	visiting func([]entity.ID, Chunk3[A, B, C]) // during Parallel
+}
 
 // Row3 is one match of a [Query3].
 type Row3[A, B, C any] struct {
@@ -303,8 +320,12 @@ func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]entity.ID, Chunk3[A, B, C]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query3[A, B, C]) Parallel(visit func([]entity.ID, Chunk3[A, B, C])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query3[A, B, C]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query3[A, B, C]) Pairs() iter.Seq2[[2]entity.ID, [2]Row3[A, B, C]] {
@@ -338,7 +359,10 @@ func (*Query3[A, B, C]) chunk(s *span) Chunk3[A, B, C] {
 }
 
 // Query4 is a query with 4 elements.
-type Query4[A, B, C, D any] struct{ query }
+type Query4[A, B, C, D any] struct {
+	query
+	visiting func([]entity.ID, Chunk4[A, B, C, D]) // during Parallel
+}
 
 // Row4 is one match of a [Query4].
 type Row4[A, B, C, D any] struct {
@@ -415,8 +439,12 @@ func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]entity.ID, Chunk4[A, B, C, D]]
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query4[A, B, C, D]) Parallel(visit func([]entity.ID, Chunk4[A, B, C, D])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query4[A, B, C, D]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query4[A, B, C, D]) Pairs() iter.Seq2[[2]entity.ID, [2]Row4[A, B, C, D]] {
@@ -450,7 +478,10 @@ func (*Query4[A, B, C, D]) chunk(s *span) Chunk4[A, B, C, D] {
 }
 
 // Query5 is a query with 5 elements.
-type Query5[A, B, C, D, E any] struct{ query }
+type Query5[A, B, C, D, E any] struct {
+	query
+	visiting func([]entity.ID, Chunk5[A, B, C, D, E]) // during Parallel
+}
 
 // Row5 is one match of a [Query5].
 type Row5[A, B, C, D, E any] struct{ match wideRow }
@@ -526,8 +557,12 @@ func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]entity.ID, Chunk5[A, B, C, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query5[A, B, C, D, E]) Parallel(visit func([]entity.ID, Chunk5[A, B, C, D, E])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query5[A, B, C, D, E]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query5[A, B, C, D, E]) Pairs() iter.Seq2[[2]entity.ID, [2]Row5[A, B, C, D, E]] {
@@ -563,7 +598,10 @@ func (*Query5[A, B, C, D, E]) chunk(s *span) Chunk5[A, B, C, D, E] {
 }
 
 // Query6 is a query with 6 elements.
-type Query6[A, B, C, D, E, F any] struct{ query }
+type Query6[A, B, C, D, E, F any] struct {
+	query
+	visiting func([]entity.ID, Chunk6[A, B, C, D, E, F]) // during Parallel
+}
 
 // Row6 is one match of a [Query6].
 type Row6[A, B, C, D, E, F any] struct{ match wideRow }
@@ -643,8 +681,12 @@ func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]entity.ID, Chunk6[A, B, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query6[A, B, C, D, E, F]) Parallel(visit func([]entity.ID, Chunk6[A, B, C, D, E, F])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query6[A, B, C, D, E, F]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query6[A, B, C, D, E, F]) Pairs() iter.Seq2[[2]entity.ID, [2]Row6[A, B, C, D, E, F]] {
@@ -680,7 +722,10 @@ func (*Query6[A, B, C, D, E, F]) chunk(s *span) Chunk6[A, B, C, D, E, F] {
 }
 
 // Query7 is a query with 7 elements.
-type Query7[A, B, C, D, E, F, G any] struct{ query }
+type Query7[A, B, C, D, E, F, G any] struct {
+	query
+	visiting func([]entity.ID, Chunk7[A, B, C, D, E, F, G]) // during Parallel
+}
 
 // Row7 is one match of a [Query7].
 type Row7[A, B, C, D, E, F, G any] struct{ match wideRow }
@@ -762,8 +807,12 @@ func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]entity.ID, Chunk7[A, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query7[A, B, C, D, E, F, G]) Parallel(visit func([]entity.ID, Chunk7[A, B, C, D, E, F, G])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query7[A, B, C, D, E, F, G]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query7[A, B, C, D, E, F, G]) Pairs() iter.Seq2[[2]entity.ID, [2]Row7[A, B, C, D, E, F, G]] {
@@ -799,7 +848,10 @@ func (*Query7[A, B, C, D, E, F, G]) chunk(s *span) Chunk7[A, B, C, D, E, F, G] {
 }
 
 // Query8 is a query with 8 elements.
-type Query8[A, B, C, D, E, F, G, H any] struct{ query }
+type Query8[A, B, C, D, E, F, G, H any] struct {
+	query
+	visiting func([]entity.ID, Chunk8[A, B, C, D, E, F, G, H]) // during Parallel
+}
 
 // Row8 is one match of a [Query8].
 type Row8[A, B, C, D, E, F, G, H any] struct{ match wideRow }
@@ -883,8 +935,12 @@ func (q *Query8[A, B, C, D, E, F, G, H]) Chunks() iter.Seq2[[]entity.ID, Chunk8[
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query8[A, B, C, D, E, F, G, H]) Parallel(visit func([]entity.ID, Chunk8[A, B, C, D, E, F, G, H])) {
-	q.parallel(func(s *span) { visit(s.ids, q.chunk(s)) })
+	q.visiting, visit = visit, q.visiting
+	q.parallel(q)
+	q.visiting = visit
 }
+
+func (q *Query8[A, B, C, D, E, F, G, H]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query8[A, B, C, D, E, F, G, H]) Pairs() iter.Seq2[[2]entity.ID, [2]Row8[A, B, C, D, E, F, G, H]] {
