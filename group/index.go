@@ -9,8 +9,9 @@ import (
 )
 
 // Index finds entities by a key taken from their component T, with no scan. It
-// is current at every look-up, however T was written, and a look-up costs its
-// result plus the writes since the last. Look-ups count as reading T.
+// follows every way of writing T; a loop that writes T is seen whole once it has
+// ended. A look-up costs its result plus the writes since the last, and counts
+// as reading T.
 type Index[T any, K comparable] struct {
 	component Key[T]
 	keyOf     func(T) K
