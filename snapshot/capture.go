@@ -96,8 +96,12 @@ func savedColumnsOf(t *store.Table) ([]stateColumn, error) {
 			columns = append(columns, stateColumn{component: c, Definition: c.Definition, values: column.Data})
 		}
 	}
-	slices.SortFunc(columns, func(a, b stateColumn) int { return cmp.Compare(a.Name, b.Name) })
+	sortColumns(columns)
 	return columns, nil
+}
+
+func sortColumns(columns []stateColumn) {
+	slices.SortFunc(columns, func(a, b stateColumn) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // columnsKey is the same for columns of the same components.

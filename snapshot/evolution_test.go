@@ -214,3 +214,13 @@ func TestTwoSavedComponentsCannotShareAHome(t *testing.T) {
 	require.ErrorIs(t, err, snapshot.ErrSchema)
 	assert.ErrorContains(t, err, `components "place" and "speed" would both load as "place"`)
 }
+
+func TestAMarkerKeepsItsEntitiesWhenItIsDeclared(t *testing.T) {
+	old := group.New()
+	e := old.Spawn()
+	tags.Of[Champion](old).Add(e)
+	var report snapshot.Report
+	g := reloaded(t, old, groupOf(member.DefineTag[Champion]("champion")), snapshot.ReportTo(&report))
+	assert.True(t, tags.Of[Champion](g).Has(e))
+	assert.Contains(t, report.String(), `tag "champion": renamed from`)
+}

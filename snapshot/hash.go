@@ -16,7 +16,8 @@ import (
 // tick, the allocator, the shared entities with their components and tags, and
 // the declared resources. Peers that run one program compare it to learn that
 // they have diverged. It does not depend on the machine, the order of
-// registration, padding, the order of maps, local entities or transient types.
+// registration, padding, the order of maps, local entities or transient types,
+// except that an int counts by its width, which differs on a 32-bit machine.
 //
 // It only reads g, and refuses what Save does. It is no defence against a peer
 // that cheats.

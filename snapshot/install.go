@@ -14,6 +14,7 @@ import (
 // The old entities die in an operation of their own, so that what watchers queue
 // about them is not applied to loaded entities with the same handles.
 func (s *state) install(g *store.Group) {
+	requireNoWatcher(g, "load a snapshot")
 	g.Rewinding = true
 	defer func() { g.Rewinding = false }()
 	defer s.replace(g) // also if a watcher panics

@@ -15,7 +15,7 @@ import (
 //
 // Local entities and undeclared or transient resources stay. Keys, queries,
 // bundles and tag sets stay valid. Event channels are emptied. Watchers and logs
-// see every shared entity die and every loaded one born.
+// see every shared entity die and every loaded one born; a watcher cannot load.
 func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
 	record, config := store.Open(g), newLoadConfig(opts)
 	buffer := fileBuffers.Get().(*[]byte)

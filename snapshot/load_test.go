@@ -284,3 +284,14 @@ func TestLargeAndDeepValuesLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAWatcherCannotLoad(t *testing.T) {
+	g, empty := playedSample(), bytesOf(t, emptySample())
+	living := g.Len()
+	g.OnDespawn(func(entity.ID) {
+		assert.PanicsWithValue(t, "snapshot: a watcher cannot load a snapshot, as the change it watches is half made; do it after the operation",
+			func() { _ = loadBytes(empty, g) })
+	})
+	g.Despawn(rowOrder[Place](g)[0])
+	assert.Equal(t, living-1, g.Len())
+}

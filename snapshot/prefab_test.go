@@ -251,3 +251,43 @@ func TestCloneOfACycleIsACycle(t *testing.T) {
 	assert.Equal(t, 4, g.Len())
 	assert.Equal(t, []entity.ID{twin}, g.Children(g.Children(twin)[0]))
 }
+
+func TestAPrefabThatWasAdaptedCanBeSavedAgain(t *testing.T) {
+	old := groupOf(member.Define[Place]("a"), member.Define[Speed]("b"))
+	both, one := old.Spawn(Place{1, 2}, Speed{3, 4}), old.Spawn()
+	tags.Named(old, "hero").Add(both)
+	tags.Named(old, "winner").Add(both)
+	tags.Named(old, "hero").Add(one)
+	g := groupOf(
+		member.Define[Place]("c", member.Formerly("a")), member.Define[Speed]("b"),
+		member.DefineTag[Champion]("champion", member.Formerly("hero", "winner")),
+	)
+	adapted, err := snapshot.LoadPrefab(bytes.NewReader(bytesOf(t, old)), g)
+	require.NoError(t, err)
+	var file bytes.Buffer
+	require.NoError(t, adapted.Save(&file))
+
+	again, err := snapshot.LoadPrefab(&file, g)
+	require.NoError(t, err)
+	instance, err := again.Import(g)
+	require.NoError(t, err)
+	assert.Equal(t, Place{1, 2}, valueOf[Place](t, g, instance.Of(both)))
+	assert.Equal(t, 2, tags.Of[Champion](g).Len())
+}
+
+func TestCloneLeavesAloneWhatTheKeysOfAMapPointTo(t *testing.T) {
+	type Widget struct{ Owner entity.ID }
+	type Key struct {
+		Widget *Widget
+		Viewer entity.ID
+	}
+	type Clicks map[Key]int
+	g := group.New()
+	e := g.Spawn()
+	widget := &Widget{e}
+	group.Set(g, e, Clicks{{widget, e}: 3})
+	clone, err := snapshot.Clone(g, e)
+	require.NoError(t, err)
+	assert.Equal(t, e, widget.Owner)
+	assert.Equal(t, 3, valueOf[Clicks](t, g, clone)[Key{widget, clone}])
+}

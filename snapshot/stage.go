@@ -1,9 +1,11 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
@@ -160,6 +162,7 @@ func (s *stager) table(saved savefile.Table, homes map[*savefile.Type]columnHome
 		t.columns = append(t.columns, staged)
 	}
 	if len(t.columns) > 0 {
+		sortColumns(t.columns) // a rename may have changed their order
 		s.tables = append(s.tables, t)
 	}
 	return nil
@@ -206,17 +209,12 @@ func (s *stager) resource(saved savefile.Resource) error {
 
 // stageTags merges tags that now have one name, and keeps the names of unknown ones.
 func (s *stager) stageTags(saved []savefile.Tag) error {
-	var renamed []*store.Definition
-	for _, tag := range s.group.Tags {
-		if len(tag.Formerly) > 0 {
-			renamed = append(renamed, tag.Definition)
-		}
-	}
+	former, position := formerTagNames(s.group), map[string]int{}
 	for _, tag := range saved {
 		if s.drops(store.AsTag, tag.Name) {
 			continue
 		}
-		d := definitionNamed(renamed, tag.Name)
+		d := former[tag.Name]
 		if known := s.group.TagNamed(tag.Name); known != nil && (known.Declared || d == nil) {
 			d = known.Definition
 		}
@@ -226,7 +224,28 @@ func (s *stager) stageTags(saved []savefile.Tag) error {
 			}
 			tag.Name = d.Name
 		}
-		s.tags = append(s.tags, tag)
+		if i, ok := position[tag.Name]; ok {
+			all := slices.Concat(s.tags[i].Entities, tag.Entities)
+			slices.SortFunc(all, entity.Compare)
+			s.tags[i].Entities = slices.Compact(all)
+		} else {
+			position[tag.Name], s.tags = len(s.tags), append(s.tags, tag)
+		}
 	}
 	return nil
+}
+
+// formerTagNames includes the name that each marker went by before it was declared.
+func formerTagNames(g *store.Group) map[string]*store.Definition {
+	former := map[string]*store.Definition{}
+	for _, tag := range g.Tags {
+		if tag.Declared {
+			undeclared := store.Undeclared(store.AsTag, tag.Type).Name
+			former[undeclared] = cmp.Or(former[undeclared], tag.Definition)
+		}
+		for _, name := range tag.Formerly {
+			former[name] = tag.Definition
+		}
+	}
+	return former
 }

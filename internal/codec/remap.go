@@ -31,11 +31,13 @@ func (c *Codec) Remap(p unsafe.Pointer, n int, to func(entity.ID) entity.ID) err
 type remapper struct {
 	to   func(entity.ID) entity.ID
 	done map[original]bool // Copy keeps sharing within a value of a recursive type
+	// inKey keeps it from following pointers, which a copied key shares with the original.
+	inKey bool
 }
 
 func (m *remapper) value(n *node, p unsafe.Pointer, depth int) error {
 	switch {
-	case !n.handles || n.kind.nullable() && (isNil(p) || m.seen(n, p)):
+	case !n.handles || n.kind.nullable() && (m.inKey || isNil(p) || m.seen(n, p)):
 	case n.kind == Handle:
 		if e := as[entity.ID](p); !e.IsZero() {
 			*e = m.to(*e)
@@ -82,10 +84,10 @@ func (m *remapper) mapping(n *node, p unsafe.Pointer, depth int) error {
 	if err != nil {
 		return err
 	}
-	target := n.at(p)
+	target, keys := n.at(p), remapper{to: m.to, inKey: true}
 	target.Clear()
 	for i, pair := range pairs {
-		if err := m.value(n.key, pair.key, depth); err != nil {
+		if err := keys.value(n.key, pair.key, depth); err != nil {
 			return err
 		}
 		if err := m.value(n.elem, pair.value, depth); err != nil {
