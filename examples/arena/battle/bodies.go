@@ -10,7 +10,7 @@ var Bodies = schedule.Plugin{
 	Name:  "bodies",
 	World: "core",
 	Types: []member.Definition{
-		member.Define[Position]("position"),
+		member.Define[Position]("position", member.Quantize("", 0, Width, 1.0/16)), // sent in 4 bytes, saved exactly
 		member.Define[Health]("health"),
 		member.Define[Team]("team"),
 		member.DefineTag[Leader]("leader"),

@@ -18,8 +18,8 @@ func Reinforcements(units int) schedule.Plugin {
 		Types:     []member.Definition{member.DefineResource[strength]("strength", member.Private())},
 		Resources: []any{strength((units + Teams - 1) / Teams)},
 		Systems: []schedule.System{
-			schedule.Startup.System("deploy", muster(deployDepth)),
-			schedule.PostUpdate.System("reinforce", muster(campDepth)).After("bury"),
+			schedule.Startup.System("deploy", deploy),
+			schedule.PostUpdate.System("reinforce", reinforce).After("bury"),
 		},
 	}
 }
@@ -37,24 +37,25 @@ const (
 	campDepth   = 0.2
 )
 
-// muster returns the system that raises squads until no team is short of units.
-func muster(depth float32) func(*schedule.Setup) schedule.Func {
-	return func(s *schedule.Setup) schedule.Func {
-		units := join.New1[join.Read[Team]](s.Group)
-		wanted := schedule.ReadResource[strength](s)
-		camp := newCamp(s)
-		return func(schedule.Time) error {
-			var counts [Teams]strength
-			for _, row := range units.All() {
-				counts[row.Get().Get()]++
-			}
-			for team := range Team(Teams) {
-				for n := counts[team]; n < wanted.Get(); n += SquadSize {
-					camp.raiseSquad(team, depth)
-				}
-			}
-			return nil
+func deploy(s *schedule.Setup) schedule.Func    { return muster(s, deployDepth) }
+func reinforce(s *schedule.Setup) schedule.Func { return muster(s, campDepth) }
+
+// muster raises squads until no team is short of units.
+func muster(s *schedule.Setup, depth float32) schedule.Func {
+	units := join.New1[join.Read[Team]](s.Group)
+	wanted := schedule.ReadResource[strength](s)
+	camp := newCamp(s)
+	return func(schedule.Time) error {
+		var counts [Teams]strength
+		for _, row := range units.All() {
+			counts[row.Get().Get()]++
 		}
+		for team := range Team(Teams) {
+			for n := counts[team]; n < wanted.Get(); n += SquadSize {
+				camp.raiseSquad(team, depth)
+			}
+		}
+		return nil
 	}
 }
 
