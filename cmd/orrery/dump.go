@@ -1,10 +1,6 @@
 package main
 
-import (
-	"flag"
-
-	"github.com/orrery/orrery/internal/savefile"
-)
+import "flag"
 
 func init() {
 	commands["dump"] = command{"FILE", "write the file as JSON to standard output",
@@ -12,5 +8,5 @@ func init() {
 }
 
 func (t *tool) dump(operands []string) error {
-	return t.withSnapshot(operands[0], func(f *savefile.File) error { return f.WriteJSON(t.stdout, t.limits) })
+	return t.withInput(operands[0], t.dumpFile)
 }
