@@ -107,7 +107,7 @@ func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
 		s.fault(ErrInvalid, "gives Each a Changed or Added filter, under which no entity goes on matching")
 	}
 
-	tag := &store.Definition{Role: store.AsTag, Name: "schedule/" + s.system.name, Declared: true, Private: true}
+	tag := &store.Definition{Role: store.AsTag, Name: "schedule/" + s.system.name, Private: true}
 	if n := len(made.lifecycles); n > 0 {
 		tag.Name += fmt.Sprintf("/%d", n+1)
 	}
