@@ -55,6 +55,23 @@ func TestADifferentSchemaIsRefusedByName(t *testing.T) {
 	})
 }
 
+func TestAComponentDeclaredLaterIsPartOfTheSchema(t *testing.T) {
+	type mana struct{ Points int }
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		outdated := r.join()
+		r.g.Register(member.Define[mana]("mana"))
+		e := r.g.Spawn(mana{3})
+		r.until(func() bool { return outdated.err != nil })
+		assert.ErrorIs(r, outdated.err, netsync.ErrSchema)
+		assert.ErrorContains(r, outdated.err, "mana")
+
+		g := newGroup()
+		g.Register(member.Define[mana]("mana"))
+		r.add(g, netsync.ClientConfig{})
+		r.until(func() bool { return g.Alive(e) })
+	})
+}
+
 func TestAuthenticationComesBeforeAnyState(t *testing.T) {
 	attempts := 0
 	config := netsync.ServerConfig{Authenticate: func(_ context.Context, login netsync.Login) (string, error) {

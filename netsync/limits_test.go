@@ -179,6 +179,26 @@ func TestAWholeStateIsSentOnceWhileItIsOnItsWay(t *testing.T) {
 	})
 }
 
+// narrow is a connection that takes ten ticks to send a state.
+type narrow struct{ netsync.LossyConn }
+
+func (c narrow) SendLatest(msg []byte) error {
+	time.Sleep(10 * tick)
+	return c.LossyConn.SendLatest(msg)
+}
+
+func TestACongestedConnectionSkipsToTheNewestState(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		p := &player{g: newGroup()}
+		near, far := r.link.Pipe()
+		r.serve(narrow{far})
+		p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+		r.players = append(r.players, p)
+		r.ticks(300)
+		assert.LessOrEqual(r, r.stats(p).Lag, 21)
+	})
+}
+
 func TestAClientRefusesAStateOverItsLimit(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 		r.g.Spawn(Note{strings.Repeat("x", 2000)})

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -158,8 +159,21 @@ func (l *line) buffer() (buf []byte) {
 func (l *line) send(out outgoing) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.reason == nil {
-		l.enqueue(out)
+	if l.reason != nil {
+		return
+	}
+	if out.state && l.lossy != nil {
+		l.dropQueuedState()
+	}
+	l.enqueue(out)
+}
+
+// dropQueuedState keeps a congested line from spending its time on old news.
+func (l *line) dropQueuedState() {
+	if at := slices.IndexFunc(l.queue, func(out outgoing) bool { return out.state }); at >= 0 {
+		size := len(l.queue[at].msg)
+		l.queue, l.queued = slices.Delete(l.queue, at, at+1), l.queued-size
+		l.sent.Add(-int64(size))
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 
 var (
 	ticks = flag.Int("ticks", 400, "how many ticks to play")
-	units = flag.Int("units", 10_000, "how many units take part")
+	units = flag.Int("units", 0, "how many units take part (default 10000, or 1000 with -clients)")
 	seed  = flag.Uint64("seed", 1, "which battle to play")
 
 	clients       = flag.Int("clients", 0, "play in real time for this many clients on loopback")
@@ -34,6 +34,11 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if *units == 0 {
+		if *units = 10_000; *clients > 0 {
+			*units = 1000 // one machine also runs every client's copy
+		}
+	}
 	if *ticks < 1 || *units < 1 || flag.NArg() > 0 {
 		log.Fatal("arena: -ticks and -units must be 1 or more, and there are no arguments; see -help")
 	}

@@ -54,7 +54,7 @@ func playOnline(out io.Writer, config battle.Config, ticks int, n network) error
 	if err != nil {
 		return err
 	}
-	defer way.close()
+	defer way.Close()
 
 	crowd := gather(n.clients, way.dial, uint64(ticks))
 	defer crowd.disperse()

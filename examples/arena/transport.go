@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 
@@ -15,7 +16,7 @@ import (
 type transport struct {
 	dial     netsync.Dialer
 	describe func() string
-	close    func() error
+	io.Closer
 }
 
 func openTransport(server *netsync.Server, n network) (transport, error) {
@@ -44,7 +45,7 @@ func openWebSocket(server *netsync.Server) (transport, error) {
 	return transport{
 		dial:     ws.Dialer("ws://" + listener.Addr().String()),
 		describe: func() string { return "WebSocket" },
-		close:    web.Close,
+		Closer:   web,
 	}, nil
 }
 
@@ -65,5 +66,5 @@ func openQUIC(server *netsync.Server, loss float64) (transport, error) {
 		packets, dropped := socket.Counts()
 		return fmt.Sprintf("QUIC, with %d of %d UDP packets dropped", dropped, packets)
 	}
-	return transport{dial: quic.Dialer(listener.Addr().String(), clientTLS), describe: describe, close: listener.Close}, nil
+	return transport{dial: quic.Dialer(listener.Addr().String(), clientTLS), describe: describe, Closer: listener}, nil
 }
