@@ -174,7 +174,7 @@ func showsEachView(t *testing.T, open opener) {
 	g.with(func() { churning = true })
 	tab.WaitText("tbody", `3v\d+despawned.*3v\d+spawned`)
 	tab.Type("6")
-	tab.WaitText("main.clients tbody", "^ada12ms4.0 KiB$")
+	tab.WaitText("main.clients tbody", "^ada12.0 ms4.0 KiB$")
 	tab.Type("?")
 	tab.WaitText("dialog[open]", "Run one tick")
 }

@@ -100,7 +100,7 @@ func loop(t testing.TB, frame func()) {
 	running.Go(func() {
 		for t.Context().Err() == nil {
 			frame()
-			time.Sleep(200 * time.Microsecond)
+			time.Sleep(time.Millisecond)
 		}
 	})
 }

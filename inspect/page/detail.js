@@ -18,7 +18,7 @@ export function detail({ id, data, error }) {
         !error && state.overview.editable && iconButton("trash", "Despawn", despawn, { id: "despawn" }),
         iconButton("close", "Close (Esc)", () => go(hrefWith({ id: null }))))),
     data && error && h("div.banner", {}, `Last seen at tick ${count(data.tick)}: ${error.message}`),
-    h("div.scroll", { key: id, class: error && "vacant" },
+    h("div.scroll", { key: id, class: data && error && "vacant" },
       data ? [relations(data), worlds(data), !error && adder(data)] : empty("Nothing to show", error.message)));
 }
 

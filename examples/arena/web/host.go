@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/orrery/orrery/examples/arena/battle"
 	"github.com/orrery/orrery/group"
@@ -19,6 +20,8 @@ func (h *Host) Plugin(mux *http.ServeMux) schedule.Plugin {
 	send := func(s *schedule.Setup) schedule.Func {
 		h.Server = netsync.NewServer(s.TakeGroup(), netsync.ServerConfig{
 			Events: []netsync.Event{netsync.FromClient[battle.Order]("order")},
+			// A browser may stall a tab for a long time.
+			Timeout: time.Minute, HandshakeTimeout: time.Minute,
 		})
 		mux.Handle("/sync", ws.Handler(h.Server))
 		return func(schedule.Time) error { return h.Update() }

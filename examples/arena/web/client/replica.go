@@ -38,7 +38,8 @@ func newReplica(server string) (*replica, error) {
 	}
 	g := app.Group()
 	client := netsync.NewClient(g, ws.Dialer(server), netsync.ClientConfig{
-		Events: []netsync.Event{netsync.FromClient[battle.Order]("order")},
+		Events:  []netsync.Event{netsync.FromClient[battle.Order]("order")},
+		Timeout: time.Minute,
 	})
 	return &replica{
 		app: app, client: client,
