@@ -41,6 +41,7 @@ type Budget struct {
 // debt is an index at which the client is not known to be up to date.
 type debt struct {
 	index   uint32
+	level   level  // at the last capture
 	known   uint64 // the client has it as of this capture or later
 	changed uint64 // the last capture that changed it
 	flipped uint64 // the last at which an entity entered or left there
@@ -169,6 +170,7 @@ func (b *Budget) collect() {
 			if d.changed = v.seq; (p.whole|p.gone)>>(index%64)&1 != 0 {
 				d.flipped = v.seq
 			}
+			d.level = p.levelOf(index)
 			merged = append(merged, d)
 		}
 	}
@@ -204,11 +206,28 @@ func (b *Budget) launch(from uint64) {
 	b.complete = s.cursor(b.stream, complete)
 }
 
-// pickOf returns the pick that pays a debt.
-func (b *Budget) pickOf(d *debt) pick {
-	w, bit := b.view.wordAt(d.index/64), uint64(1)<<(d.index%64)
-	p := pick{page: w.page, since: d.known, visible: b.view.visibleIn(&w) & bit, owned: w.levels[owned]}
-	if p.gone = bit &^ p.visible; d.flipped > d.known {
+func (p *pick) levelOf(index uint32) level {
+	switch bit := uint64(1) << (index % 64); {
+	case p.visible&bit == 0:
+		return hidden
+	case p.owned&bit == 0:
+		return shown
+	}
+	return owned
+}
+
+// pick returns the pick that pays d.
+func (d *debt) pick() pick {
+	p, bit := pick{page: d.index / 64, since: d.known}, uint64(1)<<(d.index%64)
+	switch d.level {
+	case hidden:
+		p.gone = bit
+	case shown:
+		p.visible = bit
+	case owned:
+		p.visible, p.owned = bit, bit
+	}
+	if d.flipped > d.known {
 		p.whole = p.visible
 	}
 	return p
@@ -222,7 +241,7 @@ func (b *Budget) urgency(d *debt) float64 {
 		since = max(d.known, b.started-1) // lost once, so sending it no longer ends its wait
 	}
 	if b.priority != nil {
-		if p := b.pickOf(d); p.gone != 0 {
+		if d.level == hidden {
 			priority = most
 		} else if priority = min(b.priority(handle.New(d.index, s.generation(d.index))), most); !(priority >= 1.0/most) {
 			priority = 1.0 / most

@@ -25,7 +25,7 @@ func (b *Budget) fill(from uint64) {
 		e := &b.view.encoder
 		e.picks = e.picks[:0]
 		for _, i := range b.sorted {
-			e.picks = append(e.picks, b.pickOf(&b.debts[i]))
+			e.picks = append(e.picks, b.debts[i].pick())
 		}
 		b.data = e.append(b.data[:0], b.view, b.stream, from)
 		if len(b.data) <= b.bytes || len(b.chosen) <= 1 {
@@ -46,7 +46,7 @@ func (b *Budget) choose() {
 		sink(queue, i)
 	}
 	for room := b.bytes; len(queue) > 0; {
-		p := b.pickOf(&b.debts[queue[0].debt])
+		p := b.debts[queue[0].debt].pick()
 		_, bytes := b.view.measure(&p)
 		if room -= bytes; room < 0 && len(b.chosen) > 0 {
 			return

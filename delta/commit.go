@@ -29,6 +29,8 @@ func (r *Replica) advance() {
 		r.leaveEpoch()
 	}
 	r.cursor, g.Tick, r.applied = Cursor{m.Run, m.Epoch, m.Stream, m.To}, m.Tick, true
+	r.count++
+	g.Applied = r.count
 	r.commitResources()
 	if m.From == 0 {
 		r.killAllBut(r.kept)

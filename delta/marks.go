@@ -36,17 +36,17 @@ func extended[T any](s []T, n int) []T {
 
 func (m *marks) note(slot int) { m.blocks[uint(slot)/64].pending |= 1 << (uint(slot) % 64) }
 
-// commit gives a block's pending changes their capture, and reports whether there were any.
-func (m *marks) commit(block int, seq uint64) bool {
+// commit gives a block's pending changes their capture, and returns them.
+func (m *marks) commit(block int, seq uint64) (changed uint64) {
 	b := &m.blocks[block]
 	if b.pending == 0 {
-		return false
+		return 0
 	}
 	for rest := b.slots &^ b.pending; rest != 0; rest &= rest - 1 {
 		m.older[block*64+bits.TrailingZeros64(rest)], b.before = b.at, b.at
 	}
 	b.at, b.slots, b.pending = seq, b.pending, 0
-	return true
+	return b.slots
 }
 
 // since returns those of the given slots of a block that changed after seq.

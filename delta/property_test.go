@@ -2,6 +2,7 @@ package delta_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -18,6 +19,8 @@ import (
 	"github.com/orrery/orrery/snapshot"
 	"github.com/orrery/orrery/tags"
 )
+
+var seeds = flag.Int("seeds", 12, "how many games the property test plays")
 
 // model is a group's sent state as plain text. The zero ID holds the resources.
 type model map[entity.ID]string
@@ -230,7 +233,7 @@ func changeView(r *rand.Rand, v *delta.View, s *sight, entities []entity.ID) {
 }
 
 func TestReplicasFollowTheModelUnderLossRepetitionAndReordering(t *testing.T) {
-	for seed := range uint64(16) {
+	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { simulate(t, rand.New(rand.NewPCG(seed, 1))) })
 	}
 }

@@ -27,6 +27,7 @@ type Replica struct {
 	cursor Cursor
 	left   []uint64 // the runs of earlier sources
 	loads  uint64   // Group.Loads when the cursor was right
+	count  uint64   // Group.Applied then
 	seen   []uint32 // the highest generation at each index
 
 	message deltafile.Message
@@ -82,22 +83,23 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 		opt.applyReplica(r)
 	}
 	r.limits = Limits{cmp.Or(r.limits.Bytes, 1<<30), cmp.Or(r.limits.Index, 1<<22-1), cmp.Or(r.limits.Tags, 1024)}
-	r.group.Replica, r.loads = true, r.group.Loads
+	r.group.Replica, r.loads, r.count = true, r.group.Loads, r.group.Applied
 	r.takeAllocator()
 	return r
 }
 
 // Cursor returns where the replica stands: at zero until a whole state is
-// applied, and again after a snapshot is loaded into its group.
+// applied, and again after its group is loaded, or is rewound to before the last
+// delta by a checkpoint or a failed transaction.
 func (r *Replica) Cursor() Cursor {
-	if r.loads != r.group.Loads && !r.closed {
+	if !r.closed && (r.loads != r.group.Loads || r.count != r.group.Applied) {
 		return Cursor{}
 	}
 	return r.cursor
 }
 
 // Apply brings the group and its tick to the delta's end, or returns an error and
-// changes nothing. It keeps no reference into data that it will read again.
+// changes nothing. The caller may reuse data afterwards.
 //
 // Queries, logs, watchers and further sources see the changes as they see local
 // ones; a value that arrives unchanged is not written. Local entities stay, and so
@@ -109,7 +111,7 @@ func (r *Replica) Apply(data []byte) error {
 	if len(data) > r.limits.Bytes {
 		return failf(ErrLimit, "the delta has %d bytes, and Limits.Bytes is %d", len(data), r.limits.Bytes)
 	}
-	r.noticeLoad()
+	r.noticeRewind()
 	r.applied = false
 	m := &r.message
 	body, err := m.ParseHeader(data)
@@ -144,7 +146,10 @@ func (r *Replica) admit(h deltafile.Header) error {
 	return nil
 }
 
-func (r *Replica) noticeLoad() {
+func (r *Replica) noticeRewind() {
+	if r.count != r.group.Applied {
+		r.cursor = Cursor{}
+	}
 	if r.loads != r.group.Loads {
 		r.loads, r.cursor = r.group.Loads, Cursor{}
 		r.takeAllocator()
@@ -167,7 +172,7 @@ func (r *Replica) Touched(e entity.ID, name string) bool {
 // has seen, whether as an entity or inside a value that it holds.
 func (r *Replica) Close() {
 	if !r.closed {
-		r.noticeLoad()
+		r.noticeRewind()
 		r.returnAllocator()
 		r.group.Replica = false
 		*r = Replica{group: r.group, cursor: r.cursor, closed: true}

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/snapshot"
 	"github.com/orrery/orrery/tags"
 )
 
@@ -85,6 +86,22 @@ func TestALoadPutsAReplicaBackToZero(t *testing.T) {
 	load(t, l.client, saved(t, newGame()))
 	assert.Zero(t, l.replica.Cursor())
 	assert.ErrorIs(t, l.replica.Apply(next), delta.ErrGap)
+	l.sync()
+}
+
+func TestRestoringPastADeltaPutsAReplicaBackToZero(t *testing.T) {
+	l := newLink(t)
+	e := l.server.Spawn(Position{})
+	l.sync()
+	checkpoints, at := snapshot.NewCheckpoints(l.client, 1), l.replica.Cursor()
+	require.NoError(t, checkpoints.Take())
+	group.Mut[Position](l.client, e).X = 9
+	require.NoError(t, checkpoints.Restore(0))
+	assert.Equal(t, at, l.replica.Cursor(), "only a prediction was undone")
+	group.Mut[Position](l.server, e).X = 1
+	l.sync()
+	require.NoError(t, checkpoints.Restore(0))
+	assert.Zero(t, l.replica.Cursor())
 	l.sync()
 }
 

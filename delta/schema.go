@@ -56,7 +56,7 @@ func Schema(g *group.Group) []byte {
 	return buf
 }
 
-// CheckSchema compares two results of [Schema], of which there may come from an
+// CheckSchema compares two results of [Schema], either of which may come from an
 // untrusted peer. If they differ, it returns an [ErrSchema] that names the first
 // type and field to do so. It is safe for concurrent use.
 func CheckSchema(here, there []byte) error {

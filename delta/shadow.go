@@ -21,8 +21,9 @@ type shadow struct {
 	components []*track // ordered by name
 	tags       []*track // ordered by name
 	resources  []*resourceCopy
-	pages      []uint64 // the last capture that changed each page
-	latest     uint64   // the last that changed any
+	summary    marks         // of any change, by index and not by slot
+	touched    handle.Bitmap // pages with pending marks in summary
+	latest     uint64        // the last capture that changed any index
 
 	byComponent []*track // by Component.ID
 	byTag       []*track // by Tag.ID
@@ -228,16 +229,20 @@ func (s *shadow) resource(scope *store.Scope, r *store.Resource, d *store.Defini
 // commit makes what the scans found the changes of a capture, and reports whether
 // there were any.
 func (s *shadow) commit(seq uint64) bool {
-	s.pages = handle.Extend(s.pages, len(s.living.blockOf))
-	changed := s.living.commit(seq, s.pages)
+	for len(s.summary.blocks) < len(s.living.blockOf) {
+		s.summary.grow()
+	}
+	s.living.commit(seq, s)
 	for _, tracks := range [...][]*track{s.components, s.tags} {
 		for _, t := range tracks {
-			changed = t.commit(seq, s.pages) || changed
+			t.commit(seq, s)
 		}
 	}
-	if changed {
-		s.latest = seq
+	for page := range s.touched.All() {
+		s.summary.commit(int(page), seq)
 	}
+	s.touched.Clear()
+	changed := s.latest == seq
 	for _, r := range s.resources {
 		if r.pending {
 			r.changed, r.pending, changed = seq, false, true

@@ -12,7 +12,8 @@ import (
 //
 // It keeps one copy of what is sent and, for each field, the last capture that
 // changed it: 8 bytes for each field, and 8 more for each component or tag, of
-// an entity. That does not grow with the number of cursors or of clients.
+// an entity, and 20 for the entity itself. That does not grow with the number of
+// cursors or of clients.
 //
 // Its methods belong to one goroutine at a time, while nothing writes the group.
 // Between captures, its views and budgets may all encode at once.
@@ -25,6 +26,7 @@ type Source struct {
 	now    Cursor // of the last capture that succeeded
 	tick   uint64 // of that capture
 	loads  uint64 // Group.Loads in this epoch
+	began  uint64 // the first capture after the last load
 	floor  uint64 // earlier captures have expired
 	states []uint64
 	oldest int   // states is a ring of the last captures that differed, from here
@@ -125,7 +127,7 @@ func (s *Source) capture(always bool) error {
 	}
 	g, seq := s.group, s.now.seq+1
 	if g.Loads != s.loads {
-		s.shadow, s.loads, s.floor = shadow{}, g.Loads, seq
+		s.shadow, s.loads, s.began, s.floor = shadow{}, g.Loads, seq, seq
 		s.now.epoch++
 	}
 	if s.err = s.scan(g, s.recording); s.err != nil {

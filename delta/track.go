@@ -105,24 +105,24 @@ func (t *track) flip(slot int) {
 	}
 }
 
-// commit ends a capture. It raises pages, which has the last change of each
-// page, and reports whether anything differed.
-func (t *track) commit(seq uint64, pages []uint64) bool {
+// commit ends a capture, and notes the indices that differed in the shadow's summary.
+func (t *track) commit(seq uint64, s *shadow) {
 	if t.touched.Count == 0 {
-		return false
+		return
 	}
 	for page := range t.touched.All() {
 		block := t.block(page)
 		changed := t.presence.commit(block, seq)
 		for i := range t.fields {
-			changed = t.fields[i].commit(block, seq) || changed
+			changed |= t.fields[i].commit(block, seq)
 		}
-		if changed {
-			t.latest, pages[page] = seq, seq
+		if changed != 0 {
+			t.latest, s.latest = seq, seq
+			s.summary.blocks[page].pending |= changed
+			s.touched.Add(page)
 		}
 	}
 	t.touched.Clear()
-	return t.latest == seq
 }
 
 // update stores one value from fresh in each slot, and notes those that differ.

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -45,7 +44,9 @@ func (v *View) sync() {
 	if v.seq == s.now.seq {
 		return
 	}
-	v.noticeLoads(s.loads)
+	if v.noticeLoads(s.loads); v.seq < s.began {
+		v.members = v.members[:0] // they may lie on pages that the new epoch lacks
+	}
 	deaths := s.living.latest > v.seq && len(v.members) > 0
 	v.seq = s.now.seq
 	clear(v.shared)
@@ -56,7 +57,7 @@ func (v *View) sync() {
 	if v.base != v.wantedBase {
 		v.base, v.members, v.reset = v.wantedBase, v.members[:0], v.seq
 	}
-	if deaths || v.cleared || len(v.requests) > 0 || v.expires <= s.floor {
+	if deaths || v.cleared || len(v.members) == 0 || len(v.requests) > 0 || v.expires <= s.floor {
 		v.merge()
 		v.summarize()
 	}
@@ -128,25 +129,25 @@ func (v *View) summarize() {
 func (v *View) appendPicks(picks []pick, since uint64) []pick {
 	s, words := v.source, v.words
 	if v.base == shown && s.latest > since {
-		for page, changed := range s.pages {
+		for page := range s.summary.blocks {
 			if len(words) > 0 && words[0].page == uint32(page) {
 				picks, words = v.appendPick(picks, &words[0], since), words[1:]
-			} else if changed > since {
+			} else if s.summary.blocks[page].at > since {
 				picks = v.appendPick(picks, &viewWord{page: uint32(page)}, since)
 			}
 		}
 	}
 	for i := range words {
-		picks = v.appendPick(picks, &words[i], since)
+		w := &words[i]
+		if w.changed > since || s.summary.since(int(w.page), since, w.levels[shown]|w.levels[owned]) != 0 {
+			picks = v.appendPick(picks, w, since)
+		}
 	}
 	return picks
 }
 
 func (v *View) appendPick(picks []pick, w *viewWord, since uint64) []pick {
 	s := v.source
-	if w.changed <= since && (int(w.page) >= len(s.pages) || s.pages[w.page] <= since) {
-		return picks
-	}
 	p := pick{page: w.page, since: since, visible: v.visibleIn(w), owned: w.levels[owned]}
 	if since == 0 {
 		p.whole = p.visible
@@ -176,12 +177,4 @@ func (v *View) visibleIn(w *viewWord) uint64 {
 		return v.source.living.members(w.page) &^ w.levels[hidden]
 	}
 	return w.levels[shown] | w.levels[owned]
-}
-
-// wordAt returns the summary of a page, which may have no members.
-func (v *View) wordAt(page uint32) viewWord {
-	if i, ok := slices.BinarySearchFunc(v.words, page, func(w viewWord, page uint32) int { return cmp.Compare(w.page, page) }); ok {
-		return v.words[i]
-	}
-	return viewWord{page: page}
 }

@@ -38,7 +38,7 @@ func (r *restorer) restore(im, fork *image) {
 	g.Rewinds++
 	g.Rewinding = true
 	defer func() { g.Rewinding = false }()
-	g.Tick = im.tick
+	g.Tick, g.Applied = im.tick, im.applied
 	g.Begin()
 	if g.Observed || fork != im {
 		r.rearrange(fork)

@@ -7,6 +7,7 @@
 //	a slot's name and play time   [Header], [ReadHeader], [ReadHeaderFile]
 //	saves of an older program     [DropComponents], [DropResources], [DropTags], [ReportTo]
 //	files from strangers          [Limits]
+//	replays and journals          [NewRecorder], [NewPlayer], [Replay], [WithCursor], [LoadAt]
 //	rollback                      [Checkpoints], [Hash]
 //	all or nothing                [Transact]
 //	copies of some entities       [NewPrefab], [NewTreePrefab], [LoadPrefab], [Prefab.Import], [Clone]

@@ -43,6 +43,9 @@ type Group struct {
 	LogLimit   int    // the most entries that one log holds
 	// Loads counts snapshot loads, each of which starts a new epoch for deltas.
 	Loads uint64
+	// Applied numbers the last delta applied. It rewinds with the state, which
+	// tells a replica that it no longer stands at its cursor.
+	Applied uint64
 	// Rewinds counts loads, restored checkpoints and failed transactions. It
 	// voids the handles that command buffers had reserved.
 	Rewinds uint64
