@@ -178,10 +178,7 @@ func TestTenMillionEntitiesLoadByDefault(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs about 250 MB")
 	}
-	f := savefile.File{Slots: make([]entity.ID, 10_000_000)}
-	for i := range f.Slots {
-		f.Slots[i] = handle.New(uint32(i), 1)
-	}
+	f := fileOfEntities(10_000_000)
 	var file bytes.Buffer
 	require.NoError(t, f.Write(&file, savefile.Limits{}))
 	g := emptySample()

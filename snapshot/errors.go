@@ -74,8 +74,8 @@ func explainLoading(err error) error {
 		return failf(ErrSchema, "%w; define the type with member.Version and member.Migrate", err)
 	case errors.Is(err, codec.ErrDepth):
 		return failf(ErrLimit, "%w; raise Limits.Depth", err)
-	case errors.Is(err, ErrLimit):
-		return err
+	case errors.Is(err, codec.ErrGrowth):
+		return failf(ErrLimit, "%w; raise Limits.Decompressed", err)
 	}
 	return kindError{err, ErrCorrupt}
 }

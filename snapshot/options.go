@@ -62,10 +62,11 @@ func Compress() SaveOption { return saveOption(func(c *saveConfig) { c.compress 
 // its default.
 type Limits struct {
 	Bytes        int64 // of the file; 4 GiB
-	Decompressed int64 // bytes that a compressed file or a column of an older type grows to; 4 GiB
+	Decompressed int64 // bytes that a compressed file grows to, and all values of older types; 4 GiB
 	Entities     int   // 67,108,864
 	Index        int   // the highest index of a handle; 67,108,864
 	Depth        int   // levels of structs, slices and maps in one value; 10,000, and at most 200,000
+	TagBytes     int64 // memory for the tags, each at a bit for every index; 256 MiB
 }
 
 func (l Limits) applySave(c *saveConfig) { c.limits = savefile.Limits(l) }

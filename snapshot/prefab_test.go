@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/snapshot"
@@ -290,4 +291,17 @@ func TestCloneLeavesAloneWhatTheKeysOfAMapPointTo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, e, widget.Owner)
 	assert.Equal(t, 3, valueOf[Clicks](t, g, clone)[Key{widget, clone}])
+}
+
+func TestAnEntityAddedToAPrefabByHandTakesOverNoReference(t *testing.T) {
+	f, err := savefile.FromJSON([]byte(`{"partial": true,
+		"components": {"orrery.child_of": {"shape": ["struct", ["Parent", "entity"]]}},
+		"entities": [{"id": "0v1", "components": {"orrery.child_of": {"Parent": "1v1"}}}, {}]}`), savefile.Limits{})
+	require.NoError(t, err)
+	g := group.New()
+	prefab, err := snapshot.LoadPrefab(bytes.NewReader(written(t, f)), g)
+	require.NoError(t, err)
+	instance, err := prefab.Import(g)
+	require.NoError(t, err)
+	assert.Len(t, instance.Roots(), 2)
 }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -21,10 +20,11 @@ type typeName struct {
 // stager finds a home in a group for each thing in a file, and decodes it.
 type stager struct {
 	*state
-	group  *store.Group
-	config *loadConfig
-	noted  map[Adaptation]bool
-	taken  map[homeKey]string
+	group     *store.Group
+	config    *loadConfig
+	noted     map[Adaptation]bool
+	taken     map[homeKey]string
+	allowance codec.Allowance // for all that is converted
 }
 
 // homeKey is a place that only one saved name may load into.
@@ -45,6 +45,7 @@ func stageFile(f *savefile.File, g *store.Group, config *loadConfig) (*state, er
 	s := stager{
 		state: &state{tick: f.Tick, partial: f.Partial, slots: f.Slots, free: f.Free},
 		group: g, config: config, noted: map[Adaptation]bool{}, taken: map[homeKey]string{},
+		allowance: codec.Allowance(max(config.limits.Decompressed, 0)),
 	}
 	homes, err := s.componentHomes(f.Components)
 	if err != nil {
@@ -119,6 +120,7 @@ func (s *stager) upgrade(saved *savefile.Type, d *store.Definition) (*codec.Upgr
 		return nil, explainLoading(savefile.Locate(d.Role.String(), d.Name, nil, err))
 	}
 	s.note(d.Role, d.Name, u.Changes...)
+	u.Allowance = &s.allowance
 	return u, nil
 }
 
@@ -175,8 +177,10 @@ func (s *stager) column(home columnHome, data []byte, rows int) (c stateColumn, 
 		c.packed, err = c.Codec.CheckPacked(&r, rows)
 		return c, err
 	}
-	if size := uint64(rows) * uint64(c.component.Size); !direct && size > uint64(s.config.limits.Decompressed) {
-		return c, fmt.Errorf("%w: it would grow to %d bytes, more than Limits.Decompressed", ErrLimit, size)
+	if !direct {
+		if err := s.allowance.Spend(rows, c.component.Size); err != nil {
+			return c, err
+		}
 	}
 	c.values = allocateValues(c.Type, rows)
 	return c, home.upgrade.ReadColumn(&r, c.values, rows, s.config.limits.Depth)

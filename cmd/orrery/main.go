@@ -109,6 +109,7 @@ func (t *tool) declareLimits(flags *flag.FlagSet) {
 	flags.Int64Var(&l.Decompressed, "max-decompressed", defaults.Decompressed, "Limits.Decompressed: the most bytes once unpacked")
 	flags.IntVar(&l.Entities, "max-entities", defaults.Entities, "Limits.Entities: the most entities")
 	flags.IntVar(&l.Index, "max-index", defaults.Index, "Limits.Index: the highest index of a handle")
+	flags.Int64Var(&l.TagBytes, "max-tag-bytes", defaults.TagBytes, "Limits.TagBytes: the most memory for tags")
 }
 
 // parse accepts flags before and after the operands.

@@ -2,7 +2,7 @@
 // and rolling back need of its values. It works on unsafe pointers, each of
 // which must point to a value of the codec's type, or to n adjacent ones.
 //
-//	one value as plain CBOR    Codec.Append, AppendShared, Decode, DecodeShared, Read
+//	one value as plain CBOR    Codec.Append, AppendShared, Decode, Read
 //	many values                Codec.AppendColumn, ReadColumn
 //	field by field             Codec.Fixed, Dense, Leaves, Leaf.Gather, Leaf.Scatter
 //	compare, copy              Codec.Equal, Copy, CopierFor
@@ -51,6 +51,7 @@ func For(t reflect.Type) (*Codec, error) {
 	if !root.shape.small() {
 		return nil, unsupported("its description would have more than %d parts or %d levels", maxShapeParts, maxShapeDepth)
 	}
+	root.measure()
 	c := &Codec{root: root, fingerprint: root.shape.Fingerprint()}
 	c.layOut()
 	shared, _ := codecs.LoadOrStore(t, c)
@@ -103,18 +104,13 @@ func (c *Codec) append(e encoder, p unsafe.Pointer, depth int) ([]byte, error) {
 // Decode replaces *p with the one value in data, or leaves it as it is and
 // returns an error. An absent field is zero and an unknown one an error; a
 // number loads into any type that holds it exactly. *p shares no memory with data.
-func (c *Codec) Decode(data []byte, p unsafe.Pointer) error { return c.decode(data, p, false) }
-
-// DecodeShared is Decode that refuses local handles.
-func (c *Codec) DecodeShared(data []byte, p unsafe.Pointer) error { return c.decode(data, p, true) }
-
-func (c *Codec) decode(data []byte, p unsafe.Pointer, shared bool) error {
+func (c *Codec) Decode(data []byte, p unsafe.Pointer) error {
 	fresh := c.root.allocate()
-	d := newDecoder(wire.NewReader(data), shared)
+	d := newDecoder(wire.NewReader(data), false)
 	err := d.value(c.root, nil, fresh, DefaultDepth)
 	if errors.Is(err, wire.ErrIndefinite) {
 		if data, err = wire.Definite(data, DefaultDepth+2); err == nil {
-			return c.decode(data, p, shared)
+			return c.Decode(data, p)
 		}
 	}
 	if err == nil {
@@ -127,8 +123,8 @@ func (c *Codec) decode(data []byte, p unsafe.Pointer, shared bool) error {
 }
 
 // Read decodes the next item of r into *p, which must be zero and holds part of
-// the value after an error. It refuses local handles.
+// the value after an error. It refuses local handles and absent fields.
 func (c *Codec) Read(r *wire.Reader, p unsafe.Pointer) error {
-	d := newDecoder(*r, true)
+	d := newExactDecoder(*r)
 	return d.finish(r, d.value(c.root, nil, p, DefaultDepth))
 }

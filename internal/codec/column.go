@@ -39,7 +39,7 @@ func (c *Codec) AppendColumn(buf []byte, p unsafe.Pointer, n, depth int) ([]byte
 func (c *Codec) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
 	if !c.fixed {
 		r.ArrayOf(n)
-		d := newDecoder(*r, true)
+		d := newExactDecoder(*r)
 		for i := 0; i < n && r.Err() == nil; i++ {
 			if err := d.value(c.root, nil, c.root.index(p, i), depth); err != nil {
 				return d.finish(r, &RowError{i, err})

@@ -16,6 +16,7 @@ type node struct {
 	shape     *Shape
 	typ       reflect.Type
 	size      uintptr
+	minSize   uint64 // the fewest bytes of a value as plain CBOR
 	key, elem *node
 	fields    []field           // in the order of declaration
 	sorted    []*field          // in the order of their keys
@@ -61,6 +62,16 @@ func compile(t reflect.Type, lenient bool) (*node, error) {
 		})
 	}
 	return root, nil
+}
+
+// measure sets minSize throughout a type whose shape is small.
+func (n *node) measure() {
+	if n.minSize == 0 {
+		n.minSize = n.shape.minPlainSize()
+		for _, part := range n.parts() {
+			part.measure()
+		}
+	}
 }
 
 func (n *node) parts() []*node {

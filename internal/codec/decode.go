@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"reflect"
 	"time"
 	"unsafe"
@@ -14,12 +16,22 @@ import (
 type decoder struct {
 	r      wire.Reader
 	shared bool // refuse local handles
-	// unclaimed is how many more elements slices and maps may claim. Each takes a
-	// byte of input, so nested claims cannot multiply what is allocated.
+	// exact means that the data is said to be of the node's own shape, so no field
+	// or element may be absent, and memory follows the size of the input.
+	exact bool
+	// unclaimed is how many more bytes of input the elements of slices and maps may
+	// claim, so that nested claims cannot multiply what is allocated.
 	unclaimed int
+	allowance *Allowance // for data of another shape
 }
 
-func newDecoder(r wire.Reader, shared bool) decoder { return decoder{r, shared, r.Len()} }
+func newDecoder(r wire.Reader, shared bool) decoder {
+	return decoder{r: r, shared: shared, unclaimed: r.Len()}
+}
+
+func newExactDecoder(r wire.Reader) decoder {
+	return decoder{r: r, shared: true, exact: true, unclaimed: r.Len()}
+}
 
 // finish moves r to where d stopped.
 func (d *decoder) finish(r *wire.Reader, err error) error {
@@ -50,11 +62,21 @@ func readString(r *wire.Reader, k Kind) ([]byte, error) {
 	return r.StringBytes(), r.Err()
 }
 
-func (d *decoder) claim(n int) error {
-	if d.unclaimed -= n; d.unclaimed < 0 {
-		d.r.Fail(wire.ErrTruncated)
+// claim comes before the memory for count values of n is allocated.
+func (d *decoder) claim(n *node, count int) error {
+	each := uint64(1)
+	if d.exact {
+		each = n.minSize
 	}
-	return d.r.Err()
+	if over, total := bits.Mul64(uint64(count), each); over != 0 || total > uint64(d.unclaimed) {
+		d.r.Fail(wire.ErrTruncated)
+	} else {
+		d.unclaimed -= int(total)
+	}
+	if err := d.r.Err(); err != nil {
+		return err
+	}
+	return d.allowance.Spend(count, n.size)
 }
 
 func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
@@ -94,6 +116,9 @@ func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 }
 
 func (d *decoder) pointee(n *node, pl *plan, p unsafe.Pointer, depth int) error {
+	if err := d.allowance.Spend(1, n.elem.size); err != nil {
+		return err
+	}
 	target := n.elem.allocate()
 	*as[unsafe.Pointer](p) = target
 	return d.value(n.elem, pl.forElem(), target, depth)
@@ -123,7 +148,11 @@ func (d *decoder) structure(n *node, pl *plan, p unsafe.Pointer, depth int) erro
 	if len(n.byName) > len(few) {
 		seen = make([]bool, len(n.byName))
 	}
-	for i := range d.r.Map() {
+	given := d.r.Map()
+	if d.exact && given < len(n.fields) {
+		d.r.Failf("a value has %d of the %d fields of its shape", given, len(n.fields))
+	}
+	for i := range given {
 		name := d.r.Text()
 		if d.r.Err() != nil {
 			break
@@ -183,18 +212,21 @@ func (d *decoder) sequence(n *node, pl *plan, p unsafe.Pointer, depth int) error
 	return nil
 }
 
-// room returns the place for length elements. An array may have more, which stay zero.
+// room returns the place for length elements. An array may have more, which stay
+// zero, unless the decoder is exact.
 func (d *decoder) room(n *node, p unsafe.Pointer, length int) (unsafe.Pointer, error) {
-	if err := d.claim(length); err != nil {
-		return nil, err
-	}
-	if n.kind == Slice {
+	switch {
+	case n.kind == Slice:
+		if err := d.claim(n.elem, length); err != nil {
+			return nil, err
+		}
 		return n.makeSlice(p, length), nil
-	}
-	if length > n.shape.Len {
+	case length > n.shape.Len:
 		return nil, mismatch("%d elements do not fit %v", length, n.typ)
+	case length < n.shape.Len && d.exact:
+		d.r.Failf("a value has %d of the %d elements of its shape", length, n.shape.Len)
 	}
-	return p, nil
+	return p, d.r.Err()
 }
 
 func (d *decoder) bytes(n *node, p unsafe.Pointer) error {
@@ -225,7 +257,7 @@ func (d *decoder) mapping(n *node, pl *plan, p unsafe.Pointer, depth int) error 
 		return err
 	}
 	length := d.r.Map()
-	if err := d.claim(2 * length); err != nil {
+	if err := cmp.Or(d.claim(n.key, length), d.claim(n.elem, length)); err != nil {
 		return err
 	}
 	m := reflect.MakeMapWithSize(n.typ, length)

@@ -22,63 +22,72 @@ type Leaf struct {
 // s is fixed: made only of scalars, structs and arrays.
 func (s *Shape) Leaves() ([]Leaf, bool) { return flatten(s, nil) }
 
+// packedSize returns the parts of s and the bytes of its leaves, in time that
+// follows the length of its description. It is fixed unless the parts exceed
+// maxPackedParts.
+func (s *Shape) packedSize() (parts, size uint64) {
+	const tooMany = maxPackedParts + 1
+	switch {
+	case s.Kind.scalar():
+		return 1, uint64(s.Kind.Size())
+	case s.Kind == Array && s.Elem.Kind.scalar():
+		return 1, uint64(s.Len) * uint64(s.Elem.Kind.Size())
+	case s.Kind == Array:
+		parts, size = s.Elem.packedSize()
+		parts, size = parts*uint64(s.Len), size*uint64(s.Len)
+	case s.Kind == Struct:
+		for _, field := range s.Fields {
+			fieldParts, fieldSize := field.Shape.packedSize()
+			parts, size = parts+fieldParts, size+fieldSize
+		}
+	default:
+		return tooMany, 0
+	}
+	return min(1+parts, tooMany), size
+}
+
 // flatten takes offsets from n, if there is one.
 func flatten(s *Shape, n *node) ([]Leaf, bool) {
-	f := flattener{}
-	if !f.visit(s, n, "", 0) {
+	if parts, _ := s.packedSize(); parts > maxPackedParts {
 		return nil, false
 	}
+	f := flattener{}
+	f.visit(s, n, "", 0)
 	return f.leaves, true
 }
 
-type flattener struct {
-	leaves []Leaf
-	parts  int
-}
+type flattener struct{ leaves []Leaf }
 
-func (f *flattener) visit(s *Shape, n *node, path string, offset uintptr) bool {
-	if f.parts++; f.parts > maxPackedParts {
-		return false
-	}
-	if n == nil {
-		offset = 0
-	}
+func (f *flattener) visit(s *Shape, n *node, path string, offset uintptr) {
 	switch {
 	case s.Kind.scalar():
 		f.leaves = append(f.leaves, Leaf{path, s.Kind, 1, offset, uintptr(s.Kind.Size())})
-	case s.Kind == Array && s.Elem.Kind.scalar():
-		if s.Len > 0 {
-			f.leaves = append(f.leaves, Leaf{path, s.Elem.Kind, s.Len, offset, uintptr(s.Len * s.Elem.Kind.Size())})
-		}
-	case s.Kind == Array:
-		for i := range s.Len {
-			if !f.part(s.Elem, n, i, joinPath(path, indexStep(i)), offset) {
-				return false
-			}
-		}
 	case s.Kind == Struct:
 		for i, field := range s.Fields {
-			if !f.part(field.Shape, n, i, joinPath(path, field.Name), offset) {
-				return false
-			}
+			f.part(field.Shape, n, i, joinPath(path, field.Name), offset)
 		}
+	case s.Len == 0:
+	case s.Elem.Kind.scalar():
+		f.leaves = append(f.leaves, Leaf{path, s.Elem.Kind, s.Len, offset, uintptr(s.Len * s.Elem.Kind.Size())})
 	default:
-		return false
+		for i, before := 0, len(f.leaves); i < s.Len && (i == 0 || len(f.leaves) > before); i++ { // empty elements cost nothing
+			f.part(s.Elem, n, i, joinPath(path, indexStep(i)), offset)
+		}
 	}
-	return true
 }
 
 // part visits field or element i of outer.
-func (f *flattener) part(s *Shape, outer *node, i int, path string, offset uintptr) bool {
+func (f *flattener) part(s *Shape, outer *node, i int, path string, offset uintptr) {
 	const maxPath = 512 // so that long names in a file cannot be multiplied
 	path = path[:min(len(path), maxPath)]
 	switch {
 	case outer == nil:
-		return f.visit(s, nil, path, 0)
+		f.visit(s, nil, path, 0)
 	case outer.kind == Struct:
-		return f.visit(s, outer.fields[i].node, path, offset+outer.fields[i].offset)
+		f.visit(s, outer.fields[i].node, path, offset+outer.fields[i].offset)
+	default:
+		f.visit(s, outer.elem, path, offset+uintptr(i)*outer.elem.size)
 	}
-	return f.visit(s, outer.elem, path, offset+uintptr(i)*outer.elem.size)
 }
 
 func (c *Codec) layOut() {

@@ -72,14 +72,24 @@ func (k *Packed) Emit(w *bufio.Writer) error {
 // Unpack, which then cannot fail.
 func (c *Codec) CheckPacked(r *wire.Reader, n int) ([]byte, error) {
 	column := r.Rest()
-	r.ArrayOf(len(c.leaves))
-	for i := range c.leaves {
-		leaf := &c.leaves[i]
-		if err := leaf.Check(r.TypedOf(leaf.Kind.Elem(), n*leaf.Count)); err != nil {
+	readLeaves(r, c.leaves, n, nil)
+	return column[:len(column)-r.Len()], r.Err()
+}
+
+// readLeaves reads and checks a packed column of n rows. It puts the typed
+// arrays in bodies, unless that is nil.
+func readLeaves(r *wire.Reader, leaves []Leaf, n int, bodies [][]byte) {
+	r.ArrayOf(len(leaves))
+	for i := 0; i < len(leaves) && r.Err() == nil; i++ {
+		leaf := &leaves[i]
+		body := r.TypedOf(leaf.Kind.Elem(), n*leaf.Count)
+		if err := leaf.Check(body); err != nil {
 			r.Fail(err)
 		}
+		if bodies != nil {
+			bodies[i] = body
+		}
 	}
-	return column[:len(column)-r.Len()], r.Err()
 }
 
 // Unpack stores a checked column in the n values at p. It fills a block of rows

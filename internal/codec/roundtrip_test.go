@@ -303,7 +303,7 @@ func TestLocalHandlesAreRefusedByField(t *testing.T) {
 	_, err := codecOf[army](t).AppendShared(nil, unsafe.Pointer(&v))
 	require.ErrorIs(t, err, codec.ErrLocal)
 	require.ErrorContains(t, err, "field Squads[1].Members[1]: L1v1")
-	require.ErrorIs(t, codecOf[army](t).DecodeShared(encode(t, v), unsafe.Pointer(&v)), codec.ErrLocal)
+	require.ErrorIs(t, codecOf[army](t).Read(new(wire.NewReader(encode(t, v))), unsafe.Pointer(new(army))), codec.ErrLocal)
 
 	_, err = codecOf[squad](t).AppendColumn(nil, unsafe.Pointer(&v.Squads[0]), 2, codec.DefaultDepth)
 	var row *codec.RowError

@@ -31,15 +31,20 @@ func (s *Shape) Rows(r *wire.Reader, n int, visit func(row int, value []byte) er
 
 // MinRowSize returns the fewest bytes that a value takes in a column.
 func (s *Shape) MinRowSize() uint64 {
-	leaves, fixed := s.Leaves()
-	if !fixed {
-		return s.minPlainSize()
+	if parts, size := s.packedSize(); parts <= maxPackedParts {
+		return size
 	}
-	var size uint64
-	for _, leaf := range leaves {
-		size += uint64(leaf.Count) * uint64(leaf.Kind.Size())
+	return s.minPlainSize()
+}
+
+// CheckColumn checks a column of n values of shape s, in time that follows its
+// bytes and not n.
+func (s *Shape) CheckColumn(r *wire.Reader, n, depth int) error {
+	if leaves, fixed := s.Leaves(); fixed {
+		readLeaves(r, leaves, n, nil)
+		return r.Err()
 	}
-	return size
+	return s.Rows(r, n, func(_ int, value []byte) error { return s.Check(value, depth) })
 }
 
 func (s *Shape) minPlainSize() uint64 {
@@ -126,14 +131,8 @@ func (f Field) key() []byte { return wire.AppendText(nil, f.Name) }
 
 // unpacker reads a packed column and returns a function that gives its values in turn.
 func (t *template) unpacker(r *wire.Reader, n int) func() []byte {
-	r.ArrayOf(len(t.leaves))
 	bodies := make([][]byte, len(t.leaves))
-	for i, leaf := range t.leaves {
-		bodies[i] = r.TypedOf(leaf.Kind.Elem(), n*leaf.Count)
-		if err := leaf.Check(bodies[i]); err != nil {
-			r.Fail(err)
-		}
-	}
+	readLeaves(r, t.leaves, n, bodies)
 	var value []byte
 	return func() []byte {
 		value = value[:0]

@@ -14,6 +14,9 @@ import (
 type Upgrade struct {
 	// Changes lists how the saved data differs. It is empty if nothing does.
 	Changes []Change
+	// Allowance bounds what the slices, maps and pointers of converted values take
+	// in all. If it is nil, each value may take 1 GiB.
+	Allowance *Allowance
 
 	old        *Shape
 	first      *Codec // what the data is decoded into, before any migration
@@ -72,7 +75,13 @@ func (u *Upgrade) Decode(data []byte, p unsafe.Pointer, depth int) error {
 	if len(u.migrations) > 0 {
 		current = u.first.root.allocate()
 	}
-	d := newDecoder(wire.NewReader(data), true)
+	d := newExactDecoder(wire.NewReader(data))
+	if u.plan != nil {
+		d.exact, d.allowance = false, u.Allowance
+		if d.allowance == nil {
+			d.allowance = new(Allowance(defaultAllowance))
+		}
+	}
 	if err := d.value(u.first.root, u.plan, current, depth); err != nil {
 		return err
 	}

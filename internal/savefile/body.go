@@ -40,6 +40,9 @@ func (f *File) parseBody(data []byte, limits Limits) error {
 	if err := p.End(); err != nil {
 		return err
 	}
+	if err := limits.checkTags(len(f.Tags), len(f.Slots)); err != nil {
+		return err
+	}
 	return f.checkRows()
 }
 

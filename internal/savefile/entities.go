@@ -22,48 +22,54 @@ type Entity struct {
 // result may take no more than limits.Decompressed bytes, because a column of
 // zero-size values takes almost none in a file.
 func (f *File) Entities(limits Limits) ([]Entity, error) {
-	const overhead = 32 // of a Value
 	limits = limits.WithDefaults()
-	all := make([]Entity, len(f.Slots))
-	for slot, e := range f.Slots {
-		all[slot].ID = e
+	total := f.overhead()
+	if err := limits.checkDecompressed(total); err != nil {
+		return nil, err
 	}
-	var total uint64
-	for _, t := range f.Tables {
-		total += overhead * uint64(len(t.Entities)) * uint64(len(t.Columns))
+	all, position := make([]Entity, 0, f.Len()), make([]uint32, len(f.Slots))
+	for e := range f.Living() {
+		position[f.Slot(e)], all = uint32(len(all)), append(all, Entity{ID: e})
 	}
-	err := limits.checkDecompressed(total)
-	if err == nil {
-		err = f.values(func(e entity.ID, v Value) error {
-			total += uint64(len(v.Data))
-			into := &all[f.Slot(e)]
-			into.Components = append(into.Components, Value{v.Type, slices.Clone(v.Data)})
+	err := f.columns(func(entities []entity.ID, t *Type, r *wire.Reader) error {
+		return t.Shape.Rows(r, len(entities), func(row int, data []byte) error {
+			total += uint64(len(data))
+			into := &all[position[f.Slot(entities[row])]]
+			into.Components = append(into.Components, Value{t, slices.Clone(data)})
 			return limits.checkDecompressed(total)
 		})
-	}
+	})
 	if err != nil {
 		return nil, err
 	}
 	for _, tag := range f.Tags {
 		for _, e := range tag.Entities {
-			all[f.Slot(e)].Tags = append(all[f.Slot(e)].Tags, tag.Name)
+			into := &all[position[f.Slot(e)]]
+			into.Tags = append(into.Tags, tag.Name)
 		}
 	}
 	for _, e := range all {
 		slices.SortFunc(e.Components, func(a, b Value) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	return slices.DeleteFunc(all, func(e Entity) bool { return e.ID.IsZero() }), nil
+	return all, nil
 }
 
-// values visits every component value, whose data is valid only during the call.
-func (f *File) values(visit func(entity.ID, Value) error) error {
+// overhead is about what the result of Entities takes besides the values' bytes.
+func (f *File) overhead() uint64 {
+	const perRecord = 64 // an Entity, or a Value with its share of spare capacity
+	records := uint64(f.Len())
+	for _, t := range f.Tables {
+		records += uint64(len(t.Entities)) * uint64(len(t.Columns))
+	}
+	return perRecord * records
+}
+
+// columns calls visit with a reader of each column.
+func (f *File) columns(visit func([]entity.ID, *Type, *wire.Reader) error) error {
 	for _, t := range f.Tables {
 		for _, column := range t.Columns {
 			r := wire.NewReader(column.Data)
-			err := column.Shape.Rows(&r, len(t.Entities), func(row int, data []byte) error {
-				return visit(t.Entities[row], Value{column.Type, data})
-			})
-			if err != nil {
+			if err := visit(t.Entities, column.Type, &r); err != nil {
 				return Locate("component", column.Name, t.Entities, err)
 			}
 		}
@@ -84,7 +90,9 @@ func (f *File) Verify(limits Limits) error {
 			return Locate("resource", r.Name, nil, err)
 		}
 	}
-	return f.values(func(_ entity.ID, v Value) error { return v.Shape.Check(v.Data, depth) })
+	return f.columns(func(entities []entity.ID, t *Type, r *wire.Reader) error {
+		return t.Shape.CheckColumn(r, len(entities), depth)
+	})
 }
 
 // Locate adds to an error of package codec the type that it is about and, if it

@@ -20,6 +20,7 @@ type Limits struct {
 	Entities     int
 	Index        int
 	Depth        int
+	TagBytes     int64
 }
 
 // WithDefaults fills in the zero fields.
@@ -30,6 +31,7 @@ func (l Limits) WithDefaults() Limits {
 		Entities:     cmp.Or(l.Entities, 1<<26),
 		Index:        min(cmp.Or(l.Index, 1<<26), math.MaxInt32-1),
 		Depth:        max(min(cmp.Or(l.Depth, codec.DefaultDepth), maxDepth), 0),
+		TagBytes:     cmp.Or(l.TagBytes, 256<<20),
 	}
 }
 
@@ -53,6 +55,12 @@ func (l Limits) checkEntities(n int) error {
 
 func (l Limits) checkIndex(index uint64) error {
 	return within(index, l.Index, "a handle's index", "Index")
+}
+
+// checkTags bounds the tag sets, which take a few bytes each in a file and a bit
+// for every index in a group.
+func (l Limits) checkTags(tags, slots int) error {
+	return within(uint64(tags)*uint64(slots)/8, l.TagBytes, "the memory for the tags, at a bit for each index,", "TagBytes")
 }
 
 func checkHead(size uint64) error {

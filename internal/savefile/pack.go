@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -94,7 +95,7 @@ func (p *packer) entities(list, allocator *jsontree.Value) {
 	for i, e := range p.listed {
 		if e.id.IsZero() {
 			p.reach(e.at, issued)
-			p.listed[i].id = handle.New(uint32(issued), 1)
+			p.listed[i].id = handle.New(uint32(issued), p.newGeneration())
 			issued++
 		}
 	}
@@ -102,6 +103,15 @@ func (p *packer) entities(list, allocator *jsontree.Value) {
 		p.fillSlots(int(issued))
 		p.tags()
 	}
+}
+
+// newGeneration is for an entity without an id. A prefab's values may hold handles
+// of entities that were left out, and a new entity must not answer to one of those.
+func (p *packer) newGeneration() uint32 {
+	if p.f.Partial {
+		return math.MaxUint32
+	}
+	return 1
 }
 
 func (p *packer) fillSlots(issued int) {

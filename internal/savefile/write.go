@@ -19,7 +19,7 @@ const blockSize = 128 << 10
 // Write writes f, or nothing if f is over a limit.
 func (f *File) Write(w io.Writer, limits Limits) error {
 	limits = limits.WithDefaults()
-	if err := f.checkCounts(limits); err != nil {
+	if err := cmp.Or(f.checkCounts(limits), limits.checkTags(len(f.Tags), len(f.Slots))); err != nil {
 		return err
 	}
 	body := f.body()
