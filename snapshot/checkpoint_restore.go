@@ -185,7 +185,7 @@ func (r *restorer) restoreColumn(t *tableImage, saved *columnImage, tell bool) {
 	switch {
 	case t.scattered:
 		for i, e := range t.entities {
-			if column, row := c.Find(e); !saved.equal(i, column.At(row)) {
+			if column, row := c.Find(e); !saved.keep(i, column.At(row)) {
 				r.write(saved, i, e, tell)
 			}
 		}

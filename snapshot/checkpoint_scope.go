@@ -64,7 +64,7 @@ func (im *image) restoreScope(saved *scopeImage, scope *store.Scope, log *store.
 		case i >= len(saved.resources) || !saved.resources[i].present:
 			r.Remove()
 		case saved.resources[i].copied: // else it has been declared since
-			if r.Present = true; !saved.resources[i].equal(0, r.Value) {
+			if r.Present = true; !saved.resources[i].keep(0, r.Value) {
 				saved.resources[i].give(0, r.Value)
 			}
 		}

@@ -22,7 +22,10 @@ type valueCopies struct {
 	deep       bool          // an assignment would share memory
 	dense      bool          // values are equal exactly when their bytes are
 
-	data      unsafe.Pointer
+	data unsafe.Pointer
+	// originals has shallow copies, if deep is set: where each live value kept its
+	// parts when it was last taken or given.
+	originals unsafe.Pointer
 	len, room int
 }
 
@@ -47,14 +50,19 @@ func (v *valueCopies) offset(p unsafe.Pointer, i int) unsafe.Pointer {
 func (v *valueCopies) take(src unsafe.Pointer, n int) error {
 	if n > v.room {
 		v.room = max(n, min(handle.Capacity(n), 2*v.room))
-		v.data = v.Allocate(v.room)
+		if v.data = v.Allocate(v.room); v.deep {
+			v.originals = v.Allocate(v.room)
+		}
 	} else if n < v.len {
-		v.Release(v.at(n), v.len-n)
+		if v.Release(v.at(n), v.len-n); v.deep {
+			v.Release(v.offset(v.originals, n), v.len-n)
+		}
 	}
 	if v.len = n; !v.deep {
 		v.CopyN(v.data, src, n)
 		return nil
 	}
+	v.CopyN(v.originals, src, n)
 	for i := range n {
 		if v.equal(i, v.offset(src, i)) {
 			continue
@@ -71,6 +79,7 @@ func (v *valueCopies) take(src unsafe.Pointer, n int) error {
 func (v *valueCopies) give(i int, dst unsafe.Pointer) {
 	if v.deep {
 		_ = v.copyDeeply(dst, v.at(i)) // take has put this value through its marshalers
+		v.Copy(v.offset(v.originals, i), dst)
 	} else {
 		v.Copy(dst, v.at(i))
 	}
@@ -84,10 +93,23 @@ func (v *valueCopies) copyDeeply(dst, src unsafe.Pointer) error {
 	return nil
 }
 
+// keep reports whether the live value *p equals value i and so needs no write. An
+// equal one whose parts lie elsewhere is replaced all the same, since the
+// abandoned future may have made it share them with another value.
+func (v *valueCopies) keep(i int, p unsafe.Pointer) bool {
+	if !v.equal(i, p) {
+		return false
+	}
+	if v.deep && !sameBytes(v.offset(v.originals, i), p, v.Size) {
+		v.give(i, p)
+	}
+	return true
+}
+
 // equal reports whether value i equals *p.
 func (v *valueCopies) equal(i int, p unsafe.Pointer) bool {
 	switch {
-	case !v.deep && v.sameBytes(i, p, 1):
+	case !v.deep && sameBytes(v.at(i), p, v.Size):
 		return true
 	case v.dense:
 		return false
@@ -97,15 +119,14 @@ func (v *valueCopies) equal(i int, p unsafe.Pointer) bool {
 	return v.copier.Equal(v.at(i), p)
 }
 
-func (v *valueCopies) sameBytes(i int, p unsafe.Pointer, n int) bool {
-	size := uintptr(n) * v.Size
-	return bytes.Equal(unsafe.Slice((*byte)(v.at(i)), size), unsafe.Slice((*byte)(p), size))
+func sameBytes(a, b unsafe.Pointer, size uintptr) bool {
+	return bytes.Equal(unsafe.Slice((*byte)(a), size), unsafe.Slice((*byte)(b), size))
 }
 
-// differing returns a bit for each of the n values at p, at most 64, that does
-// not equal its copy. Those start at first.
+// differing returns a bit for each of the n values at p, at most 64, that keep
+// turns down. Their copies start at first.
 func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64) {
-	if !v.deep && v.sameBytes(first, p, n) {
+	if !v.deep && sameBytes(v.at(first), p, uintptr(n)*v.Size) {
 		return 0
 	}
 	switch {
@@ -115,7 +136,7 @@ func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64
 		return differingWords[uint32](v.at(first), p, v.Size, n)
 	}
 	for i := range n {
-		if !v.equal(first+i, v.offset(p, i)) {
+		if !v.keep(first+i, v.offset(p, i)) {
 			mask |= 1 << i
 		}
 	}

@@ -224,3 +224,14 @@ func TestAMarkerKeepsItsEntitiesWhenItIsDeclared(t *testing.T) {
 	assert.True(t, tags.Of[Champion](g).Has(e))
 	assert.Contains(t, report.String(), `tag "champion": renamed from`)
 }
+
+func TestNilBytesLoadAsAnEmptyStringButANilPointerDoesNot(t *testing.T) {
+	type Note[T any] struct{ Text T }
+	old, g := groupOf(member.Define[Note[[]byte]]("note")), groupOf(member.Define[Note[string]]("note"))
+	e := old.Spawn(Note[[]byte]{})
+	assert.Empty(t, valueOf[Note[string]](t, reloaded(t, old, g), e).Text)
+
+	old = groupOf(member.Define[Note[*string]]("note"))
+	old.Spawn(Note[*string]{})
+	assert.ErrorIs(t, loadBytes(bytesOf(t, old), g), snapshot.ErrSchema)
+}

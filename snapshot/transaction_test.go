@@ -1,6 +1,7 @@
 package snapshot_test
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -137,4 +139,33 @@ func TestCompactGivesBackWhatTransactionsHold(t *testing.T) {
 	runtime.GC()
 	assert.Nil(t, ref.Value())
 	runtime.KeepAlive(g)
+}
+
+func TestARewindUndoesSharingBetweenEqualValues(t *testing.T) {
+	type Route struct{ Stops []int }
+	failed := errors.New("failed")
+	for name, undo := range map[string]func(g *group.Group, change func()){
+		"transaction": func(g *group.Group, change func()) {
+			require.ErrorIs(t, snapshot.Transact(g, func() error { change(); return failed }), failed)
+		},
+		"checkpoint": func(g *group.Group, change func()) {
+			checkpoints := snapshot.NewCheckpoints(g, 1)
+			require.NoError(t, checkpoints.Take())
+			change()
+			require.NoError(t, checkpoints.Restore(0))
+		},
+	} {
+		g := groupOf(member.Define[Route]("route"), member.DefineResource[Route]("patrol"))
+		stops := []int{1}
+		leader, follower := g.Spawn(Route{stops}), g.Spawn(Route{[]int{1}})
+		resources.Insert(g, Route{[]int{1}})
+		undo(g, func() {
+			group.Set(g, follower, Route{stops})
+			resources.Insert(g, Route{stops})
+		})
+		stops[0] = 2
+		assert.Equal(t, []int{2}, valueOf[Route](t, g, leader).Stops, "%s: an untouched value keeps its memory", name)
+		assert.Equal(t, []int{1}, valueOf[Route](t, g, follower).Stops, name)
+		assert.Equal(t, []int{1}, resources.Must[Route](g).Stops, name)
+	}
 }

@@ -88,6 +88,8 @@ func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 		}
 		storeBits(p, n.size, bits)
 		return err
+	case pl != nil && pl.nullIsEmpty && d.r.Null():
+		return nil
 	case n.kind == String:
 		text, err := readString(&d.r, String)
 		*as[string](p) = string(text)

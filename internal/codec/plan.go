@@ -10,9 +10,10 @@ import (
 
 // plan guides a decoder from one part of an old shape into a node.
 type plan struct {
-	key, elem *plan
-	fields    map[string]fieldPlan // by saved name
-	defaults  []fieldDefault
+	key, elem   *plan
+	fields      map[string]fieldPlan // by saved name
+	defaults    []fieldDefault
+	nullIsEmpty bool // a slice of bytes becomes a string
 }
 
 type fieldPlan struct {
@@ -116,6 +117,7 @@ func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
 		pl.elem, err = p.plan(old.Elem, n.elem, path)
 	case old.Kind == n.kind && old.Kind < Struct:
 	case old.Kind.number() && n.kind.number(), old.Kind == String && n.shape.isBytes(), old.isBytes() && n.kind == String:
+		pl.nullIsEmpty = old.Kind == Slice
 		p.converted(old, n, path)
 	default:
 		err = inField(path, mismatch("saved as %.80v, which does not convert to %v", old, n.typ))
