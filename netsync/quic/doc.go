@@ -5,5 +5,5 @@
 //   - Get a certificate for development and tests: [SelfSigned].
 //
 // The handshake, events and acknowledgements share one ordered stream. Each
-// state has a stream of its own, which is cancelled when the next is sent.
+// state has a stream of its own, which is cancelled once four newer ones are sent.
 package quic

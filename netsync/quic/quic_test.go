@@ -47,7 +47,7 @@ func TestClientsConvergeWhileAFifthOfThePacketsAreLost(t *testing.T) {
 
 func TestCertificatesAreVerified(t *testing.T) {
 	g := transporttest.NewGame(t, netsync.ServerConfig{})
-	listener, clientTLS := listen(t, g.Server, "192.0.2.1")
+	listener, clientTLS := listen(t, g.Server, "other.test")
 	addr := listener.Addr().String()
 	unknown, misnamed := g.Add(quic.Dialer(addr, nil), ""), g.Add(quic.Dialer(addr, clientTLS), "")
 	g.Until(func() bool { return unknown.Err() != nil && misnamed.Err() != nil })

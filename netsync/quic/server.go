@@ -6,13 +6,18 @@ import (
 	quicgo "github.com/quic-go/quic-go"
 )
 
+// liveStates is how many states may be retransmitted at a time. With only the
+// newest, a state of many packets would seldom get all of them through a lossy link.
+const liveStates = 4
+
 // serverConn is the server's end, a netsync.LossyConn.
 type serverConn struct {
 	session *quicgo.Conn
 	// ordered waits for the client's stream on first use, so that the wait falls
 	// within the server's limits on connections and handshake time.
 	ordered func() (*ordered, error)
-	latest  *quicgo.SendStream
+	recent  [liveStates]*quicgo.SendStream
+	next    int
 }
 
 func newServerConn(session *quicgo.Conn) *serverConn {
@@ -42,12 +47,10 @@ func (c *serverConn) SendLatest(msg []byte) error {
 	if _, err := stream.Write(msg); err != nil {
 		return err
 	}
-	// Write returns with the last packet still unsent. Cancelling the old state
-	// before writing this one could cut the tail off every state in turn.
-	if c.latest != nil {
-		c.latest.CancelWrite(0)
+	if oldest := c.recent[c.next]; oldest != nil {
+		oldest.CancelWrite(0)
 	}
-	c.latest = stream
+	c.recent[c.next], c.next = stream, (c.next+1)%len(c.recent)
 	return stream.Close()
 }
 
