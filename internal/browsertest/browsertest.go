@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package browsertest drives pages in headless Chromium, for tests. Every step
 // waits for a condition and never for a time, so a slow machine only makes it slow.
 package browsertest
