@@ -143,6 +143,11 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 
 func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
 	g, alive := b.group, b.group.Entities.Alive(e)
+	if store.Checked {
+		for _, f := range b.fields {
+			g.Use(store.Access{Component: f.component, Write: true})
+		}
+	}
 	if g.watching {
 		b.stage(&g.deferred, v)
 		g.deferred.insert(e)

@@ -36,11 +36,18 @@ func Implementing[I any](g *group.Group) iter.Seq2[entity.ID, I] {
 			}
 		}
 		known = len(record.Components)
-		slices.SortStableFunc(queries, func(a, b *query) int { return strings.Compare(a.used[0].Name, b.used[0].Name) })
 	}
 	catchUp()
+	record.Declare(store.Access{Renew: func() {
+		catchUp()
+		for _, q := range queries {
+			q.report(record.Declare)
+		}
+	}})
 	return func(yield func(entity.ID, I) bool) {
 		catchUp()
+		// Sorted each time, as registering a type that was used lazily renames it.
+		slices.SortStableFunc(queries, func(a, b *query) int { return strings.Compare(a.used[0].Name, b.used[0].Name) })
 		for _, q := range queries {
 			if !yieldAs(q, yield) {
 				return

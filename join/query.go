@@ -61,15 +61,20 @@ func (q *query) init(g *group.Group, filters []Filter, elements ...wrapping) {
 		q.group.Track(c.Component, c.added)
 	}
 	q.report(q.group.Declare)
-	q.group.Moves.On = q.group.Moves.On || q.mayNeedIndex()
+	if q.mayNeedIndex() {
+		q.group.Moves.On = true
+	}
 	store.AddCache(q.group, q, (*query).forget)
 }
 
 // report tells of each component and tag that the query uses.
 func (q *query) report(to func(store.Access)) {
 	for _, c := range q.used {
-		changes := slices.ContainsFunc(q.changes, func(f change) bool { return f.Component == c })
-		to(store.Access{Component: c, Write: slices.Contains(q.written, c), Required: slices.Contains(q.with, c), Changes: changes})
+		use := store.Access{Component: c, Write: slices.Contains(q.written, c), Required: slices.Contains(q.with, c)}
+		if slices.ContainsFunc(q.changes, func(f change) bool { return f.Component == c }) {
+			use.Position = &q.position
+		}
+		to(use)
 	}
 	for _, t := range q.tags {
 		to(store.Access{Tag: t.Tag})

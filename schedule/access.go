@@ -49,12 +49,38 @@ type accessSet map[subject]mode
 
 func (set accessSet) add(s subject, m mode) { set[s] |= m }
 
-func (set accessSet) declare(a store.Access) {
-	if a.Write {
-		set.add(subjectOf(a), writes)
-	} else {
-		set.add(subjectOf(a), reads)
+// declare takes note of what a query, key or index uses.
+func (i *instance) declare(a store.Access) {
+	switch {
+	case a.Renew != nil:
+		i.renewals = append(i.renewals, a.Renew)
+	case a.Write:
+		i.access.add(subjectOf(a), writes)
+	default:
+		i.access.add(subjectOf(a), reads)
 	}
+	if a.Position != nil {
+		i.bookmarks = append(i.bookmarks, &bookmark{position: a.Position})
+	}
+}
+
+// renewAccess gives the components that were registered since the last call to the
+// systems that use join.Implementing, and plans their phases again.
+func (a *App) renewAccess() {
+	a.components = len(a.record.Components)
+	for _, p := range a.phases {
+		renewed := false
+		for _, s := range p.systems {
+			for _, renew := range s.renewals {
+				a.record.OnAccess, renewed = s.declare, true
+				renew()
+			}
+		}
+		if renewed {
+			p.plan()
+		}
+	}
+	a.record.OnAccess = nil
 }
 
 func (set accessSet) conflicts(other accessSet) bool {

@@ -54,12 +54,16 @@ type App struct {
 	machines []machine
 	// lifecycles are those of all systems, in the order of the plan.
 	lifecycles []*lifecycle
+	bookmarks  []*bookmark // of the systems that run in ticks
+	components int         // how many the group had when access was last declared
 
 	clock
-	progress *progress
-	loads    uint64 // Group.Loads when the resources were last looked over
-	origin   origin
-	dice     dice
+	progress    *progress
+	loads       uint64 // Group.Loads when the resources were last looked over
+	rewinds     uint64 // Group.Rewinds when the last tick ended
+	origin      origin
+	firstValues []firstValue
+	dice        dice
 
 	recording *recording
 	replaying bool

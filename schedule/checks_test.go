@@ -29,6 +29,7 @@ func TestUndeclaredAccessIsReported(t *testing.T) {
 		"writes .*Position":       func() { group.Set(g, e, Position{}) },
 		"writes .*Velocity;":      func() { foreign.Count() },
 		"writes .*Velocity":       func() { foreign.Lookup(e) },
+		"it writes .*Position":    func() { group.NewBundle[struct{ P Position }](g).Insert(e, struct{ P Position }{}) },
 		"reads .*ChildOf":         func() { g.Children(e) },
 		"reads resource .*Hidden": func() { resources.Get[Hidden](g) },
 		"writes resource .*Score": func() { resources.Must[Score](g) },
@@ -43,7 +44,7 @@ func TestUndeclaredAccessIsReported(t *testing.T) {
 			commands = s.Commands()
 			return func(now schedule.Time) error {
 				positions.Get(e)
-				pings.Read()
+				pings.Consume()
 				resources.Get[Score](g)
 				if now.Tick > 0 {
 					touch()

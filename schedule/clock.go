@@ -140,6 +140,7 @@ func (a *App) tick() error {
 	a.now = Time{Delta: a.config.Step}
 	a.noticeLoad()
 	a.drain()
+	a.markTick(a.rewinds != a.record.Rewinds)
 	if !a.config.Transactional {
 		a.runTick()
 		return a.report()
@@ -157,9 +158,13 @@ func (a *App) runTick() {
 		a.group.Step()
 	} else {
 		a.guard(&watchers, func() error { a.group.Step(); return nil })
+		a.drain()
 	}
 	if a.record.Replica {
 		a.record.Tick = tick // it is the source's to count
+	}
+	if a.rewinds = a.record.Rewinds; !a.doomed() {
+		a.markTick(false)
 	}
 }
 

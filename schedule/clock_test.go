@@ -20,7 +20,7 @@ func TestAFixedStepSystemReadsEachEventOnce(t *testing.T) {
 	collect := func(into *[]Ping) func(*schedule.Setup) schedule.Func {
 		return func(s *schedule.Setup) schedule.Func {
 			pings := schedule.NewReader[Ping](s)
-			return func(schedule.Time) error { *into = append(*into, pings.Read()...); return nil }
+			return func(schedule.Time) error { *into = append(*into, pings.Consume()...); return nil }
 		}
 	}
 	sent := 0

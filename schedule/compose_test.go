@@ -137,7 +137,7 @@ func TestReplaceKeepsTheStateAndThePlaceInAChannel(t *testing.T) {
 		return func(s *schedule.Setup) schedule.Func {
 			pings, total := schedule.NewReader[Ping](s), schedule.Resource[Score](s)
 			return func(schedule.Time) error {
-				for _, p := range pings.Read() {
+				for _, p := range pings.Consume() {
 					total.Total += factor * p.N
 				}
 				return nil

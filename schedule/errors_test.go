@@ -64,3 +64,12 @@ func TestMisuseFromASystemNamesTheFix(t *testing.T) {
 		assert.ErrorContains(t, app.Tick(), want)
 	}
 }
+
+func TestReplaceIsRefusedToASystemWithoutTheWholeGroup(t *testing.T) {
+	app := newApp(t, schedule.Update.System("idle", idle), schedule.Update.System("meddle", func(s *schedule.Setup) schedule.Func {
+		return func(schedule.Time) error { return s.App().Replace("idle", idle) }
+	}))
+	err := app.Tick()
+	require.ErrorIs(t, err, schedule.ErrInvalid)
+	assert.ErrorContains(t, err, "TakeGroup")
+}

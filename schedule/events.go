@@ -89,9 +89,9 @@ func inherit[T any](s *Setup, m *merger[T]) *Reader[T] {
 	return nil
 }
 
-// Read returns the events since the last call, oldest first. The slice is good
+// Consume returns the events since the last call, oldest first. The slice is good
 // until the system returns.
-func (r *Reader[T]) Read() []T {
+func (r *Reader[T]) Consume() []T {
 	r.merger.flush()
 	return r.reader.Consume()
 }

@@ -102,12 +102,12 @@ func (a *App) Replay(r io.Reader, tick uint64, opts ...snapshot.LoadOption) erro
 }
 
 func (a *App) inTick(name string) bool {
-	return slices.ContainsFunc(a.phases, func(p *phase) bool { return p.name == name && p.stage >= exiting && p.stage <= ticking })
+	return slices.ContainsFunc(a.phases, func(p *phase) bool { return p.name == name && p.stage.inTick() })
 }
 
 // Changes replays all of a recording into the group, and returns each tick and
 // phase in which e gained or lost the component or tag of that name, or its value
-// changed. An entity's death is such a loss.
+// changed. An entity's death is such a loss. An unknown name is [ErrMissing].
 func (a *App) Changes(r io.Reader, e entity.ID, name string, opts ...snapshot.LoadOption) (changes []snapshot.Label, err error) {
 	err = a.replay("Changes", r, opts, func(p *snapshot.Player) error {
 		for {
@@ -123,6 +123,9 @@ func (a *App) Changes(r io.Reader, e entity.ID, name string, opts ...snapshot.Lo
 			}
 		}
 	})
+	if err == nil && a.record.ComponentNamed(name) == nil && a.record.TagNamed(name) == nil {
+		err = fmt.Errorf("schedule: %w: no component or tag is named %q", ErrMissing, name)
+	}
 	return changes, err
 }
 

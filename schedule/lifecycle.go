@@ -36,8 +36,8 @@ func Each[Row any, Query interface {
 }](s *Setup, newQuery func(*group.Group, ...join.Filter) Query, steps Lifecycle[Row], filters ...join.Filter) Func {
 	var matching Query
 	l := newLifecycle(s, func() { matching = newQuery(s.Group, filters...) })
+	l.filters = join.New0(s.Group, filters...)
 	unfiltered := newQuery(s.Group)
-	l.matches = func(e entity.ID) bool { _, ok := matching.Lookup(e); return ok }
 	l.done = func(e entity.ID) error {
 		if row, ok := unfiltered.Lookup(e); ok && steps.Done != nil {
 			return steps.Done(e, row)
@@ -70,8 +70,8 @@ func Each[Row any, Query interface {
 	return func(t Time) error {
 		now, err = t, nil
 		l.beginRun()
+		defer l.endRun()
 		rows(visit)
-		l.strays = err == nil && l.seen < l.members.Members.Len()
 		return err
 	}
 }
@@ -82,14 +82,14 @@ type lifecycle struct {
 	system  *system
 	uses    []store.Access
 	members *store.Tag
-	matches func(entity.ID) bool
+	filters *join.Query0
 	done    func(entity.ID) error
 	stops   []func()
 
 	// What the last run found, until it is settled.
 	begun  []entity.ID
 	seen   int
-	strays bool // some members did not match, by a value that no watcher sees
+	strays bool // it missed some members, which may have lost their match by a value
 
 	// ended has those that got their Done, as their tag goes only after the operation.
 	ended   map[entity.ID]struct{}
@@ -103,7 +103,7 @@ func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
 	g.OnAccess = func(a store.Access) { declare(a); l.uses = append(l.uses, a) }
 	makeQuery()
 	g.OnAccess = declare
-	if slices.ContainsFunc(l.uses, func(a store.Access) bool { return a.Changes }) {
+	if slices.ContainsFunc(l.uses, func(a store.Access) bool { return a.Position != nil }) {
 		s.fault(ErrInvalid, "gives Each a Changed or Added filter, under which no entity goes on matching")
 	}
 
@@ -145,6 +145,14 @@ func (l *lifecycle) beginRun() {
 	clear(l.ended)
 }
 
+// endRun settles at once where it may, as the system can go on to change structure.
+func (l *lifecycle) endRun() {
+	l.strays = l.seen < l.members.Members.Len()
+	if l.system.exclusive {
+		l.settle()
+	}
+}
+
 // settle records who began in the last run, and ends who was missing from it.
 func (l *lifecycle) settle() {
 	if len(l.begun) == 0 && !l.strays {
@@ -183,9 +191,18 @@ func (l *lifecycle) active(e entity.ID) bool {
 	return !ended
 }
 
-func (l *lifecycle) review(e entity.ID) {
+// matches is the query's Lookup, but counts as no write.
+func (l *lifecycle) matches(e entity.ID) bool {
+	lacks := func(a store.Access) bool { return a.Required && a.Component.Pointer(e) == nil }
+	return !slices.ContainsFunc(l.uses, lacks) && l.filters.Matches(e)
+}
+
+func (l *lifecycle) review(e entity.ID) { l.endUnless(e, l) }
+
+// endUnless ends e if it does not match the query of judge.
+func (l *lifecycle) endUnless(e entity.ID, judge *lifecycle) {
 	l.app.guard(l.system, func() error {
-		if l.active(e) && !l.matches(e) {
+		if l.active(e) && !judge.matches(e) {
 			l.end(e)
 		}
 		return nil
@@ -220,9 +237,11 @@ func (l *lifecycle) causedFromOutside() bool {
 func (l *lifecycle) endAll() { l.eachMember(l.end) }
 
 // handOver stops the lifecycle. Its entities go on under a successor with the
-// same tag, or else end.
+// same tag if they match its query, or else end.
 func (l *lifecycle) handOver(successors []*lifecycle) {
-	if !slices.ContainsFunc(successors, func(next *lifecycle) bool { return next.members == l.members }) {
+	if i := slices.IndexFunc(successors, func(next *lifecycle) bool { return next.members == l.members }); i >= 0 {
+		l.eachMember(func(e entity.ID) { l.endUnless(e, successors[i]) })
+	} else {
 		l.endAll()
 	}
 	for _, stop := range l.stops {

@@ -138,3 +138,87 @@ func TestWhatDoneQueuesBetweenFramesIsInTheNextSave(t *testing.T) {
 	play(t, loaded, 1)
 	assert.Equal(t, hash(t, app), hash(t, loaded))
 }
+
+func TestWhatDoneQueuesAsATickEndsBelongsToThatTick(t *testing.T) {
+	for name, test := range map[string]struct {
+		failsAt uint64
+		want    int
+	}{"committed": {9, 1}, "undone": {1, 0}} {
+		t.Run(name, func(t *testing.T) {
+			app := compose(t, playOn, plugin(schedule.Update.System("age", aging), failingOnceAt(test.failsAt)))
+			g := app.Group()
+			e := g.Spawn(Health{100}, Velocity{})
+			play(t, app, 1)
+			stop := group.OnSet(g, func(e entity.ID, _ Velocity) { g.Despawn(e) })
+			group.Mut[Velocity](g, e).X++ // reported by the group's Step
+			play(t, app, 1)
+			stop()
+			graves := join.New1[Position](g)
+			assert.Equal(t, test.want, graves.Count())
+			play(t, app, 1)
+			assert.Equal(t, test.want, graves.Count())
+		})
+	}
+}
+
+func TestAReplacementThatNoLongerMatchesEndsWithTheOldDone(t *testing.T) {
+	var d diary
+	app := newApp(t, schedule.Update.System("follow", d.following))
+	app.Group().Spawn(Health{10}, Position{})
+	app.Group().Spawn(Health{20}, Position{}, Velocity{})
+	play(t, app, 1)
+	d.take()
+	require.NoError(t, app.Replace("follow", func(s *schedule.Setup) schedule.Func {
+		return schedule.Each(s, join.New1[Velocity], schedule.Lifecycle[join.Row1[Velocity]]{
+			Done: func(entity.ID, join.Row1[Velocity]) error { d.note("new done"); return nil },
+		})
+	}))
+	play(t, app, 1)
+	require.NoError(t, app.Close())
+	assert.Equal(t, []string{"done 11", "new done"}, d.take())
+}
+
+func TestASystemWithTheWholeGroupMayDespawnWhatItHasJustBegun(t *testing.T) {
+	var d diary
+	app := newApp(t, schedule.Update.System("follow", func(s *schedule.Setup) schedule.Func {
+		g, follow := s.TakeGroup(), d.following(s)
+		return func(t schedule.Time) error {
+			defer g.Despawn(g.Spawn(Health{}, Position{}))
+			return follow(t)
+		}
+	}))
+	play(t, app, 1)
+	assert.Equal(t, []string{"init 0", "frame", "done 1"}, d.take())
+}
+
+func TestCheckingAMatchIsNoWrite(t *testing.T) {
+	var d diary
+	app := newApp(t, schedule.Update.System("follow", d.following))
+	g := app.Group()
+	e := g.Spawn(Health{}, Position{})
+	play(t, app, 1)
+	group.OnSet(g, func(entity.ID, Health) { t.Error("nothing wrote the health") })
+	group.Set(g, e, Velocity{})
+	g.ReportWrites()
+}
+
+func TestAFailingRunStillEndsWhatNoLongerMatches(t *testing.T) {
+	done := 0
+	app := newApp(t, schedule.Update.System("follow", func(s *schedule.Setup) schedule.Func {
+		return schedule.Each(s, join.New1[Health], schedule.Lifecycle[join.Row1[Health]]{
+			Frame: func(_ entity.ID, row join.Row1[Health], t schedule.Time) error {
+				if t.Tick > 0 {
+					return errBoom
+				}
+				return nil
+			},
+			Done: func(entity.ID, join.Row1[Health]) error { done++; return nil },
+		}, join.Equal(Health{}))
+	}))
+	app.Group().Spawn(Health{})
+	e := app.Group().Spawn(Health{})
+	play(t, app, 1)
+	group.Set(app.Group(), e, Health{1})
+	require.ErrorIs(t, app.Tick(), errBoom)
+	assert.Equal(t, 1, done)
+}

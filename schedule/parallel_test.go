@@ -81,7 +81,7 @@ func pinger(s *schedule.Setup) schedule.Func {
 func tally(s *schedule.Setup) schedule.Func {
 	pings, total := schedule.NewReader[Ping](s), schedule.Resource[Score](s)
 	return func(schedule.Time) error {
-		for _, p := range pings.Read() {
+		for _, p := range pings.Consume() {
 			total.Total = (total.Total*31 + p.N) % 1_000_003 // depends on their order
 		}
 		return nil

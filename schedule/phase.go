@@ -48,6 +48,7 @@ const (
 	stageCount
 )
 
+func (s stage) inTick() bool   { return s >= exiting && s <= ticking }
 func (s stage) perFrame() bool { return s == beforeTicks || s == afterTicks }
 
 type phaseSpec struct {

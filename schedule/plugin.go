@@ -116,6 +116,7 @@ func (a *App) install(found *faults) {
 		})
 	}
 	a.installProgress()
+	a.keepFirstValues()
 	a.supplyResources()
 	for _, p := range a.plugins {
 		if p.machine != nil {
@@ -124,15 +125,34 @@ func (a *App) install(found *faults) {
 	}
 }
 
-// supplyResources gives each absent resource of a plugin its first value.
-func (a *App) supplyResources() {
+// firstValue is what a plugin's resource holds when the game starts.
+type firstValue struct {
+	resource *store.Resource
+	pointer  reflect.Value
+}
+
+// keepFirstValues copies the plugins' resources, preferring those that the group has.
+func (a *App) keepFirstValues() {
 	for _, p := range a.plugins {
 		for _, v := range p.Resources {
-			if r := a.record.Scope.Resource(reflect.TypeOf(v)); !r.Present {
-				reflect.NewAt(r.Type, r.Value).Elem().Set(reflect.ValueOf(v))
-				codec.CopierFor(r.Type).Copy(r.Value, r.Value, 1)
-				r.Present = true
+			r := a.record.Scope.Resource(reflect.TypeOf(v))
+			first := reflect.New(r.Type)
+			if r.Present {
+				codec.CopierFor(r.Type).Copy(first.UnsafePointer(), r.Value, 1)
+			} else {
+				first.Elem().Set(reflect.ValueOf(v))
 			}
+			a.firstValues = append(a.firstValues, firstValue{r, first})
+		}
+	}
+}
+
+// supplyResources gives each absent resource of a plugin its first value.
+func (a *App) supplyResources() {
+	for _, first := range a.firstValues {
+		if r := first.resource; !r.Present {
+			codec.CopierFor(r.Type).Copy(r.Value, first.pointer.UnsafePointer(), 1)
+			r.Present = true
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -29,10 +28,8 @@ func (a *App) Reset() error {
 		return fmt.Errorf("schedule: there is no first state to go back to: %w", a.origin.err)
 	}
 	errFinish := a.finish()
-	for _, p := range a.plugins {
-		for _, v := range p.Resources {
-			a.record.Scope.Resource(reflect.TypeOf(v)).Remove()
-		}
+	for _, first := range a.firstValues {
+		first.resource.Remove()
 	}
 	errRestore := a.origin.restore(a.group)
 	a.supplyResources()

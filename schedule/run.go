@@ -37,6 +37,9 @@ func (a *App) runPhase(p *phase) {
 		began = elapsed()
 	}
 	for i := 0; i < len(p.systems) && !a.doomed(); {
+		if a.components != len(a.record.Components) {
+			a.renewAccess()
+		}
 		b := p.systems[i].batch
 		a.runBatch(b, timed)
 		i += len(b.systems)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"runtime/pprof"
-	"slices"
 
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
@@ -14,9 +13,9 @@ import (
 // Setup is where a system obtains what it will use. Obtaining a thing declares
 // the access, and is possible only until the set-up function returns.
 type Setup struct {
-	// Group is for making queries, keys, indices, bundles and tag sets. A key counts
-	// as a write; [ReadKey] does not. While it runs, a system may ask the group who
-	// is alive and read any tag. The rest needs [Setup.TakeGroup].
+	// Group is for making queries, keys, indices, tag sets, and bundles to queue. A
+	// key counts as a write; [ReadKey] does not. While it runs, a system may ask the
+	// group who is alive and read any tag. The rest needs [Setup.TakeGroup].
 	Group *group.Group
 
 	host store.Host // of resources and events
@@ -89,16 +88,17 @@ func (a *App) setUpAll(found *faults) {
 		for _, s := range p.systems {
 			s.labels = pprof.WithLabels(context.Background(), pprof.Labels("system", s.name, "phase", p.name))
 			s.instance = a.setUp(s, s.setUp, found)
-			a.attach(s)
+			s.attach()
 		}
 		p.plan()
 	}
+	a.gather()
 }
 
 func (a *App) setUp(s *system, setUp func(*Setup) Func, found *faults) *instance {
 	made := &instance{access: accessSet{}, exclusive: s.home.stage == starting || s.home.stage == stopping}
 	setup := &Setup{a.group, a.group, &session{app: a, system: s, made: made, found: found}}
-	a.record.OnAccess = made.access.declare
+	a.record.OnAccess = made.declare
 	found.catch(fmt.Sprintf("the set-up of system %q of plugin %q", s.name, s.plugin), func() {
 		for _, condition := range s.conditions {
 			made.gates = append(made.gates, condition(setup))
@@ -113,30 +113,44 @@ func (a *App) setUp(s *system, setUp func(*Setup) Func, found *faults) *instance
 }
 
 // attach connects a system's new instance to the app.
-func (a *App) attach(s *system) {
+func (s *system) attach() {
 	for _, out := range s.outboxes {
 		out.attach()
 	}
 	for _, l := range s.lifecycles {
 		l.watch()
 	}
-	a.lifecycles = append(a.lifecycles, s.lifecycles...)
-	slices.SortStableFunc(a.lifecycles, func(x, y *lifecycle) int { return x.system.rank - y.system.rank })
+}
+
+// gather lists the lifecycles and bookmarks of all systems.
+func (a *App) gather() {
+	a.lifecycles, a.bookmarks = nil, nil
+	for _, p := range a.phases {
+		for _, s := range p.systems {
+			a.lifecycles = append(a.lifecycles, s.lifecycles...)
+			if p.stage.inTick() {
+				a.bookmarks = append(a.bookmarks, s.bookmarks...)
+			}
+		}
+	}
 }
 
 // Replace gives a system a new set-up, between frames or from another system that
 // has the whole group. The system keeps its name, place and conditions, its
-// position in each channel, and the entities that [Each] has begun. On an error
-// the old one stays.
+// position in each channel, and the entities that [Each] has begun, if they
+// still match. On an error the old one stays.
 func (a *App) Replace(name string, setUp func(*Setup) Func) error {
 	var found faults
 	s := a.systems[name]
-	switch s {
-	case nil:
+	switch {
+	case s == nil:
 		found.add(ErrMissing, "there is no system %q to replace", name)
-		return found.err()
-	case a.current:
+	case s == a.current:
 		found.add(ErrInvalid, "system %q cannot replace itself; do it from another, or between frames", name)
+	case a.record.Watching() || a.record.Phase != "" && (a.current == nil || !a.current.exclusive):
+		found.add(ErrInvalid, "system %q can be replaced only between frames, or by a system that called Setup.TakeGroup", name)
+	}
+	if len(found) > 0 {
 		return found.err()
 	}
 	old, made := s.instance, a.setUp(s, setUp, &found)
@@ -148,13 +162,13 @@ func (a *App) Replace(name string, setUp func(*Setup) Func) error {
 		l.handOver(made.lifecycles)
 	}
 	a.drain()
-	a.lifecycles = slices.DeleteFunc(a.lifecycles, func(l *lifecycle) bool { return l.system == s })
 	old.closeInboxes(made)
 	for _, out := range old.outboxes {
 		out.detach()
 	}
 	s.instance = made
-	a.attach(s)
+	s.attach()
 	s.home.plan()
+	a.gather()
 	return nil
 }

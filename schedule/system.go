@@ -98,6 +98,8 @@ type instance struct {
 	exclusive bool
 	queues    bool // it has commands, outboxes or lifecycles
 	access    accessSet
+	renewals  []func() // see store.Access.Renew
+	bookmarks []*bookmark
 
 	commands   *group.Commands
 	outboxes   []outbox

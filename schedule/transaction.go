@@ -11,14 +11,14 @@ var errDoomed = errors.New("a system failed")
 
 // transact runs a tick that is undone if any system fails.
 func (a *App) transact() error {
-	a.undoable = true
 	err := snapshot.Transact(a.group, func() error {
+		a.undoable = true
+		defer func() { a.undoable = false }()
 		if a.runTick(); a.doomed() {
 			return errDoomed
 		}
 		return nil
 	})
-	a.undoable = false
 	if err != nil && !errors.Is(err, errDoomed) {
 		return fmt.Errorf("schedule: tick %d did not run: %w", a.record.Tick, err)
 	}

@@ -28,7 +28,7 @@ var bouncing = schedule.Plugin{
 func throw(s *schedule.Setup) schedule.Func {
 	throws, commands, random := schedule.NewReader[Throw](s), s.Commands(), s.Random()
 	return func(schedule.Time) error {
-		for _, at := range throws.Read() {
+		for _, at := range throws.Consume() {
 			commands.Spawn(Ball{X: at.X, Y: at.Y, VX: random.Float32()*400 - 200})
 		}
 		return nil

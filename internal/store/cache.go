@@ -2,19 +2,23 @@ package store
 
 import (
 	"slices"
+	"sync"
 	"weak"
 )
 
 // caches finds what Compact should empty, without keeping any of it alive.
 type caches struct {
+	adding  sync.Mutex
 	list    []func(empty bool) (alive bool)
 	pruneAt int
 }
 
 // AddCache has Compact call empty(owner) for as long as something else keeps
-// owner alive. It needs the group to itself.
+// owner alive. Readers may call it.
 func AddCache[T any](g *Group, owner *T, empty func(*T)) {
 	c, ref := &g.caches, weak.Make(owner)
+	c.adding.Lock()
+	defer c.adding.Unlock()
 	if len(c.list) >= c.pruneAt {
 		c.visit(false)
 	}

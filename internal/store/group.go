@@ -70,7 +70,12 @@ type Access struct {
 	Allocator bool
 	Write     bool
 	Required  bool // a query matches only entities that have the Component
-	Changes   bool // a query filters on writes to the Component
+	// Position is set if a query filters on writes to the Component. The query sees
+	// those that are stamped later.
+	Position *Stamp
+	// Renew, set alone, stands for components that are yet to be registered. It
+	// declares all those that now are.
+	Renew func()
 }
 
 // Use passes an access to OnUse. Call it only under "if store.Checked".

@@ -86,7 +86,7 @@ func wound(s *schedule.Setup) schedule.Func {
 	deaths := schedule.NewWriter[Death](s)
 	healths := group.KeyOf[Health](s.Group)
 	return func(schedule.Time) error {
-		for _, hit := range damage.Read() {
+		for _, hit := range damage.Consume() {
 			health := healths.Mut(hit.Unit)
 			if health == nil || health.Now == 0 {
 				continue
@@ -105,7 +105,7 @@ func bury(s *schedule.Setup) schedule.Func {
 	deaths := schedule.NewReader[Death](s)
 	score := schedule.Resource[Score](s)
 	return func(schedule.Time) error {
-		for _, death := range deaths.Read() {
+		for _, death := range deaths.Consume() {
 			score.Kills[death.By] += len(g.DespawnRecursive(death.Unit))
 		}
 		return nil

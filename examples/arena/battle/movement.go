@@ -32,7 +32,7 @@ func obey(s *schedule.Setup) schedule.Func {
 	leaders := join.New2[Goal, join.Read[Team]](s.Group)
 	dice := s.Random()
 	return func(t schedule.Time) error {
-		for _, order := range orders.Read() {
+		for _, order := range orders.Consume() {
 			if order.Team >= Teams {
 				continue
 			}

@@ -44,7 +44,7 @@ func takeOrders(s *schedule.Setup) schedule.Func {
 	received := schedule.NewReader[netsync.From[battle.Order]](s)
 	orders := schedule.NewWriter[battle.Order](s)
 	return func(schedule.Time) error {
-		for _, from := range received.Read() {
+		for _, from := range received.Consume() {
 			orders.Send(from.Event)
 		}
 		return nil
