@@ -35,7 +35,12 @@ func (r *rig) serve(conn netsync.Conn) <-chan error {
 	return result
 }
 
-var emptyOrder = []byte{5, 0, 1, 0xa0} // a batch of one event, the second by name
+// batchOf returns a message with one Order or Alert, given its index and its fields N and At as CBOR.
+func batchOf(index byte, n, at string) []byte {
+	return append([]byte{5, 0, index}, "\xa3\x61N"+n+"\x64Text\x60\x62At"+at...)
+}
+
+var emptyOrder = batchOf(1, "\x00", "\x00")
 
 func TestABadMessageEndsOnlyItsConnection(t *testing.T) {
 	hello := realHello(t)
@@ -54,10 +59,10 @@ func TestABadMessageEndsOnlyItsConnection(t *testing.T) {
 		"an unknown kind":    {[][]byte{hello, {9}}, netsync.ErrProtocol},
 		"an ack of nothing":  {[][]byte{hello, {4, 0x19, 0xff, 0xff, 0}}, netsync.ErrProtocol},
 		"an empty batch":     {[][]byte{hello, {5, 0}}, netsync.ErrProtocol},
-		"a server's event":   {[][]byte{hello, {5, 0, 0, 0xa0}}, netsync.ErrProtocol},
-		"an unknown event":   {[][]byte{hello, {5, 0, 2, 0xa0}}, netsync.ErrProtocol},
-		"a wrong type":       {[][]byte{hello, {5, 0, 1, 0xa1, 0x61, 'N', 0xf5}}, netsync.ErrProtocol},
-		"a local handle":     {[][]byte{hello, {5, 0, 1, 0xa1, 0x62, 'A', 't', 0x1b, 0, 0, 0, 1, 0x80, 0, 0, 0}}, netsync.ErrProtocol},
+		"a server's event":   {[][]byte{hello, batchOf(0, "\x00", "\x00")}, netsync.ErrProtocol},
+		"an unknown event":   {[][]byte{hello, batchOf(2, "\x00", "\x00")}, netsync.ErrProtocol},
+		"a wrong type":       {[][]byte{hello, batchOf(1, "\xf5", "\x00")}, netsync.ErrProtocol},
+		"a local handle":     {[][]byte{hello, batchOf(1, "\x00", "\x1b\x00\x00\x00\x01\x80\x00\x00\x00")}, netsync.ErrProtocol},
 		"a huge count":       {[][]byte{hello, {5, 0, 1, 0xbb, 0x7f, 0, 0, 0, 0, 0, 0, 0}}, netsync.ErrProtocol},
 		"too long a message": {[][]byte{hello, make([]byte, 64<<10+1)}, netsync.ErrLimit},
 		"too many events":    {[][]byte{hello, append([]byte{5, 0}, bytes.Repeat(emptyOrder[2:], 1065)...)}, netsync.ErrLimit},
@@ -212,7 +217,7 @@ func TestAClientRefusesAStateOverItsLimit(t *testing.T) {
 func FuzzServerMessages(f *testing.F) {
 	hello := realHello(f)
 	f.Add(hello, emptyOrder, []byte{4, 3, 0})
-	f.Add(hello, []byte{5, 0, 1, 0xa2, 0x61, 'N', 7, 0x64, 'T', 'e', 'x', 't', 0x61, 'x'}, []byte{1, 0, 0x61, 'x'})
+	f.Add(hello, batchOf(1, "\x07", "\x1b\x00\x00\x00\x01\x00\x00\x00\x00"), []byte{1, 0, 0x61, 'x'})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 			e := r.g.Spawn(Health{HP: 1})
@@ -235,7 +240,7 @@ func FuzzServerMessages(f *testing.F) {
 }
 
 func FuzzClientMessages(f *testing.F) {
-	f.Add([]byte{2, 1, 0x19, 1, 0}, []byte{5, 0, 0, 0xa0}, []byte{3, 1, 0, 0, 0x80})
+	f.Add([]byte{2, 1, 0x19, 1, 0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0x80})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := new(netsync.Link).Pipe()
