@@ -10,8 +10,8 @@ import (
 
 // Index finds entities by a key taken from their component T, with no scan. It
 // follows every way of writing T; a loop that writes T is seen whole once it has
-// ended. A look-up costs its result plus the writes since the last, and counts
-// as reading T.
+// ended. A look-up costs its result plus the writes since the last, and a sort
+// if the key has gained entities out of handle order. It counts as reading T.
 type Index[T any, K comparable] struct {
 	component Key[T]
 	keyOf     func(T) K
@@ -19,10 +19,15 @@ type Index[T any, K comparable] struct {
 	lock     sync.Mutex // readers share the index and each brings it up to date
 	position store.Stamp
 	filed    map[entity.ID]K
-	// buckets may also list entities that have since lost T or changed key.
-	// Those go when the bucket is read, or when there are too many.
-	buckets map[K][]entity.ID
-	entries int
+	buckets  map[K]bucket
+	entries  int
+}
+
+// bucket may also list entities that have since lost T or changed key. Those go
+// when they are met, or when there are too many.
+type bucket struct {
+	entities []entity.ID
+	unsorted bool // or has an entity twice
 }
 
 // NewIndex returns an index of the entities that have a T, by key(T). The key
@@ -42,43 +47,55 @@ func (x *Index[T, K]) Find(key K) []entity.ID { return x.AppendFind(nil, key) }
 func (x *Index[T, K]) AppendFind(found []entity.ID, key K) []entity.ID {
 	x.lock.Lock()
 	defer x.lock.Unlock()
-	return append(found, x.bucket(key)...)
+	entities := slices.DeleteFunc(x.take(key), func(e entity.ID) bool { return x.left(e, key) })
+	x.putBack(key, entities)
+	return append(found, entities...)
 }
 
 // First returns the first entity in handle order with that key.
 func (x *Index[T, K]) First(key K) (entity.ID, bool) {
 	x.lock.Lock()
 	defer x.lock.Unlock()
-	if bucket := x.bucket(key); len(bucket) > 0 {
-		return bucket[0], true
+	entities := x.take(key)
+	for len(entities) > 0 && x.left(entities[0], key) {
+		entities = entities[1:]
 	}
-	return entity.ID{}, false
+	if x.putBack(key, entities); len(entities) == 0 {
+		return entity.ID{}, false
+	}
+	return entities[0], true
 }
 
-func (x *Index[T, K]) bucket(key K) []entity.ID {
+// take returns the key's bucket in handle order. The caller puts back what is left of it.
+func (x *Index[T, K]) take(key K) []entity.ID {
 	if store.Checked {
 		x.component.group.Use(store.Access{Component: x.component.component})
 	}
 	x.catchUp()
-	bucket := x.buckets[key]
-	if bucket == nil {
-		return nil
+	b := x.buckets[key]
+	x.entries -= len(b.entities)
+	if !b.unsorted {
+		return b.entities
 	}
-	x.entries -= len(bucket)
-	bucket = slices.DeleteFunc(bucket, func(e entity.ID) bool {
-		if !x.component.Has(e) {
-			delete(x.filed, e)
-		}
-		filed, ok := x.filed[e]
-		return !ok || filed != key
-	})
-	slices.SortFunc(bucket, entity.Compare)
-	bucket = slices.Compact(bucket)
-	x.entries += len(bucket)
-	if x.buckets[key] = bucket; len(bucket) == 0 {
+	slices.SortFunc(b.entities, entity.Compare)
+	return slices.Compact(b.entities)
+}
+
+func (x *Index[T, K]) putBack(key K, entities []entity.ID) {
+	if x.entries += len(entities); len(entities) == 0 {
 		delete(x.buckets, key)
+	} else {
+		x.buckets[key] = bucket{entities: entities}
 	}
-	return bucket
+}
+
+// left reports whether e no longer has that key.
+func (x *Index[T, K]) left(e entity.ID, key K) bool {
+	if !x.component.Has(e) {
+		delete(x.filed, e)
+	}
+	filed, ok := x.filed[e]
+	return !ok || filed != key
 }
 
 // catchUp files the values written since it last ran.
@@ -96,7 +113,7 @@ func (x *Index[T, K]) catchUp() {
 		return
 	}
 	if x.filed == nil {
-		x.filed, x.buckets = map[entity.ID]K{}, map[K][]entity.ID{}
+		x.filed, x.buckets = map[entity.ID]K{}, map[K]bucket{}
 	}
 	for _, column := range c.Columns {
 		if column == nil {
@@ -115,7 +132,9 @@ func (x *Index[T, K]) catchUp() {
 func (x *Index[T, K]) file(e entity.ID, key K) {
 	if filed, ok := x.filed[e]; !ok || filed != key {
 		x.filed[e] = key
-		x.buckets[key] = append(x.buckets[key], e)
+		b := x.buckets[key]
+		last := len(b.entities) - 1
+		x.buckets[key] = bucket{append(b.entities, e), b.unsorted || last >= 0 && entity.Compare(b.entities[last], e) >= 0}
 		x.entries++
 	}
 }

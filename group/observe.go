@@ -9,22 +9,44 @@ import (
 
 // observation tells logs, delta sources and watchers what an operation changes.
 type observation struct {
-	observers []store.Observer // replaced, never edited: an announcement may be ranging over it
-	depth     int              // of Begin calls
-	watching  bool             // a watcher is running, so structural changes go to deferred
-	deferred  Commands
-	failure   any // the first panic of a watcher in this operation
-	setters   []*setWatch
+	observers    []store.Observer // of every change
+	lifeWatchers []store.Observer // of births and deaths
+	audience     int              // these, and the Watchers of all components and tags
+	depth        int              // of Begin calls
+	watching     bool             // a watcher is running, so structural changes go to deferred
+	deferred     Commands
+	failure      any // the first panic of a watcher in this operation
+	setters      []*setWatch
 }
 
-func (g *core) Observe(o store.Observer) {
-	g.observers = append(slices.Clip(g.observers), o)
+func (g *core) Observe(o store.Observer)   { g.enlist(&g.observers, o) }
+func (g *core) Unobserve(o store.Observer) { g.dismiss(&g.observers, o) }
+
+func (g *core) enlist(list *[]store.Observer, o store.Observer) {
+	*list = append(*list, o)
+	g.audience++
 	g.Observed = true
 }
 
-func (g *core) Unobserve(o store.Observer) {
-	g.observers = slices.DeleteFunc(slices.Clone(g.observers), func(other store.Observer) bool { return other == o })
-	g.Observed = len(g.observers) > 0 || g.watching // the quick paths do not queue
+// dismiss replaces the list, as an announcement may be ranging over it.
+func (g *core) dismiss(list *[]store.Observer, o store.Observer) {
+	if i := slices.Index(*list, o); i >= 0 {
+		*list = slices.Concat((*list)[:i], (*list)[i+1:])
+		g.audience--
+	}
+	g.Observed = g.audience > 0 || g.watching // the quick paths do not queue
+}
+
+// watchersOf returns the watchers of a component or a tag, or with neither those
+// of who is alive. So a change costs nothing for the watchers of other things.
+func (g *core) watchersOf(c *store.Component, t *store.Tag) *[]store.Observer {
+	switch {
+	case c != nil:
+		return &c.Watchers
+	case t != nil:
+		return &t.Watchers
+	}
+	return &g.lifeWatchers
 }
 
 func (g *core) Begin() { g.depth++ }
@@ -53,6 +75,9 @@ func (g *core) Announce(change store.Change) {
 	}
 	for _, o := range g.observers {
 		o.Observe(change)
+	}
+	for _, w := range *g.watchersOf(change.Component, change.Tag) {
+		w.Observe(change)
 	}
 }
 

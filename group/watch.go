@@ -96,15 +96,16 @@ func (g *core) Watch(kind store.Kind, c *store.Component, t *store.Tag, call fun
 
 func (g *core) watch(w *watcher) (stop func()) {
 	w.group = g
-	g.Observe(w)
+	list := g.watchersOf(w.component, w.tag)
+	g.enlist(list, w)
 	return func() {
 		w.call = nil
-		g.Unobserve(w)
+		g.dismiss(list, w)
 	}
 }
 
 func (w *watcher) Observe(change store.Change) {
-	if change.Kind == w.kind && change.Component == w.component && change.Tag == w.tag {
+	if change.Kind == w.kind {
 		w.run(change.Entity)
 	}
 }
@@ -116,7 +117,7 @@ func (w *watcher) run(e entity.ID) {
 	g := w.group
 	g.watching = true
 	defer func() {
-		g.watching, g.Observed = false, len(g.observers) > 0
+		g.watching, g.Observed = false, g.audience > 0
 		if failure := recover(); g.failure == nil {
 			g.failure = failure
 		}

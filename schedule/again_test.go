@@ -6,8 +6,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
@@ -81,4 +83,42 @@ func TestResetKeepsAResourceThatWasThereBeforeNew(t *testing.T) {
 		require.NoError(t, app.Reset())
 		require.Equal(t, []int{9}, resources.Must[Difficulty](g).Levels)
 	}
+}
+
+func TestALifecycleOverATransientComponentEndsWhenARewindTakesIt(t *testing.T) {
+	type Texture struct{ N int }
+	var d diary
+	sprites := schedule.Plugin{
+		Name: "sprites", World: "ui", Types: []member.Definition{member.Define[Texture]("texture", member.Transient())},
+		Systems: []schedule.System{schedule.Update.System("upload", func(s *schedule.Setup) schedule.Func {
+			commands, score := s.Commands(), schedule.Resource[Score](s)
+			return schedule.Each(s, join.New1[Texture], schedule.Lifecycle[join.Row1[Texture]]{
+				Init: func(_ entity.ID, row join.Row1[Texture]) error { d.note("init %d", row.Get().N); return nil },
+				Done: func(_ entity.ID, row join.Row1[Texture]) error {
+					d.note("done %d", row.Get().N)
+					score.Total++ // neither may reach the game that is brought back
+					commands.Spawn(Position{})
+					return nil
+				},
+			})
+		})},
+	}
+	app := compose(t, playOn, sprites, plugin(failingOnceAt(0)))
+	g := app.Group()
+	g.Spawn(Texture{1})
+	play(t, app, 2)
+	assert.Equal(t, []string{"init 1", "init 1"}, d.take(), "a failed tick undoes transient state too")
+	checkpoints, want := snapshot.NewCheckpoints(g, 1), hash(t, app)
+	require.NoError(t, checkpoints.Take())
+
+	g.Spawn(Texture{2})
+	play(t, app, 1)
+	require.NoError(t, checkpoints.Restore(1))
+	assert.Equal(t, want, hash(t, app))
+	transfer(t, g, g)
+	assert.Equal(t, want, hash(t, app))
+	play(t, app, 1)
+	require.NoError(t, app.Close())
+	assert.Equal(t, []string{"init 2", "done 2", "done 1"}, d.take())
+	assert.Equal(t, 1, g.Len())
 }

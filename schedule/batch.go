@@ -34,10 +34,9 @@ func (p *phase) plan() {
 // add makes s wait for the systems that it conflicts with or is stated to
 // follow, leaving out those that it waits for already through another.
 func (b *batch) add(s *system) {
-	s.batch, s.waitsFor, s.unblocks = b, nil, nil
-	behind := map[*system]bool{}
+	s.batch, s.waitsFor, s.unblocks, s.holdsUp = b, nil, nil, nil
 	for _, earlier := range slices.Backward(b.systems) {
-		if !behind[earlier] {
+		if earlier.holdsUp != s {
 			if !slices.Contains(s.stated, earlier) && !s.access.conflicts(earlier.access) {
 				b.wide = true
 				continue
@@ -45,7 +44,7 @@ func (b *batch) add(s *system) {
 			s.waitsFor, earlier.unblocks = append(s.waitsFor, earlier), append(earlier.unblocks, s)
 		}
 		for _, before := range earlier.waitsFor {
-			behind[before] = true
+			before.holdsUp = s
 		}
 	}
 	slices.Reverse(s.waitsFor)

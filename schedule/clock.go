@@ -34,6 +34,11 @@ func (a *App) Update(dt time.Duration) error {
 	errBefore := a.runFrame(beforeTicks, dt)
 	errTicks := a.catchUp(dt)
 	errAfter := a.runFrame(afterTicks, dt)
+	if a.record.Observed { // the frame may have had no tick, and so no Step
+		a.guard(&watchers, func() error { a.group.ReportWrites(); return nil })
+		a.drain()
+		errAfter = errors.Join(errAfter, a.report())
+	}
 	return errors.Join(errBefore, errTicks, errAfter, a.endFrame())
 }
 
@@ -168,7 +173,7 @@ func (a *App) runTick() {
 	}
 }
 
-// watchers takes the blame for a watcher that panics when a tick ends.
+// watchers takes the blame for a watcher that panics when a tick or a frame ends.
 var watchers = system{System: System{name: "watchers"}}
 
 // Pause stops the ticks after the present one. Frames go on. Like the other

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/schedule"
@@ -162,4 +163,15 @@ func TestImplementingTakesOnTypesThatAreRegisteredLater(t *testing.T) {
 	systems := app.Plan().Phases[0].Systems
 	assert.Equal(t, []string{"schedule_test.Fuse"}, systems[0].Writes)
 	assert.Equal(t, []string{"burn"}, systems[1].After)
+}
+
+func TestAFrameWithoutATickReportsPointerWrites(t *testing.T) {
+	app := newApp(t)
+	g, heard := app.Group(), 0
+	group.OnSet(g, func(_ entity.ID, h Health) { heard += h.Points })
+	e := g.Spawn(Health{})
+	app.Pause()
+	group.Mut[Health](g, e).Points = 7
+	play(t, app, 1)
+	assert.Equal(t, 7, heard)
 }

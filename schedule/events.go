@@ -3,6 +3,7 @@ package schedule
 import (
 	"reflect"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/orrery/orrery/events"
@@ -39,8 +40,8 @@ type outbox interface {
 
 func (w *Writer[T]) attach() {
 	m := w.merger
-	m.writers = append(m.writers, w)
-	slices.SortStableFunc(m.writers, func(a, b *Writer[T]) int { return a.rank - b.rank })
+	at := sort.Search(len(m.writers), func(i int) bool { return m.writers[i].rank > w.rank })
+	m.writers = slices.Insert(m.writers, at, w)
 }
 
 func (w *Writer[T]) detach() {

@@ -74,6 +74,8 @@ func TestChangesNameTheTickAndThePhase(t *testing.T) {
 	changes, err := game().Changes(bytes.NewReader(file.Bytes()), e, "position")
 	require.NoError(t, err)
 	assert.Equal(t, "[{0 } {0 update} {2 update} {2 rollback} {2 update} {3 post-update}]", fmt.Sprint(changes))
+	_, err = game().Changes(bytes.NewReader(file.Bytes()), e, "positron")
+	require.ErrorIs(t, err, schedule.ErrMissing)
 	changes, err = game().Changes(&file, e, "velocity")
 	require.NoError(t, err)
 	assert.Equal(t, "[{0 } {3 post-update}]", fmt.Sprint(changes))

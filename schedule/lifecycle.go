@@ -21,7 +21,9 @@ type Lifecycle[Row any] struct {
 	// Done is called once for each Init that succeeded, with the last values, when
 	// the entity stops matching or the run finishes. Like a watcher it runs within
 	// the change that causes it, beside no other system. A load or a rollback calls
-	// none: it brings back who had begun, as it does everything else.
+	// none: it brings back who had begun, as it does everything else. But if the query
+	// requires a transient component, which no save or checkpoint holds, Done is
+	// called for the entities that a load or a restore takes away.
 	Done func(e entity.ID, row Row) error
 }
 
@@ -184,7 +186,9 @@ func (l *lifecycle) active(e entity.ID) bool {
 		l.rewinds = g.Rewinds
 		clear(l.ended)
 	}
-	if g.Rewinding || l.app.replaying || !l.members.Members.Has(e.Index()) {
+	// A load or a checkpoint does not bring back a transient tag, so its members really end.
+	comesBack := g.Rewinding && (g.Undoing || !l.members.Transient)
+	if comesBack || l.app.replaying || !l.members.Members.Has(e.Index()) {
 		return false
 	}
 	_, ended := l.ended[e]
@@ -231,7 +235,7 @@ func (l *lifecycle) end(e entity.ID) {
 // at once, so nothing may be left in a queue.
 func (l *lifecycle) causedFromOutside() bool {
 	a := l.app
-	return a.record.Watching() && !a.applying && (!a.busy || a.current != nil && a.current != l.system && a.current.exclusive)
+	return a.record.Watching() && !a.applying && (!a.busy || a.record.Rewinding || a.current != nil && a.current != l.system && a.current.exclusive)
 }
 
 func (l *lifecycle) endAll() { l.eachMember(l.end) }

@@ -87,6 +87,7 @@ type system struct {
 
 	// Its place in the batch's graph.
 	waitsFor, unblocks []*system
+	holdsUp            *system // while planning, the last one found to wait for it through another
 	waiting            int
 	endsAt             time.Duration // with a core for each system
 }

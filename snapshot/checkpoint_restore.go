@@ -36,8 +36,8 @@ func (r *restorer) restore(im, fork *image) {
 	g := r.group
 	r.image = im
 	g.Rewinds++
-	g.Rewinding = true
-	defer func() { g.Rewinding = false }()
+	g.Rewinding, g.Undoing = true, im.everything
+	defer func() { g.Rewinding, g.Undoing = false, false }()
 	g.Tick, g.Applied = im.tick, im.applied
 	g.Begin()
 	if g.Observed || fork != im {

@@ -28,7 +28,9 @@ type Component struct {
 	Tracked     bool // every column has Written stamps
 	TrackedAdds bool // every column has Added stamps
 	Watched     bool // Set announces itself as an Assigned change
-	readAt      atomic.Uint64
+	// Watchers are the observers of this component alone.
+	Watchers []Observer
+	readAt   atomic.Uint64
 }
 
 var nowhere handle.Array[Location]

@@ -55,6 +55,8 @@ type Group struct {
 	OnUse func(Access)
 	// Rewinding is true while a load or a restore announces its changes.
 	Rewinding bool
+	// Undoing is true as well if the restore covers local and transient state.
+	Undoing bool
 	// Transactions is where package snapshot keeps its buffers between calls.
 	Transactions any
 
@@ -107,6 +109,7 @@ type Tag struct {
 	ID          int    // position in Group.Tags
 	Group       *Group
 	Public      Opener[Tag] // the *tags.Set
+	Watchers    []Observer  // of this tag alone
 }
 
 // Flip adds or removes the living entity e and announces nothing.
