@@ -39,9 +39,12 @@ type Death struct {
 const (
 	reach         = 30
 	ticksPerBlow  = 6
-	blowsPerSpell = 16
+	blowsPerSpell = 16 // one blow in so many burns, and one chills
+	weakestBlow   = 5
+	blowSpread    = 10
 )
 
+// strike has each unit in its turn hit out at a random spot within reach.
 func strike(s *schedule.Setup) schedule.Func {
 	units := join.New2[join.Read[Position], join.Read[Team]](s.Group)
 	field := schedule.ReadResource[grid](s)
@@ -58,7 +61,7 @@ func strike(s *schedule.Setup) schedule.Func {
 			if !ok {
 				continue
 			}
-			damage.Send(Damage{Unit: enemy, Amount: int16(5 + dice.IntN(10)), By: team.Get()})
+			damage.Send(Damage{Unit: enemy, Amount: int16(weakestBlow + dice.IntN(blowSpread)), By: team.Get()})
 			switch dice.IntN(blowsPerSpell) {
 			case 0:
 				group.QueueSet(commands, enemy, Burning{Until: t.Tick + effectTicks, By: team.Get()})
@@ -70,17 +73,20 @@ func strike(s *schedule.Setup) schedule.Func {
 	}
 }
 
+// burn runs beside strike: systems that send the same event do not conflict.
 func burn(s *schedule.Setup) schedule.Func {
 	burning := join.New1[join.Read[Burning]](s.Group)
 	damage := schedule.NewWriter[Damage](s)
 	return func(schedule.Time) error {
 		for unit, row := range burning.All() {
-			damage.Send(Damage{Unit: unit, Amount: 1, By: row.Get().Get().By})
+			fire := row.Get()
+			damage.Send(Damage{Unit: unit, Amount: 1, By: fire.Get().By})
 		}
 		return nil
 	}
 }
 
+// wound turns damage into lost health, and the last of it into a death.
 func wound(s *schedule.Setup) schedule.Func {
 	damage := schedule.NewReader[Damage](s)
 	deaths := schedule.NewWriter[Death](s)

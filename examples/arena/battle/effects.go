@@ -37,7 +37,7 @@ func wearOff[Effect interface{ ends() uint64 }](s *schedule.Setup) schedule.Func
 	commands := s.Commands()
 	return func(t schedule.Time) error {
 		for unit, row := range affected.All() {
-			if row.Get().Get().ends() <= t.Tick {
+			if effect := row.Get(); effect.Get().ends() <= t.Tick {
 				group.QueueRemove[Effect](commands, unit)
 			}
 		}

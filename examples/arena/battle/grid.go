@@ -36,6 +36,7 @@ func (g grid) enemyAt(p Vec, team Team) (entity.ID, bool) {
 
 func newGrid() grid { return grid{new([rows][columns][Teams]entity.ID)} }
 
+// survey fills the grid afresh.
 func survey(s *schedule.Setup) schedule.Func {
 	units := join.New2[join.Read[Position], join.Read[Team]](s.Group)
 	field := schedule.Resource[grid](s)

@@ -35,7 +35,8 @@ func attachBars(s *schedule.Setup) schedule.Func {
 	commands := s.Commands()
 	return func(schedule.Time) error {
 		for unit, row := range bare.All() {
-			group.QueueSet(commands, unit, HealthBar{Fill: row.Get().Get().fraction()})
+			health := row.Get()
+			group.QueueSet(commands, unit, HealthBar{Fill: health.Get().fraction()})
 		}
 		return nil
 	}

@@ -24,8 +24,13 @@ const (
 	marchSpeed  = 70
 	runSpeed    = 110
 	rallyRadius = 130
+	pushSpeed   = marchSpeed / 8.0 // into an enemy
+	// Close to where it is going, a unit's speed is the distance times this.
+	leaderHaste   = 4
+	followerHaste = 6
 )
 
+// obey notes the players' orders, and points each leader at its team's rally.
 func obey(s *schedule.Setup) schedule.Func {
 	orders := schedule.NewReader[Order](s)
 	rallies := schedule.Resource[Rallies](s)
@@ -63,14 +68,15 @@ func lead(s *schedule.Setup) schedule.Func {
 			way := goal.minus(here)
 			speed := float32(marchSpeed)
 			if _, barred := field.Get().enemyAt(here.plus(way.atMost(cellSize)), team.Get()); barred {
-				speed /= 8
+				speed = pushSpeed
 			}
-			velocity.Vec = way.times(4).atMost(speed)
+			velocity.Vec = way.times(leaderHaste).atMost(speed)
 		}
 		return nil
 	}
 }
 
+// follow sends each follower towards its post beside its leader.
 func follow(s *schedule.Setup) schedule.Func {
 	followers := join.New4[Velocity, join.Read[Position], join.Read[Post], join.Read[group.ChildOf]](s.Group)
 	positions := schedule.ReadKey[Position](s)
@@ -79,7 +85,7 @@ func follow(s *schedule.Setup) schedule.Func {
 			velocity, position, post, child := row.Get()
 			if leader, ok := positions.Get(child.Get().Parent); ok {
 				way := leader.plus(post.Get().Vec).minus(position.Get().Vec)
-				velocity.Vec = way.times(6).atMost(runSpeed)
+				velocity.Vec = way.times(followerHaste).atMost(runSpeed)
 			}
 		}
 		return nil

@@ -31,7 +31,9 @@ type strength int
 const SquadSize = 10
 
 const (
-	squadRadius = 14
+	squadRadius    = 14
+	leaderHealth   = 300
+	followerHealth = 100
 	// How far from its corner a squad appears, as a fraction of the field.
 	deployDepth = 0.46
 	campDepth   = 0.2
@@ -48,7 +50,8 @@ func muster(s *schedule.Setup, depth float32) schedule.Func {
 	return func(schedule.Time) error {
 		var counts [Teams]strength
 		for _, row := range units.All() {
-			counts[row.Get().Get()]++
+			team := row.Get()
+			counts[team.Get()]++
 		}
 		for team := range Team(Teams) {
 			for n := counts[team]; n < wanted.Get(); n += SquadSize {
@@ -59,6 +62,7 @@ func muster(s *schedule.Setup, depth float32) schedule.Func {
 	}
 }
 
+// follower is a bundle: each field is a component.
 type follower struct {
 	Position Position
 	Velocity Velocity
@@ -82,13 +86,13 @@ func newCamp(s *schedule.Setup) camp {
 
 func (c camp) raiseSquad(team Team, depth float32) {
 	at := team.fromCorner(anywhere(c.dice).times(depth))
-	leader := c.commands.Reserve(Position{at}, Velocity{}, Health{300, 300}, team, Goal{anywhere(c.dice)})
+	leader := c.commands.Reserve(Position{at}, Velocity{}, Health{leaderHealth, leaderHealth}, team, Goal{anywhere(c.dice)})
 	c.commands.Tag(leader, c.leaders)
 	for range SquadSize - 1 {
 		post := within(squadRadius, c.dice)
 		c.followers.QueueSpawn(c.commands, follower{
 			Position: Position{at.plus(post).onField()},
-			Health:   Health{100, 100},
+			Health:   Health{followerHealth, followerHealth},
 			Team:     team,
 			Post:     Post{post},
 			Leader:   group.ChildOf{Parent: leader},
