@@ -52,12 +52,13 @@ func (r *Replica) returnAllocator() {
 // seeReferences notes the handles inside values. Their entities may have been
 // hidden, or have lived and died between two captures, and must stay dead.
 func (r *Replica) seeReferences() {
+	limit := r.indexLimit(0)
 	visit := func(c *codec.Codec, values unsafe.Pointer, n int) {
 		if c == nil || !c.HasHandles() {
 			return
 		}
 		_ = c.Remap(values, n, func(e entity.ID) entity.ID { // it fails only if two keys become one
-			if !e.IsLocal() && int(e.Index()) <= r.limits.Index {
+			if !e.IsLocal() && int(e.Index()) <= limit {
 				r.see(e.Index(), e.Generation())
 			}
 			return e

@@ -13,6 +13,7 @@ import (
 // The entities of an old epoch die in an operation of their own, so that what
 // watchers queue about them is not done to new ones with the same handles.
 func (r *Replica) commit() {
+	r.noticeRewind()
 	defer r.advance() // also if a watcher panics
 	if g := r.group; r.newEpoch {
 		g.Begin()
@@ -29,6 +30,7 @@ func (r *Replica) advance() {
 		r.leaveEpoch()
 	}
 	r.cursor, g.Tick, r.applied = Cursor{m.Run, m.Epoch, m.Stream, m.To}, m.Tick, true
+	r.newest = r.cursor
 	r.count++
 	g.Applied = r.count
 	r.commitResources()
@@ -39,7 +41,7 @@ func (r *Replica) advance() {
 	r.kill(r.born)
 	for i, f := range r.flips {
 		if f.tag == nil && len(f.Set) > 0 {
-			r.flips[i].tag = g.NewTag(&store.Definition{Role: store.AsTag, Name: string(f.Name)})
+			r.flips[i].tag = r.createTag(f.Name)
 		}
 	}
 	if len(r.born) > 0 {
@@ -60,8 +62,15 @@ func (r *Replica) advance() {
 	}
 }
 
+func (r *Replica) createTag(name []byte) *store.Tag {
+	if tag := r.tagNamed(name); tag != nil { // a watcher of the old epoch's end has made it
+		return tag
+	}
+	return r.group.NewTag(&store.Definition{Role: store.AsTag, Name: string(name)})
+}
+
 func (r *Replica) leaveEpoch() {
-	if run := r.cursor.run; run != 0 && run != r.message.Run {
+	if run := r.newest.run; run != 0 && run != r.message.Run {
 		r.left = append(r.left[max(0, len(r.left)+1-rememberedRuns):], run)
 	}
 	if !r.cursor.IsZero() || len(r.seen) > 0 {
@@ -125,7 +134,7 @@ func (r *Replica) furnish(h *home) {
 	for _, word := range h.section.Set {
 		born := r.born.At(word.Page)
 		for _, index := range only(word.Page, word.Bits).All() {
-			if born>>(index%64)&1 != 0 && !h.lacksField(i) {
+			if born>>(index%64)&1 != 0 {
 				e := r.group.Entities.Occupant(index)
 				edge := w.Tables.Toggle(w.TableOf(e), h.Component)
 				row := w.Move(e, edge)

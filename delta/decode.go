@@ -23,6 +23,7 @@ const keptBytes = 4 << 20
 type reading struct {
 	fingerprint uint32
 	upgrade     *codec.Upgrade // nil if the types are the same
+	leastBytes  uint64         // that all the fields of one value take in a delta
 }
 
 // home is where a delta's component goes.
@@ -59,7 +60,7 @@ func (r *Replica) match(role store.Role, t deltafile.Type, d *store.Definition) 
 	}
 	ours := describe(d, r.replay)
 	if ours.Named(d.Name).Fingerprint == t.Fingerprint {
-		return reading{fingerprint: t.Fingerprint}, nil
+		return reading{t.Fingerprint, nil, ours.LeastBytes()}, nil
 	}
 	if t.Description == nil {
 		return reading{}, failf(ErrSchema, "%v %q is not the same here and there; CheckSchema says how", role, d.Name)
@@ -77,7 +78,8 @@ func (r *Replica) match(role store.Role, t deltafile.Type, d *store.Definition) 
 	} else if err != nil {
 		return reading{}, failf(ErrSchema, "%v %q: %w", role, d.Name, err)
 	}
-	return reading{t.Fingerprint, upgrade}, nil
+	upgrade.Allowance = &r.allowance
+	return reading{t.Fingerprint, upgrade, theirs.LeastBytes()}, nil
 }
 
 func (r *Replica) homeOf(t deltafile.Type) (*home, error) {
@@ -114,11 +116,13 @@ func (r *Replica) stageComponent(s *deltafile.Section) error {
 		return err
 	}
 	n := s.Set.Len()
-	size := uint64(n) * uint64(h.Size)
-	if size > uint64(r.limits.Bytes-r.unpacked) {
+	if least := uint64(r.countWhole(s.Set)) * h.leastBytes; least > uint64(len(s.Values)) {
+		return failf(ErrCorrupt, "component %q has too few values for its entities", h.Name)
+	}
+	if r.allowance.Spend(n, h.Size) != nil {
 		return failf(ErrLimit, "with component %q the delta unpacks to more than Limits.Bytes, %d", h.Name, r.limits.Bytes)
 	}
-	if r.unpacked += int(size); n > h.room {
+	if n > h.room {
 		h.room = n + n/4
 		h.values = h.Allocate(h.room)
 	}
@@ -126,6 +130,31 @@ func (r *Replica) stageComponent(s *deltafile.Section) error {
 	r.columns = append(r.columns, h)
 	if err := r.decode(h); err != nil {
 		return unreadable("component", h.Name, err)
+	}
+	return r.checkComplete(h)
+}
+
+func (r *Replica) countWhole(rows deltafile.Rows) (n int) {
+	for _, w := range rows {
+		n += bits.OnesCount64(w.Bits & r.message.Whole.At(w.Page))
+	}
+	return n
+}
+
+// checkComplete returns an error unless each whole entity has got every field.
+func (r *Replica) checkComplete(h *home) error {
+	if len(h.partial) == 0 || len(r.message.Whole) == 0 {
+		return nil
+	}
+	i := 0
+	for _, w := range h.section.Set {
+		whole := r.message.Whole.At(w.Page)
+		for _, index := range only(w.Page, w.Bits).All() {
+			if whole>>(index%64)&1 != 0 && h.lacksField(i) {
+				return failf(ErrCorrupt, "component %q lacks a field on the whole entity at index %d", h.Name, index)
+			}
+			i++
+		}
 	}
 	return nil
 }

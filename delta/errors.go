@@ -58,9 +58,10 @@ func failf(kind error, format string, args ...any) error {
 	return kindError{fmt.Errorf("delta: "+format, args...), kind}
 }
 
-// These two are part of normal running, so they cost no allocation.
+// These are part of normal running, so they cost no allocation.
 var (
 	errStale = fmt.Errorf("delta: %w", ErrStale)
+	errLeft  = fmt.Errorf("delta: %w: the replica has left its source for another; to follow it again, close the replica and make a new one", ErrStale)
 	errGap   = fmt.Errorf("delta: %w", ErrGap)
 )
 
@@ -77,6 +78,8 @@ func unreadable(role, name string, err error) error {
 	kind := ErrCorrupt
 	if errors.Is(err, codec.ErrMigration) {
 		kind = ErrSchema
+	} else if errors.Is(err, codec.ErrGrowth) {
+		kind = ErrLimit
 	}
 	return failf(kind, "%w", savefile.Locate(role, name, nil, err))
 }

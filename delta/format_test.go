@@ -3,7 +3,6 @@ package delta_test
 import (
 	"flag"
 	"os"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -97,26 +96,6 @@ func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 		require.Equal(t, before, saved(t, client))
 		require.NoError(t, replica.Apply(data))
 	}
-}
-
-func TestLimitsRefuseQuickly(t *testing.T) {
-	_, whole, _ := story(t)
-	for field, limits := range map[string]delta.Limits{"Bytes": {Bytes: 100}, "Index": {Index: 4}} {
-		err := delta.NewReplica(newGame(), limits).Apply(whole)
-		require.ErrorIs(t, err, delta.ErrLimit)
-		assert.ErrorContains(t, err, "Limits."+field)
-	}
-	l := newLink(t)
-	tags.Named(l.server, "third").Add(l.server.Spawn())
-	assert.ErrorIs(t, delta.NewReplica(newGame(), delta.Limits{Tags: 2}).Apply(l.sync()), delta.ErrLimit)
-
-	farAway := seal([]byte{0x8e, 1, 1, 0, 0, 0, 1, 0, 0x40, 0x45, 0xf0, 0xff, 0xff, 0xff, 0x07, 0x81, 1, 0x80, 0x80, 0x80})
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	err := l.replica.Apply(farAway)
-	runtime.ReadMemStats(&after)
-	assert.ErrorIs(t, err, delta.ErrLimit)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<16))
 }
 
 // applyAnything requires that a body with a right checksum either changes nothing

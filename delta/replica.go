@@ -25,6 +25,7 @@ type Replica struct {
 	closed  bool
 
 	cursor Cursor
+	newest Cursor   // the last that was not zero, which a rewind leaves alone
 	left   []uint64 // the runs of earlier sources
 	loads  uint64   // Group.Loads when the cursor was right
 	count  uint64   // Group.Applied then
@@ -42,16 +43,6 @@ type ReplicaOption interface{ applyReplica(*Replica) }
 type replicaOption func(*Replica)
 
 func (o replicaOption) applyReplica(r *Replica) { o(r) }
-
-// Limits bounds what a delta can make a replica allocate, and is a
-// [ReplicaOption]. A zero field stands for its default.
-type Limits struct {
-	Bytes int // of a delta, and of its components once unpacked; 1 GiB
-	Index int // the highest index of an entity; 4,194,303
-	Tags  int // how many tags may exist before a delta can create no more; 1,024
-}
-
-func (l Limits) applyReplica(r *Replica) { r.limits = l }
 
 // StartAt says that the group holds the state at c already, as it does after
 // loading a snapshot that was saved with that cursor.
@@ -82,7 +73,7 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 	for _, opt := range opts {
 		opt.applyReplica(r)
 	}
-	r.limits = Limits{cmp.Or(r.limits.Bytes, 1<<30), cmp.Or(r.limits.Index, 1<<22-1), cmp.Or(r.limits.Tags, 1024)}
+	r.limits, r.newest = r.limits.withDefaults(), r.cursor
 	r.group.Replica, r.loads, r.count = true, r.group.Loads, r.group.Applied
 	r.takeAllocator()
 	return r
@@ -104,6 +95,10 @@ func (r *Replica) Cursor() Cursor {
 // Queries, logs, watchers and further sources see the changes as they see local
 // ones; a value that arrives unchanged is not written. Local entities stay, and so
 // do transient, private and undeclared components on entities that survive.
+//
+// Sources have no order, so a whole state from an unknown one is taken to be the
+// newest, and the source before it is stale from then on. If that was wrong, close
+// the replica and make a new one.
 func (r *Replica) Apply(data []byte) error {
 	if r.closed {
 		return failf(ErrClosed, "the replica is closed")
@@ -111,7 +106,6 @@ func (r *Replica) Apply(data []byte) error {
 	if len(data) > r.limits.Bytes {
 		return failf(ErrLimit, "the delta has %d bytes, and Limits.Bytes is %d", len(data), r.limits.Bytes)
 	}
-	r.noticeRewind()
 	r.applied = false
 	m := &r.message
 	body, err := m.ParseHeader(data)
@@ -121,8 +115,7 @@ func (r *Replica) Apply(data []byte) error {
 	if err := r.admit(m.Header); err != nil {
 		return err
 	}
-	g := r.group
-	if err := m.ParseBody(&body, r.limits.Tags+len(g.Tags)+len(r.ignored)+len(g.Components)+len(g.Resources)*(len(g.Worlds)+1)); err != nil {
+	if err := m.ParseBody(&body, r.mostTypes()); err != nil {
 		return fmt.Errorf("delta: %w", err)
 	}
 	defer r.release()
@@ -135,11 +128,13 @@ func (r *Replica) Apply(data []byte) error {
 
 // admit returns an error unless a delta can take the replica forward.
 func (r *Replica) admit(h deltafile.Header) error {
-	at := r.cursor
+	at := r.Cursor()
 	switch sameRun := h.Run == at.run; {
 	case sameRun && cmp.Or(cmp.Compare(h.To, at.seq), cmp.Compare(h.Stream, at.stream)) <= 0,
-		!sameRun && slices.Contains(r.left, h.Run):
+		h.Run == r.newest.run && h.Epoch < r.newest.epoch:
 		return errStale
+	case !sameRun && slices.Contains(r.left, h.Run):
+		return errLeft
 	case h.From > 0 && (!sameRun || h.Epoch != at.epoch || h.Stream != at.stream || h.From > at.seq):
 		return errGap
 	}
@@ -147,11 +142,9 @@ func (r *Replica) admit(h deltafile.Header) error {
 }
 
 func (r *Replica) noticeRewind() {
-	if r.count != r.group.Applied {
-		r.cursor = Cursor{}
-	}
+	r.cursor = r.Cursor()
 	if r.loads != r.group.Loads {
-		r.loads, r.cursor = r.group.Loads, Cursor{}
+		r.loads = r.group.Loads
 		r.takeAllocator()
 	}
 }

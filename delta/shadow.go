@@ -42,9 +42,12 @@ func sends(d *store.Definition, private bool) bool {
 	return (d.Declared || d.Role == store.AsTag) && !d.Transient && (private || !d.Private)
 }
 
+// observer keeps Observe out of the methods of Source, which embeds a shadow.
+type observer shadow
+
 // Observe notes where the next scan must look. Gained components need no note,
 // as they are stamped as written.
-func (s *shadow) Observe(c store.Change) {
+func (s *observer) Observe(c store.Change) {
 	var t *track
 	switch c.Kind {
 	case store.Spawned, store.Despawned:

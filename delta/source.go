@@ -63,7 +63,7 @@ func NewSource(g *group.Group, opts ...SourceOption) *Source {
 	s.now.run, s.loads = rand.Uint64()|1<<63, s.group.Loads
 	s.err = failf(ErrCursor, "nothing has been captured; call Source.Capture first")
 	s.all = &View{source: s, base: shown, wantedBase: shown, loads: s.loads}
-	s.group.Observe(&s.shadow)
+	s.group.Observe((*observer)(&s.shadow))
 	return s
 }
 
@@ -115,7 +115,7 @@ func (s *Source) Trim(oldest Cursor) {
 // Close stops following the group and lets go of the copy. It needs the group to itself.
 func (s *Source) Close() {
 	if s.all != nil {
-		s.group.Unobserve(&s.shadow)
+		s.group.Unobserve((*observer)(&s.shadow))
 		s.shadow, s.all, s.err = shadow{}, nil, failf(ErrClosed, "the source is closed")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -17,10 +18,10 @@ type staged struct {
 	columns   []*home
 	flips     []stagedTag
 	resources []stagedResource
-	unpacked  int            // bytes
-	born      deltafile.Rows // the whole entities that the group lacks
-	kept      deltafile.Rows // and those that it has
-	doomed    deltafile.Rows // scratch
+	allowance codec.Allowance // what is left of Limits.Bytes for unpacked values
+	born      deltafile.Rows  // the whole entities that the group lacks
+	kept      deltafile.Rows  // and those that it has
+	doomed    deltafile.Rows  // scratch
 	applied   bool
 
 	resourceHomes []*resourceHome
@@ -40,14 +41,15 @@ func scopesOf(g *store.Group) iter.Seq[*store.Scope] {
 }
 
 func (r *Replica) stage() error {
-	m := &r.message
-	r.newEpoch = m.Run != r.cursor.run || m.Epoch != r.cursor.epoch
+	m, at := &r.message, r.Cursor()
+	r.newEpoch = m.Run != at.run || m.Epoch != at.epoch
 	for _, h := range r.columns {
 		h.section = nil
 	}
-	r.columns, r.flips, r.resources, r.unpacked = r.columns[:0], r.flips[:0], r.resources[:0], 0
-	if last := m.Whole.End() - 1; last > r.limits.Index {
-		return failf(ErrLimit, "an entity has index %d, and Limits.Index is %d", last, r.limits.Index)
+	r.columns, r.flips, r.resources = r.columns[:0], r.flips[:0], r.resources[:0]
+	r.allowance = codec.Allowance(r.limits.Bytes)
+	if last, limit := m.Whole.End()-1, r.indexLimit(len(m.Generations)); last > limit {
+		return failf(ErrLimit, "an entity has index %d, and Limits.Index is %d", last, limit)
 	}
 	r.born, r.kept = r.born[:0], r.kept[:0]
 	for i, index := range m.Whole.All() {
@@ -119,7 +121,10 @@ func (r *Replica) stageTags() error {
 		}
 		r.flips = append(r.flips, stagedTag{s, tag})
 	}
-	return nil
+	if len(r.flips) == 0 {
+		return nil
+	}
+	return r.checkTagBytes(len(r.group.Tags) + created)
 }
 
 func (r *Replica) tagNamed(name []byte) *store.Tag {

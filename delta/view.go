@@ -81,6 +81,9 @@ func (v *View) Hide(e entity.ID) bool { return v.ask(e, hidden) }
 // ShowAll puts every entity in the view, also those yet to be spawned, and undoes
 // earlier calls of Hide and Own. If the view was not like that, the next deltas
 // are whole states.
+//
+// A load or a rewind can bring back an entity that the view has forgotten, which
+// is then shown unless it is hidden again. [View.ShowOnly] has no such risk.
 func (v *View) ShowAll() { v.restart(shown) }
 
 // HideAll empties the view. After ShowAll, the next deltas are whole states.

@@ -83,7 +83,10 @@ func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error)
 		names[t.role] = append(names[t.role], t.name)
 	}
 	dropped := delta.Dropped{Components: names[store.AsComponent], Resources: names[store.AsResource], Tags: names[store.AsTag]}
-	limits := delta.Limits{Bytes: int(max(config.limits.Bytes, config.limits.Decompressed)), Index: config.limits.Index, Tags: math.MaxInt32 / 2}
+	limits := delta.Limits{
+		Bytes: int(max(config.limits.Bytes, config.limits.Decompressed)), Index: config.limits.Index,
+		Tags: math.MaxInt, TagBytes: int(min(config.limits.TagBytes, math.MaxInt)),
+	}
 	return &Player{
 		replica: delta.NewReplica(g, delta.StartAt(cursor), delta.ForReplay(dropped), limits),
 		records: deltafile.RecordReader{In: bufio.NewReader(r), Limit: config.limits.Bytes},

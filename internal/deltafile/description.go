@@ -41,6 +41,14 @@ func (d Description) Append(buf []byte) []byte {
 	return buf
 }
 
+// LeastBytes returns a size that no value with all of its fields is below.
+func (d Description) LeastBytes() uint64 {
+	if d.Grids != nil {
+		return d.Shape.MinRowSize() / 8 // a float64 may take one byte
+	}
+	return d.Shape.MinRowSize()
+}
+
 // ParseDescription reads what [Description.Append] wrote.
 func ParseDescription(data []byte) (Description, error) {
 	r := wire.NewReader(data)
