@@ -1,3 +1,5 @@
+//go:build !js
+
 // Arena plays a seeded battle with no window. A replica follows it by deltas, and
 // half way a saved copy joins in. It fails unless both end equal to the original.
 //
