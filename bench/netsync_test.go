@@ -73,7 +73,7 @@ func newServedWorld(b *testing.B, clients, entities, viewed int) *servedWorld {
 
 // deliver returns when every client has applied the last state and the server knows it.
 func (w *servedWorld) deliver(b *testing.B) {
-	for ; slices.ContainsFunc(w.server.Stats(), func(s netsync.ClientStats) bool { return s.Lag > 0 }); runtime.Gosched() {
+	for ; slices.ContainsFunc(w.server.Stats(), func(s netsync.ConnectionStats) bool { return s.Lag > 0 }); runtime.Gosched() {
 		for _, client := range w.clients {
 			require.NoError(b, client.Update())
 			require.NoError(b, client.Err())

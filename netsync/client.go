@@ -48,7 +48,7 @@ type Client struct {
 	maxMessage int // the server's
 	clock      serverClock
 	recorders  []func(clock time.Duration, first bool)
-	stats      Stats
+	stats      ClientStats
 }
 
 // NewClient makes g a replica of the server that dial reaches, so that what g

@@ -48,6 +48,9 @@ func Broadcast[T any](g events.Host, event T) { SendTo(g, Everyone, event) }
 
 // Event declares a type of event that crosses the network. The server and its
 // clients are given the same list.
+//
+// On a connection each event arrives once, and those of one type in order. There
+// is no order between types: events that must keep one need to share a type.
 type Event struct {
 	name       string
 	fromClient bool

@@ -221,10 +221,10 @@ func (r *rig) settle() {
 	})
 }
 
-func (r *rig) stats(p *player) netsync.ClientStats {
+func (r *rig) stats(p *player) netsync.ConnectionStats {
 	r.Helper()
 	all := r.server.Stats()
-	at := slices.IndexFunc(all, func(s netsync.ClientStats) bool { return s.Client == p.ID() })
+	at := slices.IndexFunc(all, func(s netsync.ConnectionStats) bool { return s.Client == p.ID() })
 	require.GreaterOrEqual(r, at, 0, "the server does not list the client")
 	return all[at]
 }

@@ -123,7 +123,7 @@ func (s *session) heldBytes() (n int) {
 	return n
 }
 
-func (s *session) addBytes(stats *Stats) {
+func (s *session) addBytes(stats *ClientStats) {
 	if s.line != nil {
 		stats.BytesSent += s.line.sent.Load()
 		stats.BytesReceived += s.line.received.Load()

@@ -2,9 +2,9 @@ package netsync
 
 import "time"
 
-// ClientStats describes one client, as its server sees it. Bytes are those of
-// messages, without what the transport adds.
-type ClientStats struct {
+// ConnectionStats describes one client's connection, as the server sees it. Bytes are
+// those of messages, without what the transport adds.
+type ConnectionStats struct {
 	Client        ClientID
 	Name          string
 	Addr          string
@@ -16,14 +16,14 @@ type ClientStats struct {
 	WholeStates   int // 0 if the client resumed where it left off, else normally 1
 }
 
-// Stats describes each client, in the order in which they joined.
-func (s *Server) Stats() []ClientStats {
-	stats := make([]ClientStats, len(s.peers))
+// Stats describes the connection of each client, in the order in which they joined.
+func (s *Server) Stats() []ConnectionStats {
+	stats := make([]ConnectionStats, len(s.peers))
 	for i, p := range s.peers {
 		p.mu.Lock()
 		roundTrip, acked := p.roundTrip, max(p.acked, p.joined)
 		p.mu.Unlock()
-		stats[i] = ClientStats{
+		stats[i] = ConnectionStats{
 			Client: p.id, Name: p.name, Addr: p.line.conn.RemoteAddr(),
 			RoundTrip: roundTrip, Lag: int(s.update - acked),
 			BytesSent: p.line.sent.Load(), BytesReceived: p.line.received.Load(),
@@ -33,8 +33,8 @@ func (s *Server) Stats() []ClientStats {
 	return stats
 }
 
-// Stats describes a client, as it sees itself, over all its connections.
-type Stats struct {
+// ClientStats describes a [Client] over all its connections.
+type ClientStats struct {
 	RoundTrip     time.Duration // as the server last reported it
 	ServerTick    uint64        // the tick of the last state applied
 	BytesSent     int64
@@ -45,7 +45,7 @@ type Stats struct {
 }
 
 // Stats describes the client.
-func (c *Client) Stats() Stats {
+func (c *Client) Stats() ClientStats {
 	stats := c.stats
 	if c.session != nil {
 		c.session.addBytes(&stats)
