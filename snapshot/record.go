@@ -9,6 +9,8 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // WithCursor stores in the file the cursor at which it was saved, usually that of
@@ -21,20 +23,23 @@ func WithCursor(c delta.Cursor) SaveOption {
 // each call of Record. It includes private data and quantizes nothing, so it serves
 // as an incremental autosave and as a replay. [NewPlayer] and [Replay] read it.
 type Recorder struct {
-	w      io.Writer
-	group  *group.Group
-	source *delta.Source
-	cursor delta.Cursor
-	limit  int64
-	delta  []byte
-	record []byte
-	err    error // after which the file cannot go on
+	w       io.Writer
+	group   *group.Group
+	source  *delta.Source
+	cursor  delta.Cursor
+	handles handle.Range // the allocator as of the last record
+	limit   int64
+	freed   []byte
+	delta   []byte
+	record  []byte
+	err     error // after which the file cannot go on
 }
 
 // NewRecorder saves g to w and returns the recorder that continues the file. It
 // needs the group to itself.
 func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
 	r := &Recorder{w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), limit: newSaveConfig(opts).limits.Bytes}
+	r.handles = sharedHandles(g)
 	var err error
 	if r.cursor, err = r.source.Capture(); err == nil {
 		err = Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor))...)
@@ -63,20 +68,29 @@ func (r *Recorder) Record(phase string) error {
 	if r.delta = data; err != nil {
 		return fromDelta(err)
 	}
-	if size := max(len(data), len(phase)); int64(size) > r.limit {
+	allocation := deltafile.Between(&r.handles, &store.Open(r.group).Entities.Shared, r.freed)
+	r.freed = allocation.Freed
+	if size := max(len(data), len(phase), len(r.freed)); int64(size) > r.limit {
 		return public(failf(ErrLimit, "a record takes %d bytes, and Limits.Bytes is %d", size, r.limit))
 	}
-	r.record = deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data}.Append(r.record[:0])
+	r.record = deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data, Allocation: allocation}.Append(r.record[:0])
 	if _, err := r.w.Write(r.record); err != nil {
 		r.err = public(fmt.Errorf("recording: %w", err))
 		return r.err
 	}
 	r.cursor = next
+	allocation.Apply(&r.handles)
 	return nil
 }
 
 // Close stops following the group. It writes nothing, and leaves the writer open.
 func (r *Recorder) Close() { r.source.Close() }
+
+// sharedHandles copies the state of g's allocator.
+func sharedHandles(g *group.Group) handle.Range {
+	shared := &store.Open(g).Entities.Shared
+	return handle.Range{Issued: shared.Issued, Free: slices.Clone(shared.Free)}
+}
 
 // fromDelta gives an error of package delta the kind that it has in this package.
 func fromDelta(err error) error {

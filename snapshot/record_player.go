@@ -11,6 +11,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -28,7 +29,12 @@ type Label struct {
 // Player replays a recording into a group, record by record. Until it is closed
 // the group is a replica, as delta.Replica describes. To go back, make a new one.
 type Player struct {
+	group   *store.Group // nil once closed
 	replica *delta.Replica
+	cursor  delta.Cursor // of the last record that was applied
+	handles handle.Range // the recorded game's allocator then
+	loads   uint64       // and Group.Loads
+	index   int          // the highest allowed
 	records deltafile.RecordReader
 	next    deltafile.Record
 	peeked  bool
@@ -87,7 +93,9 @@ func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error)
 		Bytes: int(max(config.limits.Bytes, config.limits.Decompressed)), Index: config.limits.Index,
 		Tags: math.MaxInt, TagBytes: int(min(config.limits.TagBytes, math.MaxInt)),
 	}
+	handles := sharedHandles(g) // before the replica empties the free list
 	return &Player{
+		group: store.Open(g), cursor: cursor, handles: handles, loads: store.Open(g).Loads, index: config.limits.Index,
 		replica: delta.NewReplica(g, delta.StartAt(cursor), delta.ForReplay(dropped), limits),
 		records: deltafile.RecordReader{In: bufio.NewReader(r), Limit: config.limits.Bytes},
 	}, nil
@@ -112,10 +120,14 @@ func (p *Player) Next() (Label, error) {
 	if err != nil {
 		return label, err
 	}
+	if err := p.next.Check(&p.handles, p.index); err != nil {
+		return label, p.explain(err)
+	}
 	if err := p.replica.Apply(p.next.Delta); err != nil {
 		return label, p.explain(err)
 	}
-	p.peeked = false
+	p.next.Apply(&p.handles)
+	p.cursor, p.loads, p.peeked = p.replica.Cursor(), p.group.Loads, false
 	p.played++
 	return label, nil
 }
@@ -138,9 +150,22 @@ func (p *Player) PlayTo(tick uint64) error {
 func (p *Player) Changed(e entity.ID, name string) bool { return p.replica.Touched(e, name) }
 
 // Close makes the group an authority again, so that the game can go on from here.
-// It reuses no handle that the recording has named, but the order of rows and of
-// new handles may differ from the recorded game's.
-func (p *Player) Close() { p.replica.Close() }
+// It issues the handles that the recorded game would have issued next, but its rows
+// may be in another order.
+//
+// If the group was loaded or rewound meanwhile, or the recorded handles contradict
+// its entities, it only avoids the handles that it has seen.
+func (p *Player) Close() {
+	if p.group == nil {
+		return
+	}
+	intact := p.loads == p.group.Loads && p.replica.Cursor() == p.cursor
+	p.replica.Close()
+	if a := &p.group.Entities; intact && deltafile.Fits(&p.handles, a.Generations.Shared) {
+		a.Shared.Issued, a.Shared.Free = p.handles.Issued, p.handles.Free
+	}
+	p.group = nil
+}
 
 func (p *Player) explain(err error) error {
 	if errors.Is(err, io.EOF) {

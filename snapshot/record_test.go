@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +15,9 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
@@ -200,4 +205,58 @@ func TestAReplicaGoesOnFromASnapshotsCursor(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, delta.NewReplica(client, delta.StartAt(cursor)).Apply(data))
 	assert.NoError(t, delta.Compare(server, client))
+}
+
+func TestAGameGoesOnFromARecordingWithTheSameHandles(t *testing.T) {
+	r, g := rand.New(rand.NewPCG(1, 2)), tapedGame()
+	living := g.SpawnN(8)
+	var file bytes.Buffer
+	recorder, err := snapshot.NewRecorder(&file, g)
+	require.NoError(t, err)
+	for range 40 {
+		for range r.IntN(9) { // some live and die between two records
+			living = append(living, g.SpawnN(r.IntN(3))...)
+			for n := r.IntN(3); n > 0 && len(living) > 0; n-- {
+				i := r.IntN(len(living))
+				g.Despawn(living[i])
+				living = slices.Delete(living, i, i+1)
+			}
+		}
+		require.NoError(t, recorder.Record(""))
+		continued, original := tapedGame(), tapedGame()
+		require.NoError(t, snapshot.Replay(bytes.NewReader(file.Bytes()), continued))
+		var state bytes.Buffer
+		require.NoError(t, snapshot.Save(&state, g))
+		require.NoError(t, snapshot.Load(&state, original))
+		require.Equal(t, original.SpawnN(30), continued.SpawnN(30))
+	}
+}
+
+// FuzzReplay gives a record's parts right checksums, so that they are read.
+func FuzzReplay(f *testing.F) {
+	golden, err := os.ReadFile("testdata/recording-v1.cbor")
+	require.NoError(f, err)
+	rest := bytes.NewReader(golden)
+	_, err = savefile.Read(rest, savefile.Limits{})
+	require.NoError(f, err)
+	start, records := golden[:len(golden)-rest.Len()], deltafile.RecordReader{In: rest, Limit: 1 << 20}
+	for r, err := records.Next(); err == nil; r, err = records.Next() {
+		m := deltafile.Message{}
+		require.NoError(f, m.Parse(r.Delta))
+		head := m.Append(nil)
+		m.From = 1 // so that each follows the snapshot
+		f.Add(append(m.Append(nil), r.Delta[len(head):len(r.Delta)-wire.ChecksumSize]...), uint8(r.Issued), uint8(r.Kept), bytes.Clone(r.Freed))
+	}
+	f.Fuzz(func(t *testing.T, body []byte, issued, kept uint8, freed []byte) {
+		allocation := deltafile.Allocation{Issued: uint64(issued), Kept: uint64(kept), Freed: freed}
+		file := deltafile.Record{Delta: wire.Seal(bytes.Clone(body), 0), Allocation: allocation}.Append(bytes.Clone(start))
+		g := tapedGame()
+		if snapshot.Replay(bytes.NewReader(file), g, snapshot.Limits{Index: 1 << 10}) != nil {
+			require.Equal(t, 2, g.Len())
+		}
+		g.SpawnN(4)
+		var state bytes.Buffer
+		require.NoError(t, snapshot.Save(&state, g))
+		require.NoError(t, snapshot.Load(&state, tapedGame()))
+	})
 }

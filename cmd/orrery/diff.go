@@ -23,22 +23,15 @@ func (t *tool) diff(operands []string) error {
 	if operands[0] == "-" && operands[1] == "-" {
 		return exitError{exitTrouble, errors.New("only one of the two files can be standard input")}
 	}
-	var (
-		files    [2]*savefile.File
-		entities [2][]savefile.Entity
-	)
+	var sides [2]side
 	for i, path := range operands {
-		err := t.withSnapshot(path, func(f *savefile.File) (err error) {
-			files[i] = f
-			entities[i], err = f.Entities(t.limits)
-			return cmp.Or(err, f.Verify(t.limits))
-		})
+		err := t.withRecording(path, sides[i].read)
 		if err != nil {
 			return exitError{exitTrouble, err}
 		}
 	}
 	d := differ{out: bufio.NewWriter(t.stdout)}
-	d.files(files[0], files[1], entities)
+	d.files(&sides[0], &sides[1])
 	if err := cmp.Or(d.err, d.out.Flush()); err != nil {
 		return exitError{exitTrouble, err}
 	}
@@ -46,6 +39,30 @@ func (t *tool) diff(operands []string) error {
 		return exitError{code: exitFailed}
 	}
 	return nil
+}
+
+// side is what diff compares: a snapshot, or the end of a recording.
+type side struct {
+	savefile.File // whose Slots, Tables and Tags are those of the snapshot
+	entities      []savefile.Entity
+	issued        int
+	ordered       bool // false after a record, which has no order of rows
+}
+
+func (s *side) read(r *recording) error {
+	state, err := r.play()
+	if err != nil {
+		return err
+	}
+	if s.File = *r.File; state == nil {
+		s.issued, s.ordered = len(r.Slots), true
+		s.entities, err = r.Entities(r.limits)
+		return err
+	}
+	s.Tick, s.Components, s.Resources = state.Tick, state.Components, state.Resources
+	s.issued, s.Free = int(state.Allocator.Issued), state.Allocator.Free
+	s.entities, err = state.Entities()
+	return err
 }
 
 // differ prints a line for each difference: "-" only in A, "+" only in B, "~" changed.
@@ -86,7 +103,7 @@ func presence[T any](d *differ, name string, a, b *T) {
 	}
 }
 
-func (d *differ) files(a, b *savefile.File, entities [2][]savefile.Entity) {
+func (d *differ) files(a, b *side) {
 	if a.Tick != b.Tick {
 		d.printf("~ tick: %d -> %d", a.Tick, b.Tick)
 	}
@@ -97,7 +114,7 @@ func (d *differ) files(a, b *savefile.File, entities [2][]savefile.Entity) {
 				d.types("component "+(*a).Name, *a, *b)
 			}
 		})
-	merge(entities[0], entities[1], func(a, b savefile.Entity) int { return entity.Compare(a.ID, b.ID) }, d.entity)
+	merge(a.entities, b.entities, func(a, b savefile.Entity) int { return entity.Compare(a.ID, b.ID) }, d.entity)
 	merge(a.Resources, b.Resources, savefile.CompareResources, func(a, b *savefile.Resource) {
 		d.described("resource "+resourceName(*cmp.Or(a, b)), valueOf(a), valueOf(b))
 	})
@@ -114,11 +131,11 @@ func valueOf(r *savefile.Resource) *savefile.Value {
 }
 
 // future reports what makes games with equal contents go on differently.
-func (d *differ) future(a, b *savefile.File) {
-	if len(a.Slots) != len(b.Slots) || !slices.Equal(a.Free, b.Free) {
+func (d *differ) future(a, b *side) {
+	if a.issued != b.issued || !slices.Equal(a.Free, b.Free) {
 		d.printf("~ allocator: the next handles differ")
 	}
-	if !slices.EqualFunc(a.Tables, b.Tables, func(a, b savefile.Table) bool { return slices.Equal(a.Entities, b.Entities) }) {
+	if a.ordered && b.ordered && !slices.EqualFunc(a.Tables, b.Tables, func(a, b savefile.Table) bool { return slices.Equal(a.Entities, b.Entities) }) {
 		d.printf("~ order: the rows are in other tables or in another order")
 	}
 }

@@ -1,12 +1,36 @@
 package main
 
-import "flag"
+import (
+	"bufio"
+	"errors"
+	"flag"
+
+	"github.com/orrery/orrery/internal/deltafile"
+)
 
 func init() {
 	commands["dump"] = command{"FILE", "write the file as JSON to standard output",
 		func(*flag.FlagSet) func(*tool, []string) error { return (*tool).dump }}
 }
 
+// dump writes a snapshot as a JSON document, and each record after it as one more
+// on a line of its own.
 func (t *tool) dump(operands []string) error {
-	return t.withInput(operands[0], t.dumpFile)
+	return t.withRecording(operands[0], func(r *recording) error {
+		if err := r.WriteJSON(t.stdout, t.limits); err != nil || r.Cursor == nil {
+			return err
+		}
+		out, dumper := bufio.NewWriter(t.stdout), deltafile.Dumper{Living: map[uint32]uint32{}}
+		for e := range r.Living() {
+			dumper.Living[e.Index()] = e.Generation()
+		}
+		err := r.each(func(record deltafile.Record) error {
+			line, err := dumper.JSON(record)
+			if err == nil {
+				_, err = out.Write(line)
+			}
+			return err
+		})
+		return errors.Join(err, out.Flush())
+	})
 }

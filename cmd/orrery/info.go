@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/savefile"
 )
 
@@ -18,8 +19,9 @@ func init() {
 }
 
 func (t *tool) info(operands []string) error {
-	return t.withSnapshot(operands[0], func(f *savefile.File) error {
-		overview, err := overviewRows(f)
+	return t.withRecording(operands[0], func(r *recording) error {
+		f := r.File
+		overview, err := overviewRows(r)
 		if err != nil {
 			return err
 		}
@@ -35,10 +37,15 @@ func (t *tool) info(operands []string) error {
 	})
 }
 
-func overviewRows(f *savefile.File) ([][]any, error) {
-	kind := "snapshot"
+func overviewRows(r *recording) ([][]any, error) {
+	f, kind, last := r.File, "snapshot", r.Tick
+	if err := r.each(func(record deltafile.Record) error { last = record.Tick; return nil }); err != nil {
+		return nil, err
+	}
 	if f.Partial {
 		kind = "prefab"
+	} else if r.records > 0 {
+		kind = "recording"
 	}
 	if f.Compressed {
 		kind += ", compressed"
@@ -46,6 +53,9 @@ func overviewRows(f *savefile.File) ([][]any, error) {
 	rows := [][]any{
 		{"kind", kind}, {"format", savefile.Version}, {"tick", f.Tick},
 		{"entities", f.Len()}, {"free handles", len(f.Free)}, {"tables", len(f.Tables)},
+	}
+	if r.records > 0 {
+		rows = append(rows, []any{"records", r.records}, []any{"last tick", last})
 	}
 	if f.Header == nil {
 		return rows, nil

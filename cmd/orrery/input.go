@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"github.com/orrery/orrery/internal/savefile"
 )
 
 // withInput calls read with the named file, or for "-" with standard input, and
@@ -24,15 +22,4 @@ func (t *tool) withInput(path string, read func(io.Reader) error) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
-}
-
-// withSnapshot calls use with the one snapshot in the named file.
-func (t *tool) withSnapshot(path string, use func(*savefile.File) error) error {
-	return t.withInput(path, func(r io.Reader) error {
-		f, err := savefile.ReadOnly(r, t.limits)
-		if err != nil {
-			return err
-		}
-		return use(f)
-	})
 }

@@ -1,10 +1,20 @@
 package main
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/snapshot"
+	"github.com/orrery/orrery/tags"
 )
 
 func TestDumpWritesALineForEachRecord(t *testing.T) {
@@ -22,4 +32,49 @@ func TestDumpWritesALineForEachRecord(t *testing.T) {
 	assert.Equal(t, exitFailed, torn.run([]string{"dump", "-"}))
 	assert.Equal(t, strings.TrimSuffix(whole, last), stdout.String())
 	assert.Contains(t, stderr.String(), "record 3: the recording ends inside a record")
+}
+
+func TestInfoVerifyAndDiffReadARecordingToItsEnd(t *testing.T) {
+	type (
+		Spot  struct{ X, Y float32 }
+		Loot  struct{ Items []string }
+		Round struct{ N int }
+	)
+	g := group.New()
+	g.Register(member.Define[Spot]("spot"), member.Define[Loot]("loot"), member.DefineResource[Round]("round"))
+	es := g.SpawnN(3, Spot{1, 2})
+	var tape, start bytes.Buffer
+	require.NoError(t, snapshot.Save(&start, g))
+	recorder, err := snapshot.NewRecorder(&tape, g)
+	require.NoError(t, err)
+	var ends []int
+	save := filepath.Join(t.TempDir(), "save")
+	for _, change := range []func(){
+		func() { group.Mut[Spot](g, es[0]).Y++; tags.Named(g, "red").Add(es[1]); resources.Insert(g, Round{1}) },
+		func() { require.NoError(t, snapshot.Load(&start, g)); tags.Named(g, "blue").Add(es[1]) },
+		func() {
+			g.Despawn(es[2])
+			g.Spawn(Loot{[]string{"axe"}})
+			g.Despawn(g.Spawn())
+			resources.Insert(g, Round{2})
+		},
+		func() { group.Remove[Spot](g, es[0]); tags.Named(g, "blue").Remove(es[1]); resources.Remove[Round](g) },
+	} {
+		change()
+		g.Step()
+		require.NoError(t, recorder.Record(""))
+		var now bytes.Buffer
+		require.NoError(t, snapshot.Save(&now, g))
+		require.NoError(t, os.WriteFile(save, now.Bytes(), 0o600))
+		assert.Empty(t, succeed(t, tape.String(), "diff", "-", save))
+		ends = append(ends, tape.Len())
+	}
+	whole := tape.String()
+	assert.Contains(t, orrery(whole[:ends[2]], "diff", "-", save).stdout, "- 1v1 tag blue")
+	assert.Equal(t, "ok: 3 entities at tick 3, after 4 records\n", succeed(t, whole, "verify", "-"))
+	assert.Regexp(t, `(?s)kind +recording\n.*records +4\nlast tick +3\n`, succeed(t, whole, "info", "-"))
+	assert.Contains(t, orrery(whole[:ends[1]]+whole[ends[2]:], "verify", "-").stderr, "record 3: malformed data: it does not follow")
+	for _, command := range []string{"verify", "info"} {
+		assert.Contains(t, orrery(whole[:len(whole)-1], command, "-").stderr, "record 4: the recording ends inside a record")
+	}
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"flag"
 	"fmt"
-
-	"github.com/orrery/orrery/internal/savefile"
 )
 
 func init() {
@@ -13,10 +11,18 @@ func init() {
 }
 
 func (t *tool) verify(operands []string) error {
-	return t.withSnapshot(operands[0], func(f *savefile.File) error {
-		if err := f.Verify(t.limits); err != nil {
+	return t.withRecording(operands[0], func(r *recording) error {
+		state, err := r.play()
+		if err != nil {
 			return err
 		}
-		return t.print(fmt.Sprintf("ok: %d entities at tick %d\n", f.Len(), f.Tick))
+		if state == nil {
+			return t.print(fmt.Sprintf("ok: %d entities at tick %d\n", r.Len(), r.Tick))
+		}
+		entities, err := state.Entities()
+		if err != nil {
+			return err
+		}
+		return t.print(fmt.Sprintf("ok: %d entities at tick %d, after %d records\n", len(entities), state.Tick, r.records))
 	})
 }

@@ -134,12 +134,12 @@ func (d *Dumper) sections(name string, sections []Section, gains func(*Section))
 
 // shape returns nil if t does not describe itself.
 func (d *Dumper) shape(t Type) *codec.Shape {
-	description, err := ParseDescription(t.Description)
+	described, err := t.described()
 	if err != nil {
-		d.err = cmp.Or(d.err, fmt.Errorf("the description of %.80q: %w", t.Name, err))
+		d.err = cmp.Or(d.err, err)
 		return nil
 	}
-	return description.Shape
+	return described.Shape
 }
 
 func (d *Dumper) component(s *Section) {

@@ -12,27 +12,31 @@ import (
 // ErrTorn means that a recording ends inside a record.
 var ErrTorn = errors.New("the recording ends inside a record")
 
-const recordHead = byte(wire.Array)<<5 | 4
+const recordHead = byte(wire.Array)<<5 | 7
 
 // Record is one step of a recording.
 type Record struct {
 	Tick  uint64
 	Phase string
 	Delta []byte
+	Allocation
 }
 
 // Append appends r with a checksum.
 func (r Record) Append(buf []byte) []byte {
 	start := len(buf)
 	buf = wire.AppendString(wire.AppendUint(append(buf, recordHead), r.Tick), r.Phase)
-	return wire.Seal(wire.AppendBytes(buf, r.Delta), start)
+	buf = wire.AppendUint(wire.AppendUint(wire.AppendBytes(buf, r.Delta), r.Issued), r.Kept)
+	buf, freed := wire.AppendTyped(buf, wire.Uint64, len(r.Freed)/handleSize)
+	copy(freed, r.Freed)
+	return wire.Seal(buf, start)
 }
 
 // RecordReader reads the records that follow a snapshot. It reads no byte past
 // the one that it returns, and its memory grows only with what arrives.
 type RecordReader struct {
 	In    io.Reader
-	Limit int64 // on the bytes of a delta or a phase
+	Limit int64 // on the bytes of a delta, a phase or the freed handles
 
 	buf bytes.Buffer
 	err error
@@ -50,9 +54,11 @@ func (r *RecordReader) Next() (Record, error) {
 	} else if r.err == nil && first[0] != recordHead {
 		r.err = fmt.Errorf("%w: this is no record", wire.ErrMalformed)
 	}
-	r.head()
-	r.read(r.head())
-	r.read(r.head())
+	for _, isString := range [...]bool{false, true, true, false, false, false, true} { // freed has a tag and a string
+		if n := r.head(); isString {
+			r.read(n)
+		}
+	}
 	if r.read(wire.ChecksumSize); r.err != nil {
 		return Record{}, r.err
 	}
@@ -62,7 +68,7 @@ func (r *RecordReader) Next() (Record, error) {
 		return Record{}, r.err
 	}
 	in := wire.NewReader(body[1:])
-	record := Record{in.Uint(), string(in.StringBytes()), in.Bytes()}
+	record := Record{in.Uint(), string(in.StringBytes()), in.Bytes(), Allocation{in.Uint(), in.Uint(), in.Typed(wire.Uint64)}}
 	r.err = in.End()
 	return record, r.err
 }
