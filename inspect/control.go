@@ -1,5 +1,7 @@
 package inspect
 
+import "net/http"
+
 // clock decides whether ticks run. A *schedule.App is one.
 type clock interface {
 	Pause()
@@ -25,10 +27,7 @@ func (l *live) status() status { return status{l.group.Tick, l.clock.Paused()} }
 
 func (l *live) addControlRoutes(s *site) {
 	after := func(action func()) endpoint {
-		return s.betweenTicks(func(r *request) (any, error) {
-			if err := r.only(); err != nil {
-				return nil, err
-			}
+		return s.betweenTicks(func(*request) (any, error) {
 			action()
 			return l.status(), nil
 		})
@@ -40,6 +39,10 @@ func (l *live) addControlRoutes(s *site) {
 		if _, err := step(r); err != nil {
 			return nil, err
 		}
-		return look(r) // in a later turn, when the tick has run
+		reply, err := look(r) // in a later turn, when the tick has run
+		if err != nil {
+			return nil, refuse(http.StatusGatewayTimeout, "the step was taken, but %w", err)
+		}
+		return reply, nil
 	})
 }

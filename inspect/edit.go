@@ -23,11 +23,8 @@ func (l *live) addEditRoutes(s *site) {
 			if !l.editable {
 				return nil, refuse(http.StatusForbidden, "the inspector is read-only; the game can allow edits with inspect.AllowEdits")
 			}
-			if err := r.only(parameters...); err != nil {
-				return nil, err
-			}
 			return run(r)
-		})
+		}, parameters...)
 	}
 	edit("PUT component", l.setComponent, "id", "name", "field")
 	edit("DELETE component", l.removeComponent, "id", "name")

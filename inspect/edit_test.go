@@ -104,6 +104,7 @@ func TestABadEditIsExplainedAndChangesNothing(t *testing.T) {
 			{422, "PUT resource?name=score", `{"Blue": 1, "Red": "many"}`, "Red"},
 			{409, "PUT component?id=0v1&name=" + undeclared, "{}", "saving fail"},
 			{400, "PUT component?id=0v1&name=health&feild=Max", "{}", `"feild"`},
+			{400, "DELETE entity?id=0v1&id=1v1", "", "give it once"},
 			{413, "PUT component?id=0v1&name=name", strings.Repeat(" ", 5<<20), "at most"},
 			{404, "PUT component?id=0v2&name=health", "{}", "not alive"},
 			{404, "PUT component?id=0v1&name=mana", "{}", `no component "mana"`},

@@ -33,8 +33,7 @@ func listEntities(of subject, r *request) (any, error) {
 	offset, offsetErr := r.number("offset", 0, math.MaxInt32)
 	limit, limitErr := r.number("limit", 50, maxLimit)
 	f, filterErr := c.parseFilter(r)
-	err := cmp.Or(r.only("with", "without", "tagged", "untagged", "local", "offset", "limit"), offsetErr, limitErr, filterErr)
-	if err != nil {
+	if err := cmp.Or(offsetErr, limitErr, filterErr); err != nil {
 		return nil, err
 	}
 	matches := c.match(f)
@@ -48,7 +47,7 @@ func listEntities(of subject, r *request) (any, error) {
 func showEntity(of subject, r *request) (any, error) {
 	c := of.census()
 	e, err := r.entity(c.living)
-	if err := cmp.Or(r.only("id"), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	parent, children := of.family(e)

@@ -1,9 +1,6 @@
 package inspect
 
-import (
-	"cmp"
-	"reflect"
-)
+import "reflect"
 
 type eventsReply struct {
 	Tick     uint64        `json:"tick"`
@@ -19,7 +16,7 @@ type channelInfo struct {
 
 func (l *live) listEvents(r *request) (any, error) {
 	limit, err := r.number("limit", 20, maxLimit)
-	if err := cmp.Or(r.only("limit"), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	reply := eventsReply{Tick: l.group.Tick, Channels: []channelInfo{}}

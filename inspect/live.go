@@ -28,8 +28,8 @@ type live struct {
 }
 
 func (l *live) addRoutes(s *site) {
-	s.handle("GET events", s.betweenTicks(l.listEvents))
-	s.handle("GET log", s.betweenTicks(l.readLog))
+	s.handle("GET events", s.betweenTicks(l.listEvents), "limit")
+	s.handle("GET log", s.betweenTicks(l.readLog), "world", "limit")
 	s.handle("GET clients", s.betweenTicks(l.listClients))
 	s.handle("GET systems", s.betweenTicks(l.listSystems))
 	l.addControlRoutes(s)

@@ -71,7 +71,7 @@ type logEntry struct {
 func (l *live) readLog(r *request) (any, error) {
 	limit, limitErr := r.number("limit", 200, maxLimit)
 	w, worldErr := l.worldNamed(r.Get("world"))
-	if err := cmp.Or(r.only("world", "limit"), limitErr, worldErr); err != nil {
+	if err := cmp.Or(limitErr, worldErr); err != nil {
 		return nil, err
 	}
 	log := l.public.Log()

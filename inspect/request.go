@@ -44,12 +44,19 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
 	return &request{query, r.Context(), body}, err
 }
 
-// only refuses other parameters: a misspelt one would change the meaning in silence.
-func (r *request) only(names ...string) error {
+// repeatable are the parameters that are lists.
+var repeatable = []string{"with", "without", "tagged", "untagged", "field"}
+
+// only refuses other parameters, and a second value of one that is no list:
+// ignoring either would change the meaning in silence.
+func (r *request) only(names []string) error {
 	for _, name := range slices.Sorted(maps.Keys(r.Values)) {
 		if !slices.Contains(names, name) {
 			return refuse(http.StatusBadRequest, "%.80q is not a parameter here; the request takes %s",
 				name, cmp.Or(strings.Join(names, ", "), "none"))
+		}
+		if len(r.Values[name]) > 1 && !slices.Contains(repeatable, name) {
+			return refuse(http.StatusBadRequest, "%s is given %d times; give it once", name, len(r.Values[name]))
 		}
 	}
 	return nil

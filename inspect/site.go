@@ -46,19 +46,26 @@ type site struct {
 func newSite(settings *settings, of subject, await func(context.Context, func() error) error) *site {
 	s := &site{settings: settings, await: await, routes: map[string]map[string]endpoint{}}
 	s.handle("GET overview", s.betweenTicks(func(*request) (any, error) { return of.overview(), nil }))
-	s.handle("GET entities", s.betweenTicks(func(r *request) (any, error) { return listEntities(of, r) }))
-	s.handle("GET entity", s.betweenTicks(func(r *request) (any, error) { return showEntity(of, r) }))
+	s.handle("GET entities", s.betweenTicks(func(r *request) (any, error) { return listEntities(of, r) }),
+		"with", "without", "tagged", "untagged", "local", "offset", "limit")
+	s.handle("GET entity", s.betweenTicks(func(r *request) (any, error) { return showEntity(of, r) }), "id")
 	s.handle("GET resources", s.betweenTicks(func(*request) (any, error) { return listResources(of), nil }))
 	s.handle("GET snapshot", s.betweenTicks(func(*request) (any, error) { return of.snapshot() }))
 	return s
 }
 
-func (s *site) handle(route string, e endpoint) {
+// handle adds an endpoint, which gets only requests with no other parameters.
+func (s *site) handle(route string, e endpoint, parameters ...string) {
 	method, name, _ := strings.Cut(route, " ")
 	if s.routes[name] == nil {
 		s.routes[name] = map[string]endpoint{}
 	}
-	s.routes[name][method] = e
+	s.routes[name][method] = func(r *request) (any, error) {
+		if err := r.only(parameters); err != nil {
+			return nil, err
+		}
+		return e(r)
+	}
 }
 
 // betweenTicks wraps an endpoint that touches the subject.
