@@ -72,22 +72,32 @@ func (c catalog) compare(encoded []byte) error {
 type batch struct {
 	update     uint64 // whose state they wait for
 	deliveries []delivery
-	size       int
+	size       int // on the wire, or in memory divided by maxGrowth if that is more
 }
 
-// readBatch decodes at most limit events. The sender is zero for the server.
-func (c catalog) readBatch(r *wire.Reader, sender ClientID, limit int) (batch, error) {
+// maxGrowth times the limit on a message is what its events may take in memory.
+// Plain data grows less; a type with a marshaler of its own can grow without end.
+const maxGrowth = 32
+
+// readBatch decodes at most maxEvents events. The sender is zero for the server.
+func (c catalog) readBatch(r *wire.Reader, sender ClientID, maxEvents, maxMessage int) (batch, error) {
 	b := batch{size: r.Len(), update: r.Uint()}
+	allowed := maxGrowth * codec.Allowance(maxMessage)
+	room := allowed
 	for more := true; more; more = r.Err() == nil && r.Len() > 0 {
-		if len(b.deliveries) >= limit {
+		if len(b.deliveries) >= maxEvents {
 			return b, fmt.Errorf("%w: too many events a second", ErrLimit)
 		}
 		if index := r.Uint(); index < uint64(len(c)) && c[index].fromClient == (sender != 0) {
-			b.deliveries = append(b.deliveries, c[index].decode(r, sender))
+			b.deliveries = append(b.deliveries, c[index].decode(r, sender, &room))
 		} else {
 			r.Failf("event %d is not one that this end may send", index)
 		}
 	}
+	if errors.Is(r.Err(), codec.ErrGrowth) {
+		return b, fmt.Errorf("%w: the events of one message take more than %d bytes in memory", ErrLimit, allowed)
+	}
+	b.size = max(b.size, int((allowed-room)/maxGrowth))
 	return b, finish(r)
 }
 

@@ -17,7 +17,8 @@ type ServerConfig struct {
 	// Authenticate decides whether a client may join, before it is sent any
 	// state, and returns the name that [Joined] gives it. The text of an error is
 	// shown to the client. It runs on the connection's goroutine, so it may block
-	// until ctx is done and must not touch the group.
+	// until ctx is done and must not touch the group. If it panics, that client
+	// is denied and told why.
 	Authenticate func(ctx context.Context, login Login) (name string, err error)
 	// Views gives each client a view of its own, which shows no entity until the
 	// game says so. See [Server.View].
@@ -34,7 +35,8 @@ type ServerConfig struct {
 
 	// MaxClients limits connections, those in the handshake included. The default is 1,024.
 	MaxClients int
-	// MaxMessage limits the bytes in a message from a client. The default is 64 KiB.
+	// MaxMessage limits the bytes in a message from a client, whose events may take
+	// 32 times as many in memory. The default is 64 KiB.
 	MaxMessage int
 	// EventRate limits the events a second from a client, which may save up a
 	// second's worth and 64 more. The default is 1,000.
@@ -68,8 +70,8 @@ type ClientConfig struct {
 	MaxMessage int
 	// Timeout limits the time to connect, and between states. The default is 10 s.
 	Timeout time.Duration
-	// MaxBackoff limits the wait before connecting again, which starts at 100 ms
-	// and doubles with each failure. The default is 5 s.
+	// MaxBackoff limits the wait before connecting again, which starts at up to
+	// 100 ms and doubles with each failure. The default is 5 s.
 	MaxBackoff time.Duration
 }
 

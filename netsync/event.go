@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -58,7 +59,7 @@ type Event struct {
 	// tap starts collecting the events to send from a group.
 	tap func(*group.Group) tap
 	// decode reads one event. An error is left in the reader.
-	decode func(*wire.Reader, ClientID) delivery
+	decode func(*wire.Reader, ClientID, *codec.Allowance) delivery
 }
 
 // delivery puts one received event into a group.
@@ -74,8 +75,8 @@ func FromClient[T any](name string) Event {
 		tap: func(g *group.Group) tap {
 			return newTap(g, func(event *T) (ClientID, unsafe.Pointer) { return 0, unsafe.Pointer(event) })
 		},
-		decode: func(r *wire.Reader, sender ClientID) delivery {
-			from := From[T]{Client: sender, Event: readEvent[T](c, r)}
+		decode: func(r *wire.Reader, sender ClientID, room *codec.Allowance) delivery {
+			from := From[T]{Client: sender, Event: readEvent[T](c, r, room)}
 			return func(g *group.Group) { events.Send(g, from) }
 		},
 	}
@@ -90,8 +91,8 @@ func FromServer[T any](name string) Event {
 		tap: func(g *group.Group) tap {
 			return newTap(g, func(to *To[T]) (ClientID, unsafe.Pointer) { return to.Client, unsafe.Pointer(&to.Event) })
 		},
-		decode: func(r *wire.Reader, _ ClientID) delivery {
-			event := readEvent[T](c, r)
+		decode: func(r *wire.Reader, _ ClientID, room *codec.Allowance) delivery {
+			event := readEvent[T](c, r, room)
 			return func(g *group.Group) { events.Send(g, event) }
 		},
 	}
@@ -105,8 +106,8 @@ func eventCodec[T any](name string) *codec.Codec {
 	return c
 }
 
-func readEvent[T any](c *codec.Codec, r *wire.Reader) (event T) {
-	if err := c.Read(r, unsafe.Pointer(&event)); err != nil {
+func readEvent[T any](c *codec.Codec, r *wire.Reader, room *codec.Allowance) (event T) {
+	if err := cmp.Or(room.Spend(1, c.Size()), c.ReadWithin(r, unsafe.Pointer(&event), room)); err != nil {
 		r.Fail(err)
 	}
 	return event

@@ -8,7 +8,7 @@ const messageOverhead = 64
 // inbox passes what a reader has decoded to the game loop. When the loop falls
 // behind, the reader waits, and so in the end does the sender.
 type inbox[T any] struct {
-	capacity int // in bytes as they were on the wire
+	capacity int // in the sizes given to put
 	emptied  chan struct{}
 
 	mu    sync.Mutex

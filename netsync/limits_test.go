@@ -259,3 +259,22 @@ func FuzzClientMessages(f *testing.F) {
 		})
 	})
 }
+
+func TestAClientThatAcknowledgesWithoutReadingIsDropped(t *testing.T) {
+	hello := realHello(t)
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		r.g.Spawn(Note{strings.Repeat("x", 300_000)})
+		near, far := r.link.Pipe()
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		r.serve(stuck{far, ctx, cancel})
+		require.NoError(r, near.Send(hello))
+		pass(tick)
+		r.ticks(1)
+		require.NoError(r, near.Send([]byte{4, 1, 0}))
+		start := time.Now()
+		r.until(func() bool { return len(r.left) == 1 })
+		assert.ErrorIs(r, r.left[0].Err, netsync.ErrTimeout)
+		assert.InDelta(r, 10, time.Since(start).Seconds(), 0.5)
+	})
+}

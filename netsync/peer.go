@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -34,6 +35,7 @@ type peer struct {
 	pendingBytes int
 	farewell     error // if set, the next state is the last
 	wholeStates  int
+	clogged      time.Time // since when the line has been too full for a state, or zero
 
 	mu        sync.Mutex
 	base      delta.Cursor // what the next delta starts from
@@ -68,7 +70,7 @@ func (p *peer) read(c catalog, config *ServerConfig) error {
 			err = p.readAck(&r)
 		case kind == kindEvents:
 			var b batch
-			if b, err = c.readBatch(&r, p.id, allowance.available()); err == nil {
+			if b, err = c.readBatch(&r, p.id, allowance.available(), config.MaxMessage); err == nil {
 				allowance.tokens -= float64(len(b.deliveries))
 				err = p.inbox.put(p.line, b, b.size)
 			}
@@ -111,6 +113,12 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	if len(p.flights) > 0 && now.Sub(p.flights[0].sent) > timeout {
 		p.line.end(fmt.Errorf("%w: a state was not acknowledged within %v", ErrTimeout, timeout))
 	}
+	// Acknowledging without reading must neither make the queue grow nor keep the connection.
+	if p.line.backlog() < windowBytes {
+		p.clogged = time.Time{}
+	} else if p.clogged = cmp.Or(p.clogged, now); now.Sub(p.clogged) > timeout {
+		p.line.end(fmt.Errorf("%w: what was sent was not read within %v", ErrTimeout, timeout))
+	}
 	fresh := p.fresh
 	p.fresh = false
 	switch {
@@ -128,8 +136,7 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 		}
 		bytes += f.bytes
 	}
-	// Acknowledging without reading must not make the queue grow.
-	return len(p.flights) < windowStates && bytes < windowBytes && p.line.backlog() < windowBytes
+	return len(p.flights) < windowStates && bytes < windowBytes && p.clogged.IsZero()
 }
 
 func (p *peer) position() (base delta.Cursor, roundTrip time.Duration) {

@@ -154,7 +154,7 @@ func (s *Server) awaitHello(l *line) (hello, error) {
 	return h, s.catalog.compare(h.events)
 }
 
-func (s *Server) authenticate(l *line, credentials []byte) (string, error) {
+func (s *Server) authenticate(l *line, credentials []byte) (name string, err error) {
 	if s.config.Authenticate == nil {
 		return "", nil
 	}
@@ -172,7 +172,12 @@ func (s *Server) authenticate(l *line, credentials []byte) (string, error) {
 		case <-ctx.Done():
 		}
 	})
-	name, err := s.config.Authenticate(ctx, Login{Credentials: credentials, Addr: l.conn.RemoteAddr()})
+	defer func() { // the credentials are a stranger's, and the game cannot recover on this goroutine
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: Authenticate panicked: %v", ErrDenied, cause)
+		}
+	}()
+	name, err = s.config.Authenticate(ctx, Login{Credentials: credentials, Addr: l.conn.RemoteAddr()})
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", ErrDenied, err.Error()) // not wrapped: it must not pass for another reason
 	}

@@ -75,7 +75,8 @@ func (s *session) read(l *line, c catalog, limit int) error {
 			a.welcome, err = readWelcome(&r)
 			welcomed = true
 		case kind == kindEvents && welcomed:
-			a.batch, err = c.readBatch(&r, 0, math.MaxInt)
+			a.batch, err = c.readBatch(&r, 0, math.MaxInt, limit)
+			size = a.batch.size
 		default:
 			err = errUnexpected(kind)
 		}

@@ -124,7 +124,11 @@ func (c *Codec) Decode(data []byte, p unsafe.Pointer) error {
 
 // Read decodes the next item of r into *p, which must be zero and holds part of
 // the value after an error. It refuses local handles and absent fields.
-func (c *Codec) Read(r *wire.Reader, p unsafe.Pointer) error {
+func (c *Codec) Read(r *wire.Reader, p unsafe.Pointer) error { return c.ReadWithin(r, p, nil) }
+
+// ReadWithin is Read that spends from room the memory that the value points to.
+func (c *Codec) ReadWithin(r *wire.Reader, p unsafe.Pointer, room *Allowance) error {
 	d := newExactDecoder(*r)
+	d.allowance = room
 	return d.finish(r, d.value(c.root, nil, p, DefaultDepth))
 }

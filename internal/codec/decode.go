@@ -22,7 +22,7 @@ type decoder struct {
 	// unclaimed is how many more bytes of input the elements of slices and maps may
 	// claim, so that nested claims cannot multiply what is allocated.
 	unclaimed int
-	allowance *Allowance // for data of another shape
+	allowance *Allowance // for data of another shape, or from a stranger
 }
 
 func newDecoder(r wire.Reader, shared bool) decoder {

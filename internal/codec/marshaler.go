@@ -118,8 +118,14 @@ func (n *node) marshal(p unsafe.Pointer) ([]byte, error) {
 	return data, nil
 }
 
-// unmarshal hands the type a copy of data, in case it keeps it.
-func (n *node) unmarshal(p unsafe.Pointer, data []byte) error {
+// unmarshal hands the type a copy of data, in case it keeps it. Data on which
+// the type panics is bad data like any other: it may come from a stranger.
+func (n *node) unmarshal(p unsafe.Pointer, data []byte) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v: its unmarshaler panicked: %v", ErrMismatch, n.typ, cause)
+		}
+	}()
 	if err := n.marshaler.unmarshal(reflect.NewAt(n.typ, p).Interface(), bytes.Clone(data)); err != nil {
 		return fmt.Errorf("%w: %v: %w", ErrMismatch, n.typ, err)
 	}
