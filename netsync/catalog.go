@@ -72,6 +72,7 @@ func (c catalog) compare(encoded []byte) error {
 type batch struct {
 	update     uint64 // whose state they wait for
 	deliveries []delivery
+	hasHandles bool
 	size       int // on the wire, or in memory divided by maxGrowth if that is more
 }
 
@@ -90,6 +91,7 @@ func (c catalog) readBatch(r *wire.Reader, sender ClientID, maxEvents, maxMessag
 		}
 		if index := r.Uint(); index < uint64(len(c)) && c[index].fromClient == (sender != 0) {
 			b.deliveries = append(b.deliveries, c[index].decode(r, sender, &room))
+			b.hasHandles = b.hasHandles || c[index].codec.HasHandles()
 		} else {
 			r.Failf("event %d is not one that this end may send", index)
 		}

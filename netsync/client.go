@@ -204,7 +204,7 @@ func (c *Client) applyStates(s *session, now time.Time) error {
 	}
 	s.states = slices.Delete(s.states, 0, len(s.states))
 	ready := 0
-	for ; ready < len(s.batches) && s.batches[ready].update <= s.applied; ready++ {
+	for ; ready < len(s.batches) && s.canRead(s.batches[ready]); ready++ {
 		s.batches[ready].deliver(c.group)
 	}
 	s.batches = slices.Delete(s.batches, 0, ready)
@@ -221,7 +221,7 @@ func (c *Client) apply(s *session, a *arrival) error {
 		return fmt.Errorf("%w: a state could not be applied: %w", ErrProtocol, err)
 	}
 	first := s.applied == 0
-	s.applied = a.state.update
+	s.applied, s.partial = a.state.update, a.state.partial
 	c.stats.RoundTrip, c.stats.ServerTick = a.state.roundTrip, c.group.Tick()
 	c.clock.observe(a.state.clock, a.at, first)
 	for _, record := range c.recorders {

@@ -47,7 +47,8 @@ func (s *Server) sendStates(now time.Time) error {
 
 func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	base, roundTrip := p.position()
-	head := state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}.appendHead(p.line.buffer())
+	st := state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}
+	head := st.appendHead(p.line.buffer())
 	if p.farewell != nil && p.budget != nil {
 		p.budget.SetBytes(math.MaxInt32)
 	}
@@ -63,6 +64,8 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	f := flight{update: s.update, cursor: end, complete: end, sent: now, bytes: len(msg), whole: base.IsZero()}
 	if p.budget != nil {
 		f.complete = p.budget.Complete()
+		st.partial = !p.named.IsZero() && lacks(f.complete, p.named)
+		st.appendHead(msg[:0]) // over the first, which is as long
 	}
 	p.sendEvents(s.update, captured, p.launch(msg, f))
 	if p.farewell != nil {
@@ -118,13 +121,19 @@ func (p *peer) sendEvents(update uint64, captured, complete delta.Cursor) {
 		if event.after.IsZero() {
 			event.after = captured
 		}
-		if event.hasHandles && (complete.IsZero() || complete.Before(event.after)) {
-			held = append(held, event)
-		} else {
-			ready, p.pendingBytes = append(ready, event), p.pendingBytes-len(event.data)
+		if event.hasHandles {
+			if lacks(complete, event.after) {
+				held = append(held, event)
+				continue
+			}
+			p.named = event.after
 		}
+		ready, p.pendingBytes = append(ready, event), p.pendingBytes-len(event.data)
 	}
 	sendEvents(p.line, update, ready, defaultMaxMessage)
 	clear(p.pending)
 	p.pending = append(p.pending[:0], held...)
 }
+
+// lacks reports whether a client that is complete up to one capture may lack an entity of another.
+func lacks(complete, capture delta.Cursor) bool { return complete.IsZero() || complete.Before(capture) }

@@ -240,7 +240,7 @@ func FuzzServerMessages(f *testing.F) {
 }
 
 func FuzzClientMessages(f *testing.F) {
-	f.Add([]byte{2, 1, 0x19, 1, 0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0x80})
+	f.Add([]byte{2, 1, 0x19, 1, 0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0x80})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := new(netsync.Link).Pipe()

@@ -93,16 +93,17 @@ type state struct {
 	update    uint64        // which of the server's updates made it, counting from 1
 	clock     time.Duration // when, since the server started
 	roundTrip time.Duration
+	partial   bool // a budget has left out entities that events already sent may name
 	delta     []byte
 }
 
 func (s state) appendHead(buf []byte) []byte {
 	buf = wire.AppendUint(wire.AppendUint(buf, kindState), s.update)
-	return appendMicros(appendMicros(buf, s.clock), s.roundTrip)
+	return wire.AppendBool(appendMicros(appendMicros(buf, s.clock), s.roundTrip), s.partial)
 }
 
 func readState(r *wire.Reader) (state, error) {
-	s := state{update: r.Uint(), clock: readMicros(r), roundTrip: readMicros(r)}
+	s := state{update: r.Uint(), clock: readMicros(r), roundTrip: readMicros(r), partial: r.Bool()}
 	s.delta = r.Take(uint64(r.Len()))
 	return s, finish(r)
 }

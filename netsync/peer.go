@@ -33,7 +33,8 @@ type peer struct {
 	fresh        bool          // the game has yet to have a tick to fill the view in
 	pending      []posted
 	pendingBytes int
-	farewell     error // if set, the next state is the last
+	named        delta.Cursor // the capture of the last event sent that can hold a handle
+	farewell     error        // if set, the next state is the last
 	wholeStates  int
 	clogged      time.Time // since when the line has been too full for a state, or zero
 
@@ -131,17 +132,23 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	}
 	bytes := 0
 	for _, f := range p.flights {
-		if f.whole && p.line.lossy != nil {
-			return false // the next would be another whole state
-		}
 		bytes += f.bytes
 	}
-	return len(p.flights) < windowStates && bytes < windowBytes && p.clogged.IsZero()
+	return !p.awaitsWhole() && len(p.flights) < windowStates && bytes < windowBytes && p.clogged.IsZero()
+}
+
+// awaitsWhole reports whether a whole state may or may not have reached the
+// client, so that only another one is sure to apply.
+func (p *peer) awaitsWhole() bool {
+	return p.line.lossy != nil && slices.ContainsFunc(p.flights, func(f flight) bool { return f.whole })
 }
 
 func (p *peer) position() (base delta.Cursor, roundTrip time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.awaitsWhole() {
+		return delta.Cursor{}, p.roundTrip
+	}
 	return p.base, p.roundTrip
 }
 

@@ -24,6 +24,7 @@ type session struct {
 	maxMessage int
 	heard      time.Time
 	applied    uint64
+	partial    bool      // as the last state applied
 	states     []arrival // a state can overtake the welcome
 	batches    []batch   // and events their state
 }
@@ -112,6 +113,11 @@ func (s *session) sort(a arrival) {
 	case kindEvents:
 		s.batches = append(s.batches, a.batch)
 	}
+}
+
+// canRead reports whether the group holds what the events of b may mention.
+func (s *session) canRead(b batch) bool {
+	return b.update <= s.applied && (!b.hasHandles || !s.partial)
 }
 
 func (s *session) heldBytes() (n int) {

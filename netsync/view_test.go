@@ -2,7 +2,6 @@ package netsync_test
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -134,23 +133,10 @@ func TestABudgetHoldsFavoursPriorityAndStarvesNothing(t *testing.T) {
 	})
 }
 
-// inOrder hides that a connection could lose states, as over WebSocket.
-type inOrder struct{ netsync.Conn }
-
 func TestAnEventWaitsForAnEntityThatTheBudgetDefers(t *testing.T) {
 	for _, lossy := range []bool{true, false} {
 		run(t, badLink(2), netsync.ServerConfig{Budget: 300}, func(r *rig) {
-			p := &player{g: newGroup()}
-			p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) {
-				near, far := r.link.Pipe()
-				if lossy {
-					r.serve(far)
-				} else {
-					r.serve(inOrder{far})
-				}
-				return near, nil
-			}, netsync.ClientConfig{Events: declared})
-			r.players = append(r.players, p)
+			p := r.joinOver(lossy)
 			r.settle()
 			p.onAlert = func(a Alert) { require.True(r, p.g.Alive(a.At), "alert %d", a.N) }
 			for n := range 300 {
