@@ -1,6 +1,7 @@
 package delta_test
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/tags"
@@ -112,6 +114,10 @@ func applyAnything(t *testing.T, whole, body []byte, opts ...delta.ReplicaOption
 		require.Equal(t, cursor, replica.Cursor())
 		return
 	}
+	requireSound(t, client, replica)
+}
+
+func requireSound(t *testing.T, client *group.Group, replica *delta.Replica) {
 	relayed := &link{t: t, server: client, client: newGame(), source: delta.NewSource(client)}
 	relayed.replica = delta.NewReplica(relayed.client)
 	relayed.sync()
@@ -147,5 +153,27 @@ func FuzzApply(f *testing.F) {
 			applyAnything(t, whole, body)
 		}
 		require.Equal(t, delta.CheckSchema(schema, body) == nil, delta.CheckSchema(body, schema) == nil)
+	})
+}
+
+// FuzzReplayedType gives a description its right fingerprint, so that it is read
+// and its values are converted.
+func FuzzReplayedType(f *testing.F) {
+	server, whole, _ := story(f)
+	data, _, err := delta.NewSource(server, delta.ForRecording()).Since(delta.Cursor{})
+	require.NoError(f, err)
+	var m deltafile.Message
+	require.NoError(f, m.Parse(data))
+	for _, s := range m.Components {
+		f.Add(string(s.Name), s.Description, uint8(s.Set.Len()), s.Values)
+	}
+	f.Fuzz(func(t *testing.T, name string, description []byte, n uint8, values []byte) {
+		rows := deltafile.Rows(nil).With(0, 1<<(n%8)-1)
+		body := rows.Append(deltafile.Rows(nil).Append(m.Append(nil)))
+		body = append(wire.AppendArray(body, rows.Len()), bytes.Repeat([]byte{1}, rows.Len())...)
+		typed := deltafile.Type{Name: []byte(name), Fingerprint: deltafile.Fingerprint(description), Description: description}
+		body = typed.Append(wire.AppendArray(wire.AppendArray(body, 1), 6), true)
+		body = append(rows.Append(deltafile.Rows(nil).Append(body)), values...)
+		applyAnything(t, whole, wire.AppendArray(wire.AppendArray(body, 0), 0), delta.ForReplay(delta.Dropped{}))
 	})
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
@@ -77,4 +80,24 @@ func TestInfoVerifyAndDiffReadARecordingToItsEnd(t *testing.T) {
 	for _, command := range []string{"verify", "info"} {
 		assert.Contains(t, orrery(whole[:len(whole)-1], command, "-").stderr, "record 4: the recording ends inside a record")
 	}
+}
+
+// FuzzRecord gives a record's parts right checksums, so that they are read.
+func FuzzRecord(f *testing.F) {
+	golden := contentOf(f, "../../snapshot/testdata/recording-v1.cbor")
+	rest := strings.NewReader(golden)
+	_, err := savefile.Read(rest, savefile.Limits{})
+	require.NoError(f, err)
+	ends, records := []int{len(golden) - rest.Len()}, deltafile.RecordReader{In: rest, Limit: 1 << 20}
+	for r, err := records.Next(); err == nil; r, err = records.Next() {
+		f.Add(uint8(len(ends)-1), bytes.Clone(r.Delta[:len(r.Delta)-wire.ChecksumSize]))
+		ends = append(ends, len(golden)-rest.Len())
+	}
+	f.Fuzz(func(t *testing.T, after uint8, body []byte) {
+		record := deltafile.Record{Delta: wire.Seal(bytes.Clone(body), 0), Allocation: deltafile.Allocation{Issued: 64}}
+		file := string(record.Append([]byte(golden[:ends[int(after)%len(ends)]])))
+		if dumped := orrery(file, "dump", "-"); orrery(file, "verify", "-").stderr == "" {
+			require.Empty(t, dumped.stderr)
+		}
+	})
 }
