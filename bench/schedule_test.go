@@ -52,7 +52,7 @@ func BenchmarkScheduleEmpty(b *testing.B) {
 			app := scheduled(b, schedule.Config{}, slices.Repeat([]systemSetUp{empty}, systems)...)
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := app.Update(app.Step()); err != nil {
+				if err := app.Update(app.FixedStep()); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -85,7 +85,7 @@ func compareWorkers(b *testing.B, ticks int, setUps ...systemSetUp) {
 	sample := func(app *schedule.App) float64 {
 		began := time.Now()
 		for range ticks {
-			if err := app.Tick(); err != nil {
+			if err := app.RunTick(); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -67,7 +67,7 @@ func (l *live) listSystems(*request) (any, error) {
 		return nil, refuse(http.StatusNotFound, "the game has no scheduler, or has not given it inspect.Plugin")
 	}
 	plan, timings := l.app.Plan(), l.app.Timings()
-	reply := systemsReply{Tick: l.group.Tick, Step: l.app.Step(), DroppedTicks: timings.DroppedTicks, Plugins: plan.Plugins}
+	reply := systemsReply{Tick: l.group.Tick, Step: l.app.FixedStep(), DroppedTicks: timings.DroppedTicks, Plugins: plan.Plugins}
 	for i, phase := range plan.Phases {
 		info := phaseInfo{timing: timingOf(timings.Phases[i].Timing), Rate: phase.Rate}
 		for j, s := range phase.Systems {

@@ -37,7 +37,7 @@ func runApp(t *testing.T) api {
 	}}
 	app, err := schedule.New(newGame().Group, schedule.Config{}, rules, inspect.Plugin(mux, "/", inspect.Timeout(time.Minute)))
 	require.NoError(t, err)
-	loop(t, func() { assert.NoError(t, app.Update(2*app.Step())) })
+	loop(t, func() { assert.NoError(t, app.Update(2*app.FixedStep())) })
 	return api{t, mux}
 }
 

@@ -120,5 +120,5 @@ func (a *App) configure(found *faults) {
 // Group returns the group that the game runs on.
 func (a *App) Group() *group.Group { return a.group }
 
-// Step returns the game time of one tick.
-func (a *App) Step() time.Duration { return a.config.Step }
+// FixedStep returns the game time of one tick.
+func (a *App) FixedStep() time.Duration { return a.config.Step }

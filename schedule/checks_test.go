@@ -55,8 +55,8 @@ func TestUndeclaredAccessIsReported(t *testing.T) {
 		g = app.Group()
 		e, foreign = g.Spawn(Position{}, Velocity{}), join.New1[Velocity](g)
 		resources.Insert(g, Hidden{})
-		require.NoError(t, app.Tick())
-		err := app.Tick()
+		require.NoError(t, app.RunTick())
+		err := app.RunTick()
 		require.ErrorIs(t, err, schedule.ErrUndeclared, want)
 		assert.Regexp(t, `"sneak".*`+want, err.Error())
 	}

@@ -42,10 +42,10 @@ func (a *App) Update(dt time.Duration) error {
 	return errors.Join(errBefore, errTicks, errAfter, a.endFrame())
 }
 
-// Tick runs one tick and no per-frame phase, whatever the clock says and also
+// RunTick runs one tick and no per-frame phase, whatever the clock says and also
 // while paused: for tests, and to play ticks again after a rollback.
-func (a *App) Tick() error {
-	a.enter("Tick")
+func (a *App) RunTick() error {
+	a.enter("RunTick")
 	defer a.leave()
 	if err := a.start(); err != nil {
 		return err

@@ -22,7 +22,7 @@ var (
 // not obtained, or changed structure without its commands.
 var ErrUndeclared = errors.New("undeclared access")
 
-// ErrFinished is returned by [App.Update] and [App.Tick] once the run has finished.
+// ErrFinished is returned by [App.Update] and [App.RunTick] once the run has finished.
 var ErrFinished = errors.New("schedule: the run has finished")
 
 // Error is the failure of one run of one system.

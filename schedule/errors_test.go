@@ -41,7 +41,7 @@ func TestChangingStructureWithoutCommandsIsReported(t *testing.T) {
 	app := newApp(t, schedule.Update.System("rash", func(s *schedule.Setup) schedule.Func {
 		return func(schedule.Time) error { s.Group.Spawn(); return nil }
 	}))
-	err := app.Tick()
+	err := app.RunTick()
 	require.ErrorIs(t, err, schedule.ErrUndeclared)
 	assert.Regexp(t, `"rash".*Setup.Commands`, err.Error())
 }
@@ -49,19 +49,19 @@ func TestChangingStructureWithoutCommandsIsReported(t *testing.T) {
 func TestAWatchersPanicLosesNoCommand(t *testing.T) {
 	app := newApp(t, schedule.Update.System("spawn", spawner))
 	app.Group().OnSpawn(func(entity.ID) { panic(errBoom) })
-	require.ErrorIs(t, app.Tick(), errBoom)
+	require.ErrorIs(t, app.RunTick(), errBoom)
 	assert.Equal(t, 2, app.Group().Len())
 }
 
 func TestMisuseFromASystemNamesTheFix(t *testing.T) {
 	for want, misuse := range map[string]func(*schedule.Setup){
 		"before returning its Func": func(s *schedule.Setup) { s.Commands() },
-		"between frames":            func(s *schedule.Setup) { _ = s.App().Tick() },
+		"between frames":            func(s *schedule.Setup) { _ = s.App().RunTick() },
 	} {
 		app := newApp(t, schedule.Update.System("a", func(s *schedule.Setup) schedule.Func {
 			return func(schedule.Time) error { misuse(s); return nil }
 		}))
-		assert.ErrorContains(t, app.Tick(), want)
+		assert.ErrorContains(t, app.RunTick(), want)
 	}
 }
 
@@ -69,7 +69,7 @@ func TestReplaceIsRefusedToASystemWithoutTheWholeGroup(t *testing.T) {
 	app := newApp(t, schedule.Update.System("idle", idle), schedule.Update.System("meddle", func(s *schedule.Setup) schedule.Func {
 		return func(schedule.Time) error { return s.App().Replace("idle", idle) }
 	}))
-	err := app.Tick()
+	err := app.RunTick()
 	require.ErrorIs(t, err, schedule.ErrInvalid)
 	assert.ErrorContains(t, err, "TakeGroup")
 }

@@ -68,7 +68,7 @@ func ExampleStates() {
 		log.Fatal(err)
 	}
 
-	if err := app.Update(3 * app.Step()); err != nil {
+	if err := app.Update(3 * app.FixedStep()); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -105,7 +105,7 @@ func ExampleHandle() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := app.Update(2 * app.Step()); err != nil {
+	if err := app.Update(2 * app.FixedStep()); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

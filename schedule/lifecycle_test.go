@@ -120,7 +120,7 @@ func TestAFailedInitIsTriedAgainAndAFailedDoneIsReported(t *testing.T) {
 		})
 	}))
 	e := app.Group().Spawn(Health{})
-	require.ErrorContains(t, app.Tick(), "entity 0v1: boom")
+	require.ErrorContains(t, app.RunTick(), "entity 0v1: boom")
 	play(t, app, 2)
 	assert.Equal(t, 2, inits)
 	assert.True(t, app.Group().Despawn(e))
@@ -219,6 +219,6 @@ func TestAFailingRunStillEndsWhatNoLongerMatches(t *testing.T) {
 	e := app.Group().Spawn(Health{})
 	play(t, app, 1)
 	group.Set(app.Group(), e, Health{1})
-	require.ErrorIs(t, app.Tick(), errBoom)
+	require.ErrorIs(t, app.RunTick(), errBoom)
 	assert.Equal(t, 1, done)
 }

@@ -13,13 +13,13 @@ import (
 func Resource[T any](s *Setup) *T { return obtain[T](s, writes) }
 
 // ReadResource is [Resource] for a system that only reads it.
-func ReadResource[T any](s *Setup) View[T] { return View[T]{obtain[T](s, reads)} }
+func ReadResource[T any](s *Setup) ReadOnly[T] { return ReadOnly[T]{obtain[T](s, reads)} }
 
-// View is a resource that a system may read.
-type View[T any] struct{ value *T }
+// ReadOnly is a resource that a system may read.
+type ReadOnly[T any] struct{ value *T }
 
 // Get returns a shallow copy of the resource.
-func (v View[T]) Get() T { return *v.value }
+func (v ReadOnly[T]) Get() T { return *v.value }
 
 func obtain[T any](s *Setup, m mode) *T {
 	made, r := s.open(), store.ScopeOf(s.host).Resource(reflect.TypeFor[T]())

@@ -81,7 +81,7 @@ func main() {
 		},
 	}, counting)
 	for err == nil && app.Group().Tick() < 4 {
-		err = app.Tick()
+		err = app.RunTick()
 	}
 	if err == nil {
 		err = app.Close()
