@@ -26,6 +26,13 @@ func (a *App) Update(dt time.Duration) error {
 	if dt < 0 {
 		mistake("Update(%v) goes back in time; pass the time since the last frame", dt)
 	}
+	if a.finishing.Load() {
+		return errors.Join(a.Close(), ErrFinished)
+	}
+	return a.frame(dt)
+}
+
+func (a *App) frame(dt time.Duration) error {
 	a.enter("Update")
 	defer a.leave()
 	if err := a.start(); err != nil {
@@ -45,6 +52,9 @@ func (a *App) Update(dt time.Duration) error {
 // RunTick runs one tick and no per-frame phase, whatever the clock says and also
 // while paused: for tests, and to play ticks again after a rollback.
 func (a *App) RunTick() error {
+	if a.finishing.Load() {
+		return errors.Join(a.Close(), ErrFinished)
+	}
 	a.enter("RunTick")
 	defer a.leave()
 	if err := a.start(); err != nil {
@@ -61,7 +71,7 @@ func (a *App) Run(ctx context.Context) error {
 	last, ticker := time.Now(), time.NewTicker(a.config.Frame)
 	defer ticker.Stop()
 	err := ctx.Err()
-	for err == nil && !a.Finished() {
+	for err == nil && !a.finishing.Load() {
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
@@ -69,7 +79,9 @@ func (a *App) Run(ctx context.Context) error {
 			// Whole frames, or jitter would give one frame no tick and the next two.
 			dt := time.Since(last).Truncate(a.config.Frame)
 			last = last.Add(dt)
-			err = a.Update(dt)
+			if !a.finishing.Load() {
+				err = a.frame(dt)
+			}
 		}
 	}
 	return errors.Join(err, a.Close())

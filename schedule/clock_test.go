@@ -97,6 +97,15 @@ func TestTheTimeScaleChangesHowOftenTicksCome(t *testing.T) {
 	assert.Panics(t, func() { _ = app.Update(-1) })
 }
 
+func TestRunThatIsFinishedBetweenFramesSucceeds(t *testing.T) {
+	var d diary
+	app := compose(t, schedule.Config{Frame: time.Millisecond}, plugin(d.system(schedule.Shutdown, "stop")))
+	require.NoError(t, app.Update(step))
+	app.Finish()
+	require.NoError(t, app.Run(t.Context()))
+	assert.Equal(t, []string{"stop"}, d.take())
+}
+
 func TestRunEndsAndShutsDown(t *testing.T) {
 	for _, want := range []error{nil, context.Canceled, errBoom} {
 		var d diary

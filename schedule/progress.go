@@ -42,9 +42,6 @@ func (a *App) afterLoad() {
 
 // start runs Startup unless this game has been through it.
 func (a *App) start() error {
-	if a.finishing.Load() {
-		return errors.Join(a.finish(), ErrFinished)
-	}
 	a.noticeLoad()
 	a.note("")
 	if a.progress.Started {
