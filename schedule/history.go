@@ -75,7 +75,7 @@ func (a *App) reviewRecording(over bool) error {
 
 // Replay makes the group what the recorded one was when that many ticks had ended
 // and the next was about to start. No system runs. The game can go on from there,
-// though the order of rows and of new handles may differ from the original's.
+// with the same handles, though the order of rows may differ from the original's.
 //
 // After an error the group is as far as the recording was good.
 func (a *App) Replay(r io.Reader, tick uint64, opts ...snapshot.LoadOption) error {
@@ -118,7 +118,7 @@ func (a *App) Changes(r io.Reader, e entity.ID, name string, opts ...snapshot.Lo
 			} else if err != nil {
 				return err
 			}
-			if has := a.holds(e, name); has != had || has && p.Changed(e, name) {
+			if has := a.holds(e, name); has != had || has && p.Touched(e, name) {
 				changes = append(changes, label)
 			}
 		}

@@ -145,9 +145,9 @@ func (p *Player) PlayTo(tick uint64) error {
 	}
 }
 
-// Changed reports whether the record that was applied last added, changed or
+// Touched reports whether the record that was applied last added, changed or
 // removed the component or tag with that name on the living entity e.
-func (p *Player) Changed(e entity.ID, name string) bool { return p.replica.Touched(e, name) }
+func (p *Player) Touched(e entity.ID, name string) bool { return p.replica.Touched(e, name) }
 
 // Close makes the group an authority again, so that the game can go on from here.
 // It issues the handles that the recorded game would have issued next, but its rows

@@ -102,7 +102,7 @@ func TestARecordingReplaysExactlyToAnyPoint(t *testing.T) {
 			label, err := p.Next()
 			require.NoError(t, err)
 			assert.Equal(t, want, label)
-			assert.Equal(t, i != 1, p.Changed(tp.hero, "spot"))
+			assert.Equal(t, i != 1, p.Touched(tp.hero, "spot"))
 		}
 		_, err = p.Next()
 		assert.Equal(t, io.EOF, err)
