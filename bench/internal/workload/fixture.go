@@ -33,16 +33,16 @@ type (
 		velocity velocity
 	}
 	ten struct {
-		c0 c0
-		c1 c1
-		c2 c2
-		c3 c3
-		c4 c4
-		c5 c5
-		c6 c6
-		c7 c7
-		c8 c8
-		c9 c9
+		C0 c0
+		C1 c1
+		C2 c2
+		C3 c3
+		C4 c4
+		C5 c5
+		C6 c6
+		C7 c7
+		C8 c8
+		C9 c9
 	}
 )
 
