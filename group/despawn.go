@@ -52,8 +52,8 @@ func (g *core) Despawn(e entity.ID) bool {
 		g.untag(e)
 	}
 	for _, w := range g.Worlds {
-		if w.Has(e) {
-			w.Leave(e)
+		if at := w.Locations.At(e); at != nil && at.Table != 0 {
+			w.Leave(e, at)
 		}
 	}
 	return true
@@ -74,8 +74,8 @@ func (g *core) Kill(e entity.ID) {
 		g.AnnounceDeath(e)
 	}
 	for _, w := range g.Worlds {
-		if w.Has(e) {
-			w.Leave(e)
+		if at := w.Locations.At(e); at != nil && at.Table != 0 {
+			w.Leave(e, at)
 		}
 	}
 	g.untag(e)
@@ -94,8 +94,8 @@ func (g *core) DespawnTable(w *store.World, t *store.Table) {
 			continue
 		}
 		for _, e := range t.Entities {
-			if other.Has(e) {
-				other.Leave(e)
+			if at := other.Locations.At(e); at != nil && at.Table != 0 {
+				other.Leave(e, at)
 			}
 		}
 	}

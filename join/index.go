@@ -86,21 +86,23 @@ func (q *query) mend(moved []entity.ID) {
 func (q *query) indexRow(x *tableIndex, t *store.Table, row int) {
 	p, e := &q.plan, t.Entities[row]
 	word, bit := &x.matches[uint(row)/store.BlockRows], uint64(1)<<(uint(row)%store.BlockRows)
-	if !q.holds(e, p.foreign.with, p.foreign.without) {
-		*word &^= bit
+	*word &^= bit
+	if p.foreign.filtered && !q.holds(e, p.foreign.with, p.foreign.without) {
 		return
 	}
-	*word |= bit
 	if !p.foreign.elements {
+		*word |= bit
 		return
 	}
 	links := x.links[row*len(q.elements):]
 	for k, el := range q.elements {
-		links[k] = nil
 		if column, row := el.Find(e); column != nil {
 			links[k] = column.At(row)
+		} else if links[k] = nil; !el.optional {
+			return
 		}
 	}
+	*word |= bit
 	if x.straight || !x.anchored {
 		x.align(q.elements, links, row)
 	}

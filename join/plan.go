@@ -43,7 +43,8 @@ type plan struct {
 type foreign struct {
 	with, without []*store.Component
 	changes       []change
-	elements      bool
+	elements      bool // some element is of another world
+	filtered      bool // finding the elements does not settle whether an entity holds
 }
 
 const never = ^uint64(0)
@@ -79,6 +80,9 @@ func (q *query) resolve() {
 		changes:  slices.DeleteFunc(slices.Clone(q.changes), func(c change) bool { return native(c.Component) }),
 		elements: slices.ContainsFunc(q.elements, func(e element) bool { return !native(e.Component) }),
 	}
+	p.foreign.filtered = len(q.tags)+len(p.foreign.without) > 0 || slices.ContainsFunc(p.foreign.with, func(c *store.Component) bool {
+		return !slices.ContainsFunc(q.elements, func(e element) bool { return e.Component == c && !e.optional })
+	})
 }
 
 // registered returns how many of the query's types have a member.

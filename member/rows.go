@@ -55,7 +55,7 @@ func (w *rows) Move(e entity.ID, edge *store.Edge) int {
 	case edge.From.Index == 0:
 		return w.Arrive(edge.To, e)
 	case edge.To.Index == 0:
-		w.Leave(e)
+		w.Leave(e, w.Locations.At(e))
 		return 0
 	}
 	at := w.Locations.At(e)
@@ -81,26 +81,27 @@ func (w *rows) MoveAll(edge *store.Edge) int {
 	return first
 }
 
-func (w *rows) Leave(e entity.ID) {
-	at := w.Locations.At(e)
-	t, gap := w.Tables.ByIndex[at.Table], at.Row
+func (w *rows) Leave(e entity.ID, at *store.Location) {
+	t, gap := w.Tables.ByIndex[at.Table], int(at.Row)
 	last := len(t.Entities) - 1
-	w.Locations.At(t.Entities[last]).Row = gap
+	filler := t.Entities[last]
+	w.Locations.At(filler).Row = at.Row
 	*at = store.Location{}
 	w.Rows--
 	w.Version = w.Group.Bump()
-	if !t.Words || t.Stamped || w.Group.Moves.On {
-		w.Tables.Delete(t, int(gap))
-		w.noteMoves(e, t, gap)
-		return
+	if !t.Words || t.Stamped {
+		w.Tables.Delete(t, gap)
+	} else { // the common case makes no call
+		t.Entities[gap] = filler
+		t.Entities = t.Entities[:last]
+		if gap != last {
+			for _, column := range t.Columns {
+				store.CopyWords(column.At(gap), column.At(last), column.Size)
+			}
+		}
 	}
-	t.Entities[gap] = t.Entities[last] // the common case makes no call
-	t.Entities = t.Entities[:last]
-	if int(gap) == last {
-		return
-	}
-	for _, column := range t.Columns {
-		store.CopyWords(column.At(int(gap)), column.At(last), column.Size)
+	if w.Group.Moves.On {
+		w.noteMoves(e, t, uint32(gap))
 	}
 }
 

@@ -57,8 +57,8 @@ type WorldOps interface {
 	Arrive(t *Table, e entity.ID) int
 	// ArriveAll does so for each entity in order, and returns the first row.
 	ArriveAll(t *Table, entities []entity.ID) int
-	// Leave removes e's row.
-	Leave(e entity.ID)
+	// Leave removes e's row, whose slot in Locations is at.
+	Leave(e entity.ID, at *Location)
 	// Swap exchanges two rows of t. Moving is not writing.
 	Swap(t *Table, a, b int)
 	// Overwrite makes t, which has no stamps, list exactly the given entities. Rows
