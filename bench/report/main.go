@@ -16,7 +16,7 @@ import (
 var (
 	only    = flag.String("run", "", "measure only the workloads whose name matches this `regexp`")
 	budget  = flag.Duration("time", 500*time.Millisecond, "how long to sample each workload")
-	scaling = flag.Bool("scaling", false, "print nanoseconds per entity from 1 to ten million entities instead (needs 8 GB)")
+	scaling = flag.Bool("scaling", false, "print nanoseconds per entity from 1 to ten million entities instead (slow, and needs several GB)")
 )
 
 func main() {
