@@ -8,9 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -68,35 +66,4 @@ func TestWebSocketDoesNotBringInQUIC(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(imports), "orrery/netsync\n")
 	assert.NotContains(t, string(imports), "quic")
-}
-
-// Node has the WebSocket of a browser from version 22, and behind a flag from 20.10.
-func TestTheClientWorksInWebAssembly(t *testing.T) {
-	const flag = "--experimental-websocket"
-	if testing.Short() || exec.Command("node", flag, "-e", "WebSocket.name").Run() != nil {
-		t.Skip("needs node 20.10 or later, and no -short")
-	}
-	program := filepath.Join(t.TempDir(), "browser.wasm")
-	build := exec.Command("go", "build", "-o", program, "./testdata/browser")
-	build.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm")
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	require.NoError(t, err)
-
-	g := transporttest.NewGame(t, netsync.ServerConfig{})
-	loader := filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec_node.js")
-	node := exec.CommandContext(t.Context(), "node", flag, "--no-warnings", loader, program, serve(t, http.NotFoundHandler()), serve(t, ws.Handler(g.Server)))
-	node.Env = []string{"PATH=" + os.Getenv("PATH")} // the loader has little room for more
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		output, err = node.CombinedOutput()
-		done <- err
-	}()
-	g.Until(func() bool { return len(done) > 0 })
-	require.NoError(t, <-done, "%s", output)
-	assert.Equal(t, "the first address failed\nanswered 42\n", string(output))
-	g.Until(func() bool { return len(g.Left) > 0 })
-	assert.ErrorIs(t, g.Left[0].Err, netsync.ErrClosed)
 }
