@@ -19,7 +19,8 @@ type Size struct {
 func Sizes() []Size {
 	return []Size{
 		{"memory per entity at one million", 61, func() (float64, error) { return Memory(1_000_000) }},
-		{"save, per entity", 38, savedBytes},
+		{"save, per entity", 38, func() (float64, error) { return savedBytes(scattered(stateSize)) }},
+		{"save, per entity, rows shuffled in two members", 38, func() (float64, error) { return savedBytes(jumbled(stateSize)) }},
 		{"delta, per moved entity when 1% move", 10, movedBytes},
 		{"delta of a quiet tick", 48, quietBytes},
 	}
@@ -41,9 +42,22 @@ func heapInUse() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-func savedBytes() (float64, error) {
+// jumbled returns n entities whose rows are in an unrelated order in each of two members.
+func jumbled(n int) *group.Group {
+	g, random := newGroup(), seeded()
+	entities := g.SpawnN(n)
+	for _, i := range random.Perm(n) {
+		group.Set(g, entities[i], position{})
+	}
+	for _, i := range random.Perm(n) {
+		group.Set(g, entities[i], drift(unit))
+	}
+	return g
+}
+
+func savedBytes(g *group.Group) (float64, error) {
 	var file bytes.Buffer
-	err := snapshot.Save(&file, scattered(stateSize))
+	err := snapshot.Save(&file, g)
 	return float64(file.Len()) / stateSize, err
 }
 
