@@ -4,6 +4,9 @@ package join
 
 // The row loops are shaped for the inliner: no defer, and one call of yield, so
 // that the caller's body is compiled into them. TestRowLoopsInline guards that.
+// Direct rows go round the inner loop and linked ones round the outer, which
+// leaves a direct row one taken branch. The counter advances on the line of the
+// call, or the compiler spends an instruction on marking the inlined body.
 
 import (
 	"iter"
@@ -51,19 +54,35 @@ func (q *Query1[A]) All() iter.Seq2[entity.ID, Row1[A]] {
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a := s.at[0]
 			stepA := s.step[0]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
+			if rows == 0 || *version != seen {
+				r.done = 0
+				continue
+			}
+			if direct == 0 {
+				at := (*[1]unsafe.Pointer)(links)
+				a = at[0]
+			}
+		rowLoop:
+			for {
+				for {
+					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row1[A]{(*A)(a)}) {
+						r.leave()
+						return
+					}
+					if *version != seen {
+						break rowLoop
+					}
+					if i >= direct {
 						break
 					}
-					at := (*[1]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([1]unsafe.Pointer{})))
-					a = at[0]
+					a = unsafe.Add(a, stepA)
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row1[A]{(*A)(a)}) {
-					r.leave()
-					return
+				if i >= rows {
+					break
 				}
-				a = unsafe.Add(a, stepA)
+				links = unsafe.Add(links, unsafe.Sizeof([1]unsafe.Pointer{}))
+				at := (*[1]unsafe.Pointer)(links)
+				a = at[0]
 			}
 			r.done = i
 		}
@@ -166,19 +185,35 @@ func (q *Query2[A, B]) All() iter.Seq2[entity.ID, Row2[A, B]] {
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b := s.at[0], s.at[1]
 			stepA, stepB := s.step[0], s.step[1]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
+			if rows == 0 || *version != seen {
+				r.done = 0
+				continue
+			}
+			if direct == 0 {
+				at := (*[2]unsafe.Pointer)(links)
+				a, b = at[0], at[1]
+			}
+		rowLoop:
+			for {
+				for {
+					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row2[A, B]{(*A)(a), (*B)(b)}) {
+						r.leave()
+						return
+					}
+					if *version != seen {
+						break rowLoop
+					}
+					if i >= direct {
 						break
 					}
-					at := (*[2]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([2]unsafe.Pointer{})))
-					a, b = at[0], at[1]
+					a, b = unsafe.Add(a, stepA), unsafe.Add(b, stepB)
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row2[A, B]{(*A)(a), (*B)(b)}) {
-					r.leave()
-					return
+				if i >= rows {
+					break
 				}
-				a, b = unsafe.Add(a, stepA), unsafe.Add(b, stepB)
+				links = unsafe.Add(links, unsafe.Sizeof([2]unsafe.Pointer{}))
+				at := (*[2]unsafe.Pointer)(links)
+				a, b = at[0], at[1]
 			}
 			r.done = i
 		}
@@ -283,19 +318,35 @@ func (q *Query3[A, B, C]) All() iter.Seq2[entity.ID, Row3[A, B, C]] {
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c := s.at[0], s.at[1], s.at[2]
 			stepA, stepB, stepC := s.step[0], s.step[1], s.step[2]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
+			if rows == 0 || *version != seen {
+				r.done = 0
+				continue
+			}
+			if direct == 0 {
+				at := (*[3]unsafe.Pointer)(links)
+				a, b, c = at[0], at[1], at[2]
+			}
+		rowLoop:
+			for {
+				for {
+					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row3[A, B, C]{(*A)(a), (*B)(b), (*C)(c)}) {
+						r.leave()
+						return
+					}
+					if *version != seen {
+						break rowLoop
+					}
+					if i >= direct {
 						break
 					}
-					at := (*[3]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([3]unsafe.Pointer{})))
-					a, b, c = at[0], at[1], at[2]
+					a, b, c = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC)
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row3[A, B, C]{(*A)(a), (*B)(b), (*C)(c)}) {
-					r.leave()
-					return
+				if i >= rows {
+					break
 				}
-				a, b, c = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC)
+				links = unsafe.Add(links, unsafe.Sizeof([3]unsafe.Pointer{}))
+				at := (*[3]unsafe.Pointer)(links)
+				a, b, c = at[0], at[1], at[2]
 			}
 			r.done = i
 		}
@@ -402,19 +453,35 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[entity.ID, Row4[A, B, C, D]] {
 			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
 			a, b, c, d := s.at[0], s.at[1], s.at[2], s.at[3]
 			stepA, stepB, stepC, stepD := s.step[0], s.step[1], s.step[2], s.step[3]
-			for ; *version == seen; i++ {
-				if i >= direct {
-					if i >= rows {
+			if rows == 0 || *version != seen {
+				r.done = 0
+				continue
+			}
+			if direct == 0 {
+				at := (*[4]unsafe.Pointer)(links)
+				a, b, c, d = at[0], at[1], at[2], at[3]
+			}
+		rowLoop:
+			for {
+				for {
+					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row4[A, B, C, D]{(*A)(a), (*B)(b), (*C)(c), (*D)(d)}) {
+						r.leave()
+						return
+					}
+					if *version != seen {
+						break rowLoop
+					}
+					if i >= direct {
 						break
 					}
-					at := (*[4]unsafe.Pointer)(unsafe.Add(links, uintptr(i)*unsafe.Sizeof([4]unsafe.Pointer{})))
-					a, b, c, d = at[0], at[1], at[2], at[3]
+					a, b, c, d = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD)
 				}
-				if !yield(*(*entity.ID)(unsafe.Add(ids, i*8)), Row4[A, B, C, D]{(*A)(a), (*B)(b), (*C)(c), (*D)(d)}) {
-					r.leave()
-					return
+				if i >= rows {
+					break
 				}
-				a, b, c, d = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD)
+				links = unsafe.Add(links, unsafe.Sizeof([4]unsafe.Pointer{}))
+				at := (*[4]unsafe.Pointer)(links)
+				a, b, c, d = at[0], at[1], at[2], at[3]
 			}
 			r.done = i
 		}
