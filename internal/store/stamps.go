@@ -33,7 +33,7 @@ func (c *Clock) Advance() Stamp { return Stamp(c.reads.Add(1)*4 + 2) }
 // Rows are stamped and searched in blocks, and blocks searched in regions.
 const (
 	BlockRows    = 64
-	regionBlocks = 64
+	regionBlocks = 32
 )
 
 // Stamps records when each row of a column was last written. A loop stamps
@@ -127,16 +127,17 @@ func (s *Stamps) NextBlock(b, end int, position Stamp) int {
 	if s.Latest <= position {
 		return end
 	}
-	for b < end {
-		if s.regions[b/regionBlocks] <= position {
-			b = (b/regionBlocks + 1) * regionBlocks
-			continue
-		}
-		for stop := min(end, (b/regionBlocks+1)*regionBlocks); b < stop; b++ {
-			if s.blocks[b].latest > position {
-				return b
+	for regions := s.regions; b < end; {
+		region := uint(b) / regionBlocks
+		stop := min(end, int(region+1)*regionBlocks)
+		if regions[region] > position {
+			for i, block := range s.blocks[b:stop] {
+				if block.latest > position {
+					return b + i
+				}
 			}
 		}
+		b = stop
 	}
 	return end
 }
@@ -150,8 +151,10 @@ func (s *Stamps) Mask(b int, position Stamp) (mask uint64) {
 	case block.all > position:
 		return ^uint64(0)
 	}
-	for _, at := range (*[BlockRows]Stamp)(s.rows[b*BlockRows:]) {
-		mask = mask>>1 | uint64(position-at)&(1<<63)
+	later := func(at Stamp) uint64 { return uint64(position-at) >> 63 }
+	rows := (*[BlockRows]Stamp)(s.rows[b*BlockRows:])
+	for i := BlockRows - 1; i >= 3; i -= 4 { // four at a time, as each step waits for the last
+		mask = mask<<4 + ((later(rows[i])*2+later(rows[i-1]))*4 + later(rows[i-2])*2 + later(rows[i-3]))
 	}
 	return mask
 }
