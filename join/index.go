@@ -1,6 +1,7 @@
 package join
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -122,6 +123,14 @@ func (x *tableIndex) align(elements []element, links []unsafe.Pointer, row int) 
 		x.straight = x.straight && x.origin[k] == origin
 	}
 	x.anchored = true
+}
+
+// count returns how many rows of t match.
+func (x *tableIndex) count(t *store.Table) (n int) {
+	for block, word := range x.matches[:blocksOf(t)] {
+		n += bits.OnesCount64(word & store.BlockMask(block, t.Len()))
+	}
+	return n
 }
 
 func blocksOf(t *store.Table) int { return (t.Len() + store.BlockRows - 1) / store.BlockRows }

@@ -19,12 +19,18 @@ const (
 // A list is made when a required component or tag is this much rarer than the driver's rows.
 const rarity = 32
 
+// A join of up to this many rows keeps its spans if it can, as finding them would be most of a run.
+const smallJoin = 1024
+
 // plan is what a query remembers between runs. None of it affects the results.
 type plan struct {
 	checked  uint64 // Group.Version when the plan was last found current
 	strategy strategy
-	spans    []span // byTables: one for each table that has rows
-	rows     int    // in the matching tables
+	rows     int // in the matching tables
+
+	spans   []span // one for each table that has matches, if spanned
+	spanned bool   // always so byTables
+	linked  bool   // some of spans are not direct
 
 	built      uint64 // query.latest() for which the plan was made
 	registered int    // how many components the group had when resolved
@@ -116,9 +122,12 @@ func (q *query) refresh() {
 
 func (q *query) replan() {
 	p := &q.plan
+	p.spanned, p.linked = false, false
+	clear(p.spans) // lets go of outgrown columns
+	p.spans = p.spans[:0]
 	switch {
 	case p.hopeless:
-		p.strategy = byTables
+		p.strategy, p.spanned = byTables, true
 		return
 	case p.driver == nil:
 		p.strategy = byList
@@ -133,7 +142,7 @@ func (q *query) replan() {
 		p.rows += t.Len()
 	}
 	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
-		p.strategy = byTables
+		p.strategy, p.spanned = byTables, true
 		q.spanTables()
 	} else if rare := q.rarest(); rare.size < p.rows/rarity {
 		p.strategy = byList
@@ -141,6 +150,7 @@ func (q *query) replan() {
 	} else {
 		p.strategy = byIndex
 		q.updateIndex()
+		p.spanned = p.rows <= smallJoin && !q.varying && q.spanIndexedTables()
 	}
 }
 
@@ -160,11 +170,31 @@ func (q *query) matchTables() {
 
 func (q *query) spanTables() {
 	p := &q.plan
-	p.spans = slices.Grow(p.spans[:0], len(p.tables))
+	p.spans = slices.Grow(p.spans, len(p.tables))
 	for _, t := range p.tables {
 		if t.Len() > 0 {
 			p.spans = p.spans[:len(p.spans)+1]
 			q.spanRows(&p.spans[len(p.spans)-1], t, 0, t.Len())
 		}
 	}
+}
+
+// spanIndexedTables reports false, and gives up, at a table where only some rows match.
+func (q *query) spanIndexedTables() bool {
+	p := &q.plan
+	p.spans = slices.Grow(p.spans, len(p.tables))
+	for _, t := range p.tables {
+		x := &p.index.tables[t.Index]
+		switch x.count(t) {
+		case 0:
+		case t.Len():
+			p.spans = p.spans[:len(p.spans)+1]
+			s := &p.spans[len(p.spans)-1]
+			q.spanIndexed(s, x, t, 0, t.Len())
+			p.linked = p.linked || s.direct == 0
+		default:
+			return false
+		}
+	}
+	return true
 }

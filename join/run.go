@@ -81,12 +81,14 @@ func (q *query) writesTracked() bool {
 func (r *run) start(q *query, chunked bool) *span {
 	r.begin(q)
 	r.chunked = chunked
-	if q.plan.strategy == byTables && !q.varying && (r.stamp == 0 || chunked || q.plan.rows <= stampedRows) {
-		r.spans = q.plan.spans
-	} else if r.stamp != 0 && !chunked {
-		r.startWalk(stampedRows)
+	limit := anyRows
+	if r.stamp != 0 && !chunked {
+		limit = stampedRows
+	}
+	if p := &q.plan; p.spanned && !q.varying && p.rows <= limit && (!chunked || !p.linked) {
+		r.spans = p.spans
 	} else {
-		r.startWalk(anyRows)
+		r.startWalk(limit)
 	}
 	return r.advance()
 }

@@ -38,6 +38,19 @@ func (q *query) spanRows(s *span, t *store.Table, lo, hi int) {
 	}
 }
 
+// spanIndexed makes s the span of some matching rows of t, with the elements of other worlds that x links to.
+func (q *query) spanIndexed(s *span, x *tableIndex, t *store.Table, lo, hi int) {
+	if !q.plan.foreign.elements {
+		q.spanRows(s, t, lo, hi)
+		return
+	}
+	s.link(t.Entities[lo:hi:hi], x.links[lo*len(q.elements):hi*len(q.elements)])
+	s.table, s.row = t, lo
+	if x.straight {
+		s.straighten(s.links, q.elements)
+	}
+}
+
 // link makes s a linked span of rows that need not be consecutive.
 func (s *span) link(ids []entity.ID, links []unsafe.Pointer) {
 	s.ids, s.direct, s.links, s.table = ids, 0, links, nil

@@ -181,17 +181,7 @@ func (w *walk) spanRun(s *span) {
 			break
 		}
 	}
-
-	q := w.q
-	if !q.plan.foreign.elements {
-		q.spanRows(s, w.table, lo, hi)
-		return
-	}
-	s.link(w.table.Entities[lo:hi:hi], w.index.links[lo*len(q.elements):hi*len(q.elements)])
-	s.table, s.row = w.table, lo
-	if w.index.straight {
-		s.straighten(s.links, q.elements)
-	}
+	w.q.spanIndexed(s, w.index, w.table, lo, hi)
 }
 
 // gather makes a linked span of the next scattered matches in the table.
