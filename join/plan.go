@@ -122,9 +122,7 @@ func (q *query) refresh() {
 
 func (q *query) replan() {
 	p := &q.plan
-	p.spanned, p.linked = false, false
-	clear(p.spans) // lets go of outgrown columns
-	p.spans = p.spans[:0]
+	p.spans, p.spanned, p.linked = p.spans[:0], false, false
 	switch {
 	case p.hopeless:
 		p.strategy, p.spanned = byTables, true
