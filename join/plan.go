@@ -28,8 +28,8 @@ type plan struct {
 	strategy strategy
 	rows     int // in the matching tables
 
+	spanned bool   // spans hold what every run yields; always so byTables, unless the query is varying
 	spans   []span // one for each table that has matches, if spanned
-	spanned bool   // always so byTables
 	linked  bool   // some of spans are not direct
 
 	built      uint64 // query.latest() for which the plan was made
@@ -125,7 +125,8 @@ func (q *query) replan() {
 	p.spans, p.spanned, p.linked = p.spans[:0], false, false
 	switch {
 	case p.hopeless:
-		p.strategy, p.spanned = byTables, true
+		p.strategy = byTables
+		p.spanned = q.spanTables()
 		return
 	case p.driver == nil:
 		p.strategy = byList
@@ -140,15 +141,15 @@ func (q *query) replan() {
 		p.rows += t.Len()
 	}
 	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
-		p.strategy, p.spanned = byTables, true
-		q.spanTables()
+		p.strategy = byTables
+		p.spanned = q.spanTables()
 	} else if rare := q.rarest(); rare.size < p.rows/rarity {
 		p.strategy = byList
 		q.listRare(rare)
 	} else {
 		p.strategy = byIndex
 		q.updateIndex()
-		p.spanned = p.rows <= smallJoin && !q.varying && q.spanIndexedTables()
+		p.spanned = p.rows <= smallJoin && q.spanTables()
 	}
 }
 
@@ -166,33 +167,37 @@ func (q *query) matchTables() {
 	}
 }
 
-func (q *query) spanTables() {
-	p := &q.plan
-	p.spans = slices.Grow(p.spans, len(p.tables))
-	for _, t := range p.tables {
-		if t.Len() > 0 {
-			p.spans = p.spans[:len(p.spans)+1]
-			q.spanRows(&p.spans[len(p.spans)-1], t, 0, t.Len())
-		}
+// spanTables takes a span of each table that has matches. It gives up, and
+// reports false, if the matches can vary or are only some rows of a table.
+func (q *query) spanTables() bool {
+	if q.varying {
+		return false
 	}
-}
-
-// spanIndexedTables reports false, and gives up, at a table where only some rows match.
-func (q *query) spanIndexedTables() bool {
 	p := &q.plan
 	p.spans = slices.Grow(p.spans, len(p.tables))
 	for _, t := range p.tables {
-		x := &p.index.tables[t.Index]
-		switch x.count(t) {
-		case 0:
-		case t.Len():
-			p.spans = p.spans[:len(p.spans)+1]
-			s := &p.spans[len(p.spans)-1]
-			q.spanIndexed(s, x, t, 0, t.Len())
-			p.linked = p.linked || s.direct == 0
-		default:
+		x, matches := p.indexOf(t), t.Len()
+		if x != nil {
+			matches = x.count(t)
+		}
+		if matches == 0 {
+			continue
+		}
+		if matches < t.Len() {
 			return false
 		}
+		p.spans = p.spans[:len(p.spans)+1]
+		s := &p.spans[len(p.spans)-1]
+		q.spanIndexed(s, x, t, 0, matches)
+		p.linked = p.linked || s.direct == 0
 	}
 	return true
+}
+
+// indexOf returns the index of a matching table, or nil if the plan uses none.
+func (p *plan) indexOf(t *store.Table) *tableIndex {
+	if p.strategy != byIndex {
+		return nil
+	}
+	return &p.index.tables[t.Index]
 }

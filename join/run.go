@@ -85,7 +85,7 @@ func (r *run) start(q *query, chunked bool) *span {
 	if r.stamp != 0 && !chunked {
 		limit = stampedRows
 	}
-	if p := &q.plan; p.spanned && !q.varying && p.rows <= limit && (!chunked || !p.linked) {
+	if p := &q.plan; p.spanned && p.rows <= limit && (!chunked || !p.linked) {
 		r.spans = p.spans
 	} else {
 		r.startWalk(limit)

@@ -2,8 +2,7 @@ package join
 
 // A span's addresses point into live columns, or are nil for an absent optional
 // element. They hold until the next structural change in the worlds that the
-// query uses, which the loops check for after every row. Stepping past a
-// span's last row stays inside the column, which has a spare one.
+// query uses, which the loops check for after every row.
 
 import (
 	"unsafe"
@@ -17,9 +16,9 @@ import (
 // each row lists the address of each element.
 type span struct {
 	ids    []entity.ID
-	direct int              // len(ids) if the span is direct, else 0
-	links  []unsafe.Pointer // row by row
-	at     [maxElements]unsafe.Pointer
+	direct int                         // len(ids) if the span is direct, else 0
+	links  []unsafe.Pointer            // row by row
+	at     [maxElements]unsafe.Pointer // with step, only if the span is direct
 	step   [maxElements]uintptr
 	table  *store.Table // set if the rows are consecutive ones of the driver
 	row    int          // the first of those
@@ -54,7 +53,6 @@ func (q *query) spanIndexed(s *span, x *tableIndex, t *store.Table, lo, hi int) 
 // link makes s a linked span of rows that need not be consecutive.
 func (s *span) link(ids []entity.ID, links []unsafe.Pointer) {
 	s.ids, s.direct, s.links, s.table = ids, 0, links, nil
-	s.step = [maxElements]uintptr{}
 }
 
 // straighten makes s direct, given that its values are evenly spaced from the addresses in first on.

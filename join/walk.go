@@ -110,9 +110,7 @@ func (w *walk) nextTable() bool {
 	}
 	w.table, w.block = p.tables[w.next], -1
 	w.next++
-	if p.strategy == byIndex {
-		w.index = &p.index.tables[w.table.Index]
-	}
+	w.index = p.indexOf(w.table)
 	return true
 }
 

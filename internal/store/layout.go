@@ -45,8 +45,8 @@ func appendPointers(offsets []uintptr, t reflect.Type, at uintptr) []uintptr {
 // HasPointers reports whether a value can refer to other memory.
 func (l *Layout) HasPointers() bool { return l.pointers != nil }
 
-// Allocate returns n zero values and a spare one, so that a loop may step just
-// past the last without leaving the allocation.
+// Allocate returns n zero values and a spare one. That gives a swap its room,
+// and keeps the address just past the last value inside the allocation.
 func (l *Layout) Allocate(n int) unsafe.Pointer {
 	if l.HasPointers() {
 		return reflect.MakeSlice(reflect.SliceOf(l.typ), n+1, n+1).UnsafePointer()

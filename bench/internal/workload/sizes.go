@@ -44,13 +44,13 @@ func heapInUse() float64 {
 
 // jumbled returns n entities whose rows are in an unrelated order in each of two members.
 func jumbled(n int) *group.Group {
-	g, random := newGroup(), seeded()
-	entities := g.SpawnN(n)
-	for _, i := range random.Perm(n) {
-		group.Set(g, entities[i], position{})
+	g := newGroup()
+	entities := shuffled(g.SpawnN(n))
+	for _, e := range entities {
+		group.Set(g, e, position{})
 	}
-	for _, i := range random.Perm(n) {
-		group.Set(g, entities[i], drift(unit))
+	for _, e := range shuffled(entities) {
+		group.Set(g, e, drift(unit))
 	}
 	return g
 }
