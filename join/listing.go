@@ -18,6 +18,7 @@ type listing struct {
 }
 
 func (l *listing) reset() {
+	clear(l.ids) // or a kept row would take the cleared links for its own
 	clear(l.links)
 	l.ids, l.links, l.keys = l.ids[:0], l.links[:0], l.keys[:0]
 }

@@ -27,7 +27,7 @@ type Row1[A any] struct {
 	a *A
 }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row1[A]) Get() *A { return r.a }
 
 // Chunk1 is consecutive matches of a [Query1].
@@ -157,7 +157,7 @@ type Row2[A, B any] struct {
 	b *B
 }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row2[A, B]) Get() (*A, *B) { return r.a, r.b }
 
 // Chunk2 is consecutive matches of a [Query2].
@@ -289,7 +289,7 @@ type Row3[A, B, C any] struct {
 	c *C
 }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row3[A, B, C]) Get() (*A, *B, *C) { return r.a, r.b, r.c }
 
 // Chunk3 is consecutive matches of a [Query3].
@@ -423,7 +423,7 @@ type Row4[A, B, C, D any] struct {
 	d *D
 }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row4[A, B, C, D]) Get() (*A, *B, *C, *D) { return r.a, r.b, r.c, r.d }
 
 // Chunk4 is consecutive matches of a [Query4].
@@ -553,7 +553,7 @@ type Query5[A, B, C, D, E any] struct {
 // Row5 is one match of a [Query5].
 type Row5[A, B, C, D, E any] struct{ match wideRow }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row5[A, B, C, D, E]) Get() (a *A, b *B, c *C, d *D, e *E) {
 	inlined(func() {
 		if s, i := r.match.span, r.match.index; r.match.direct() {
@@ -673,7 +673,7 @@ type Query6[A, B, C, D, E, F any] struct {
 // Row6 is one match of a [Query6].
 type Row6[A, B, C, D, E, F any] struct{ match wideRow }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row6[A, B, C, D, E, F]) Get() (a *A, b *B, c *C, d *D, e *E, f *F) {
 	inlined(func() {
 		if s, i := r.match.span, r.match.index; r.match.direct() {
@@ -797,7 +797,7 @@ type Query7[A, B, C, D, E, F, G any] struct {
 // Row7 is one match of a [Query7].
 type Row7[A, B, C, D, E, F, G any] struct{ match wideRow }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row7[A, B, C, D, E, F, G]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G) {
 	inlined(func() {
 		if s, i := r.match.span, r.match.index; r.match.direct() {
@@ -923,7 +923,7 @@ type Query8[A, B, C, D, E, F, G, H any] struct {
 // Row8 is one match of a [Query8].
 type Row8[A, B, C, D, E, F, G, H any] struct{ match wideRow }
 
-// Get returns the row's elements, valid until the next structural change in their worlds.
+// Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row8[A, B, C, D, E, F, G, H]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G, h *H) {
 	inlined(func() {
 		if s, i := r.match.span, r.match.index; r.match.direct() {

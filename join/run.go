@@ -54,6 +54,7 @@ func (q *query) takeScratch() *scratch {
 
 func (q *query) giveBack(s *scratch) {
 	s.chunker.release(q)
+	s.rest.link(nil, nil) // kept rows must not find the buffers that the next run reuses
 	q.spare = append(q.spare, s)
 }
 
