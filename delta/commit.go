@@ -31,8 +31,8 @@ func (r *Replica) advance() {
 	}
 	r.cursor, g.Tick, r.applied = Cursor{m.Run, m.Epoch, m.Stream, m.To}, m.Tick, true
 	r.newest = r.cursor
-	r.count++
-	g.Applied = r.count
+	g.Timeline.Rebase(false)
+	r.moment = g.Timeline.Now()
 	r.commitResources()
 	if m.From == 0 {
 		r.killAllBut(r.kept)
@@ -74,8 +74,7 @@ func (r *Replica) leaveEpoch() {
 		r.left = append(r.left[max(0, len(r.left)+1-rememberedRuns):], run)
 	}
 	if !r.cursor.IsZero() || len(r.seen) > 0 {
-		r.group.Loads++ // handles change their meaning for the group's own sources too
-		r.loads = r.group.Loads
+		r.group.Timeline.Rebase(true) // handles change their meaning for the group's own sources too
 	}
 }
 

@@ -25,11 +25,10 @@ type Replica struct {
 	closed  bool
 
 	cursor Cursor
-	newest Cursor   // the last that was not zero, which a rewind leaves alone
-	left   []uint64 // the runs of earlier sources
-	loads  uint64   // Group.Loads when the cursor was right
-	count  uint64   // Group.Applied then
-	seen   []uint32 // the highest generation at each index
+	newest Cursor       // the last that was not zero, which a rewind leaves alone
+	left   []uint64     // the runs of earlier sources
+	moment store.Moment // when the cursor was right
+	seen   []uint32     // the highest generation at each index
 
 	message deltafile.Message
 	staged
@@ -74,7 +73,7 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 		opt.applyReplica(r)
 	}
 	r.limits, r.newest = r.limits.withDefaults(), r.cursor
-	r.group.Replica, r.loads, r.count = true, r.group.Loads, r.group.Applied
+	r.group.Replica, r.moment = true, r.group.Timeline.Now()
 	r.takeAllocator()
 	return r
 }
@@ -83,7 +82,7 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 // applied, and again after its group is loaded, or is rewound to before the last
 // delta by a checkpoint or a failed transaction.
 func (r *Replica) Cursor() Cursor {
-	if !r.closed && (r.loads != r.group.Loads || r.count != r.group.Applied) {
+	if !r.closed && !r.moment.SameBase(r.group.Timeline.Now()) {
 		return Cursor{}
 	}
 	return r.cursor
@@ -143,8 +142,8 @@ func (r *Replica) admit(h deltafile.Header) error {
 
 func (r *Replica) noticeRewind() {
 	r.cursor = r.Cursor()
-	if r.loads != r.group.Loads {
-		r.loads = r.group.Loads
+	if now := r.group.Timeline.Now(); !r.moment.SameEpoch(now) {
+		r.moment = now
 		r.takeAllocator()
 	}
 }

@@ -25,7 +25,7 @@ type Source struct {
 	shadow
 	now    Cursor // of the last capture that succeeded
 	tick   uint64 // of that capture
-	loads  uint64 // Group.Loads in this epoch
+	loads  uint64 // Timeline.Epoch in this epoch
 	began  uint64 // the first capture after the last load
 	floor  uint64 // earlier captures have expired
 	states []uint64
@@ -60,7 +60,7 @@ func NewSource(g *group.Group, opts ...SourceOption) *Source {
 	for _, opt := range opts {
 		opt.apply(s)
 	}
-	s.now.run, s.loads = rand.Uint64()|1<<63, s.group.Loads
+	s.now.run, s.loads = rand.Uint64()|1<<63, s.group.Timeline.Epoch()
 	s.err = failf(ErrCursor, "nothing has been captured; call Source.Capture first")
 	s.all = &View{source: s, base: shown, wantedBase: shown, loads: s.loads}
 	s.group.Observe((*observer)(&s.shadow))
@@ -126,8 +126,8 @@ func (s *Source) capture(always bool) error {
 		return s.err
 	}
 	g, seq := s.group, s.now.seq+1
-	if g.Loads != s.loads {
-		s.shadow, s.loads, s.began, s.floor = shadow{}, g.Loads, seq, seq
+	if g.Timeline.Epoch() != s.loads {
+		s.shadow, s.loads, s.began, s.floor = shadow{}, g.Timeline.Epoch(), seq, seq
 		s.now.epoch++
 	}
 	if s.err = s.scan(g, s.recording); s.err != nil {

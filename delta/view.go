@@ -32,7 +32,7 @@ type View struct {
 	cleared      bool // the requests replace the members
 	wantedBase   level
 	wantedAccess map[reflect.Type]Access
-	loads        uint64 // Group.Loads when the requests and members were made
+	loads        uint64 // Timeline.Epoch when the requests and members were made
 
 	// The view as of the capture seq.
 	seq     uint64
@@ -66,7 +66,7 @@ type request struct {
 
 // NewView returns a view of s with no entity in it.
 func NewView(s *Source) *View {
-	return &View{source: s, stream: s.streams.Add(1), loads: s.group.Loads}
+	return &View{source: s, stream: s.streams.Add(1), loads: s.group.Timeline.Epoch()}
 }
 
 // Show puts e in the view. It returns false if e is dead or local.
@@ -109,7 +109,7 @@ func (v *View) wanted(e entity.ID) level {
 	if e.IsLocal() || !v.source.group.Entities.Alive(e) {
 		return hidden
 	}
-	v.noticeLoads(v.source.group.Loads)
+	v.noticeLoads(v.source.group.Timeline.Epoch())
 	for _, r := range slices.Backward(v.requests) {
 		if r.entity == e {
 			return r.level
@@ -128,7 +128,7 @@ func (v *View) ask(e entity.ID, l level) bool {
 		return false
 	}
 	v.lock.Lock()
-	v.noticeLoads(g.Loads)
+	v.noticeLoads(g.Timeline.Epoch())
 	if v.requests = append(v.requests, request{e, l, v.source.now.seq}); len(v.requests) > v.tidyAt {
 		v.tidy() // so that a view that nobody encodes stays small
 		v.requests = slices.DeleteFunc(v.requests, func(r request) bool { return !g.Entities.Alive(r.entity) && !v.source.has(r.entity) })

@@ -87,7 +87,7 @@ func (b *bundle) divide() {
 
 func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 	g := b.group
-	if g.watching {
+	if g.Timeline.Watching() {
 		b.stage(&g.deferred, v)
 		e := g.reserve(b.local)
 		g.deferred.spawnReserved(e)
@@ -117,7 +117,7 @@ func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
 	switch {
 	case len(entities) == 0:
 		return
-	case g.watching:
+	case g.Timeline.Watching():
 		for i := range entities {
 			entities[i] = b.spawn(v)
 		}
@@ -148,7 +148,7 @@ func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
 			g.Use(store.Access{Component: f.component, Write: true})
 		}
 	}
-	if g.watching {
+	if g.Timeline.Watching() {
 		b.stage(&g.deferred, v)
 		g.deferred.insert(e)
 		return alive
@@ -169,7 +169,7 @@ func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
 
 func (b *bundle) remove(e entity.ID) (had bool) {
 	g := b.group
-	if g.watching {
+	if g.Timeline.Watching() {
 		for _, f := range b.fields {
 			had = g.Take(e, f.component) || had
 		}

@@ -18,7 +18,7 @@ type Commands struct {
 	queue   []command
 	next    int // the first command not yet applied
 	staging staging
-	rewinds uint64 // Group.Rewinds as of the last command
+	moment  store.Moment
 }
 
 type verb uint8
@@ -171,10 +171,10 @@ func (c *Commands) tag(e entity.ID, t *store.Tag, on bool) {
 // forgetRewound cancels the commands on handles that were reserved before a
 // rewind, since the allocator may issue those again.
 func (c *Commands) forgetRewound() {
-	if c.rewinds == c.group.Rewinds {
+	if c.moment.SameBranch(c.group.Timeline.Now()) {
 		return
 	}
-	c.rewinds = c.group.Rewinds
+	c.moment = c.group.Timeline.Now()
 	var void map[entity.ID]bool
 	for i := c.next; i < len(c.queue); i++ {
 		cmd := &c.queue[i]
@@ -210,7 +210,7 @@ func (c *Commands) run(cmd command) bool {
 		g.spawn(g.reserve(cmd.verb == spawnLocal), values)
 	case cmd.verb == spawnReserved:
 		g.spawn(e, values)
-	case cmd.verb == skip || !g.watching && !g.Entities.Alive(e):
+	case cmd.verb == skip || !g.Timeline.Watching() && !g.Entities.Alive(e):
 		return false
 	case cmd.verb == despawn:
 		g.Despawn(e)

@@ -38,7 +38,7 @@ func (g *core) checkMortal(e entity.ID) {
 func (g *core) Despawn(e entity.ID) bool {
 	generation := g.Entities.Generations.At(e)
 	alive := generation != nil && *generation == e.Generation() && *generation != 0
-	if g.Replica || g.Observed || g.watching {
+	if g.Replica || g.Observed || g.Timeline.Watching() {
 		g.despawnCarefully(e, alive)
 		return alive
 	}
@@ -61,7 +61,7 @@ func (g *core) Despawn(e entity.ID) bool {
 
 func (g *core) despawnCarefully(e entity.ID, alive bool) {
 	g.checkMortal(e)
-	if g.watching {
+	if g.Timeline.Watching() {
 		g.deferred.Despawn(e)
 	} else if alive {
 		g.Kill(e)

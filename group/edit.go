@@ -27,7 +27,7 @@ func (g *core) set(e entity.ID, c *store.Component, v unsafe.Pointer) bool {
 	if store.Checked {
 		g.Use(store.Access{Component: c, Write: true})
 	}
-	if g.watching {
+	if g.Timeline.Watching() {
 		g.deferred.stage(c, v)
 		g.deferred.insert(e)
 		return g.Entities.Alive(e)
@@ -72,7 +72,7 @@ func (g *core) assigned(e entity.ID, column *store.Column, row int) {
 
 func (g *core) Take(e entity.ID, c *store.Component) bool {
 	column, _ := c.Find(e)
-	if g.watching {
+	if g.Timeline.Watching() {
 		g.deferred.remove(e, c)
 	} else if column != nil {
 		g.strip(e, c.World, c.World.Tables.Toggle(column.Table, c))

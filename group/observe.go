@@ -13,7 +13,6 @@ type observation struct {
 	lifeWatchers []store.Observer // of births and deaths
 	audience     int              // these, and the Watchers of all components and tags
 	depth        int              // of Begin calls
-	watching     bool             // a watcher is running, so structural changes go to deferred
 	deferred     Commands
 	failure      any // the first panic of a watcher in this operation
 	setters      []*setWatch
@@ -34,7 +33,7 @@ func (g *core) dismiss(list *[]store.Observer, o store.Observer) {
 		*list = slices.Concat((*list)[:i], (*list)[i+1:])
 		g.audience--
 	}
-	g.Observed = g.audience > 0 || g.watching // the quick paths do not queue
+	g.Observed = g.audience > 0 || g.Timeline.Watching() // the quick paths do not queue
 }
 
 // watchersOf returns the watchers of a component or a tag, or with neither those

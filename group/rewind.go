@@ -6,8 +6,6 @@ import (
 	"github.com/orrery/orrery/entity"
 )
 
-func (g *core) Watching() bool { return g.watching }
-
 func (g *core) Unqueue(everything bool) {
 	c := &g.deferred
 	var unborn map[entity.ID]bool

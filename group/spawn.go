@@ -45,7 +45,7 @@ func (g *core) reserve(local bool) entity.ID { return g.Entities.Reserve(local |
 
 // spawn brings a reserved handle to life.
 func (g *core) spawn(e entity.ID, values []value) {
-	if g.watching {
+	if g.Timeline.Watching() {
 		g.deferred.stageAll(values)
 		g.deferred.spawnReserved(e)
 		return
@@ -59,7 +59,7 @@ func (g *core) spawnAll(entities []entity.ID, local bool, values []value) {
 		entities[i] = g.reserve(local)
 	}
 	switch {
-	case g.watching:
+	case g.Timeline.Watching():
 		for _, e := range entities {
 			g.deferred.stageAll(values)
 			g.deferred.spawnReserved(e)

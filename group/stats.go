@@ -38,7 +38,7 @@ func (g *Group) Stats() Stats {
 // for each free handle, so that old ones stay dead.
 func (g *Group) Compact() (dropped int) {
 	core := &g.core
-	if core.watching {
+	if core.Timeline.Watching() {
 		mistake("Compact was called from a watcher; call it between operations")
 	}
 	for _, w := range core.Worlds {

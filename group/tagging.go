@@ -48,7 +48,7 @@ func (g *core) declareTag(d *store.Definition) {
 func (g *core) SetTag(e entity.ID, t *store.Tag, on bool) bool {
 	flips := g.Entities.Alive(e) && t.Members.Has(e.Index()) != on
 	switch {
-	case g.watching:
+	case g.Timeline.Watching():
 		g.deferred.tag(e, t, on)
 	case !flips:
 	case !g.Observed:

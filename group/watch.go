@@ -63,7 +63,7 @@ func OnSet[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
 // query since the last report. Step calls it.
 func (g *Group) ReportWrites() {
 	core := &g.core
-	if len(core.setters) == 0 || core.watching {
+	if len(core.setters) == 0 || core.Timeline.Watching() {
 		return
 	}
 	core.Begin()
@@ -115,9 +115,10 @@ func (w *watcher) run(e entity.ID) {
 		return
 	}
 	g := w.group
-	g.watching = true
+	g.Timeline.SetWatching(true)
 	defer func() {
-		g.watching, g.Observed = false, g.audience > 0
+		g.Timeline.SetWatching(false)
+		g.Observed = g.audience > 0
 		if failure := recover(); g.failure == nil {
 			g.failure = failure
 		}

@@ -121,7 +121,10 @@ func (r *recorder) Observe(c store.Change) {
 		return
 	}
 	r.sequence++
-	entry := Entry{Sequence: r.sequence, Tick: r.group.Tick, Phase: r.group.Phase, Change: Change(c.Kind), Entity: c.Entity}
+	entry := Entry{Sequence: r.sequence, Tick: r.group.Tick, Change: Change(c.Kind), Entity: c.Entity}
+	if r.group.Phase != nil {
+		entry.Phase = r.group.Phase()
+	}
 	switch {
 	case c.Component != nil:
 		entry.Name = c.Component.Name

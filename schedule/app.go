@@ -59,8 +59,10 @@ type App struct {
 
 	clock
 	progress    *progress
-	loads       uint64 // Group.Loads when the resources were last looked over
-	rewinds     uint64 // Group.Rewinds when the last tick ended
+	loads       uint64        // Timeline.Epoch when the resources were last looked over
+	lastTick    store.Moment  // when the last tick ended
+	phaseName   string        // of the phase that is running, or ""
+	namePhase   func() string // returns phaseName, for the logs
 	origin      origin
 	firstValues []firstValue
 	dice        dice
@@ -87,6 +89,7 @@ func New(g *group.Group, config Config, plugins ...Plugin) (*App, error) {
 		group: g, record: store.Open(g), context: context.Background(),
 		systems: map[string]*system{}, handlers: map[reflect.Type]Handler{}, channels: map[*store.Channel]flusher{},
 	}
+	a.namePhase = func() string { return a.phaseName }
 	a.crew.init(a)
 	a.SetTimeScale(1)
 	a.config, a.plugins = config, slices.Clone(plugins)

@@ -157,7 +157,7 @@ func (a *App) tick() error {
 	a.now = Time{Delta: a.config.Step}
 	a.noticeLoad()
 	a.drain()
-	a.markTick(a.rewinds != a.record.Rewinds)
+	a.markTick(!a.lastTick.SameBranch(a.record.Timeline.Now()))
 	if !a.config.Transactional {
 		a.runTick()
 		return a.report()
@@ -180,7 +180,8 @@ func (a *App) runTick() {
 	if a.record.Replica {
 		a.record.Tick = tick // it is the source's to count
 	}
-	if a.rewinds = a.record.Rewinds; !a.doomed() {
+	a.lastTick = a.record.Timeline.Now()
+	if !a.doomed() {
 		a.markTick(false)
 	}
 }

@@ -65,7 +65,7 @@ func (f faults) err() error { return errors.Join(f...) }
 func mistake(format string, args ...any) { panic("schedule: " + fmt.Sprintf(format, args...)) }
 
 func (a *App) errorOf(s *system, err error) *Error {
-	return &Error{System: s.name, Phase: a.record.Phase, Tick: a.record.Tick, Err: err}
+	return &Error{System: s.name, Phase: a.phaseName, Tick: a.record.Tick, Err: err}
 }
 
 // panicOf is errorOf for a deferred function that has recovered cause.

@@ -55,7 +55,7 @@ func (a *App) note(phase string) {
 }
 
 func (a *App) stopRecording() {
-	a.note(a.record.Phase)
+	a.note(a.phaseName)
 	a.recording.recorder.Close()
 	a.recording = nil
 }

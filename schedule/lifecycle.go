@@ -94,8 +94,8 @@ type lifecycle struct {
 	strays bool // it missed some members, which may have lost their match by a value
 
 	// ended has those that got their Done, as their tag goes only after the operation.
-	ended   map[entity.ID]struct{}
-	rewinds uint64 // Group.Rewinds, for which ended holds
+	ended  map[entity.ID]struct{}
+	moment store.Moment // ended holds on its branch
 }
 
 func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
@@ -109,7 +109,7 @@ func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
 		s.fault(ErrInvalid, "gives Each a Changed or Added filter, under which no entity goes on matching")
 	}
 
-	tag := &store.Definition{Role: store.AsTag, Name: "schedule/" + s.system.name, Private: true}
+	tag := &store.Definition{Role: store.AsTag, Name: "schedule/" + s.system.name, Private: true, Note: true}
 	if n := len(made.lifecycles); n > 0 {
 		tag.Name += fmt.Sprintf("/%d", n+1)
 	}
@@ -182,12 +182,12 @@ func (l *lifecycle) eachMember(visit func(entity.ID)) {
 
 func (l *lifecycle) active(e entity.ID) bool {
 	g := l.app.record
-	if l.rewinds != g.Rewinds {
-		l.rewinds = g.Rewinds
+	if !l.moment.SameBranch(g.Timeline.Now()) {
+		l.moment = g.Timeline.Now()
 		clear(l.ended)
 	}
 	// A load or a checkpoint does not bring back a transient tag, so its members really end.
-	comesBack := g.Rewinding && (g.Undoing || !l.members.Transient)
+	comesBack := g.Timeline.Cause().PutsBack() && (g.Timeline.Cause() == store.Undoing || !l.members.Transient)
 	if comesBack || l.app.replaying || !l.members.Members.Has(e.Index()) {
 		return false
 	}
@@ -235,7 +235,7 @@ func (l *lifecycle) end(e entity.ID) {
 // at once, so nothing may be left in a queue.
 func (l *lifecycle) causedFromOutside() bool {
 	a := l.app
-	return a.record.Watching() && !a.applying && (!a.busy || a.record.Rewinding || a.current != nil && a.current != l.system && a.current.exclusive)
+	return a.record.Timeline.Watching() && !a.applying && (!a.busy || a.record.Timeline.Cause().PutsBack() || a.current != nil && a.current != l.system && a.current.exclusive)
 }
 
 func (l *lifecycle) endAll() { l.eachMember(l.end) }

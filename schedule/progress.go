@@ -20,20 +20,20 @@ var progressType = member.DefineResource[progress](progressName, member.Private(
 
 func (a *App) installProgress() {
 	a.group.Register(progressType)
-	a.loads = a.record.Loads
+	a.loads = a.record.Timeline.Epoch()
 	resources.Insert(a.group, progress{Seed: a.config.Seed, Started: a.loads > 0})
 	a.progress = resources.Must[progress](a.group)
 }
 
 // noticeLoad puts back the resources that a loaded save did not have.
 func (a *App) noticeLoad() {
-	if a.loads != a.record.Loads {
+	if a.loads != a.record.Timeline.Epoch() {
 		a.afterLoad()
 	}
 }
 
 func (a *App) afterLoad() {
-	a.loads = a.record.Loads
+	a.loads = a.record.Timeline.Epoch()
 	a.supplyResources()
 	if resources.Mut[progress](a.group) == nil {
 		resources.Insert(a.group, progress{Seed: a.config.Seed, Started: true})

@@ -33,7 +33,7 @@ func (s *source) Uint64() uint64 {
 	if a := s.app; s.round != a.dice.round+1 {
 		s.round = a.dice.round + 1
 		key := mix(mix(a.progress.Seed) ^ s.stream)
-		moment := mix(mix(mix(a.record.Tick)^hashOf(a.record.Phase)) ^ a.dice.frame)
+		moment := mix(mix(mix(a.record.Tick)^hashOf(a.phaseName)) ^ a.dice.frame)
 		s.pcg.Seed(mix(key^moment), mix(key+mix(moment)))
 	}
 	return s.pcg.Uint64()

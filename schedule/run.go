@@ -29,7 +29,8 @@ func (a *App) runPhase(p *phase) {
 		frame = a.beats
 	}
 	a.dice.roll(frame)
-	a.record.Phase, a.now.Tick = p.name, a.record.Tick
+	a.phaseName, a.now.Tick = p.name, a.record.Tick
+	a.record.Phase = a.namePhase
 
 	var began time.Duration
 	timed := p.timer.due(len(p.systems))
@@ -49,7 +50,7 @@ func (a *App) runPhase(p *phase) {
 	}
 
 	a.note(p.name)
-	a.record.Phase = ""
+	a.phaseName = ""
 	a.dice.roll(0)
 	if a.config.ProfileLabels {
 		pprof.SetGoroutineLabels(a.context)

@@ -147,7 +147,7 @@ func (a *App) Replace(name string, setUp func(*Setup) Func) error {
 		found.add(ErrMissing, "there is no system %q to replace", name)
 	case s == a.current:
 		found.add(ErrInvalid, "system %q cannot replace itself; do it from another, or between frames", name)
-	case a.record.Watching() || a.record.Phase != "" && (a.current == nil || !a.current.exclusive):
+	case a.record.Timeline.Watching() || a.phaseName != "" && (a.current == nil || !a.current.exclusive):
 		found.add(ErrInvalid, "system %q can be replaced only between frames, or by a system that called Setup.TakeGroup", name)
 	}
 	if len(found) > 0 {

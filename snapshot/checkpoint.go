@@ -107,13 +107,13 @@ func (c *Checkpoints) Ticks() []uint64 {
 
 func (c *Checkpoints) forgetOtherEras() {
 	g := c.restorer.group
-	if now := (era{g.Loads, g.Replica}); now != c.era {
+	if now := (era{g.Timeline.Epoch(), g.Replica}); now != c.era {
 		c.era, c.held, c.past = now, 0, 0
 	}
 }
 
 func requireNoWatcher(g *store.Group, action string) {
-	if g.Watching() {
+	if g.Timeline.Watching() {
 		panic("snapshot: a watcher cannot " + action + ", as the change it watches is half made; do it after the operation")
 	}
 }

@@ -18,7 +18,7 @@ type image struct {
 	everything bool
 
 	tick          uint64
-	applied       uint64
+	moment        store.Moment
 	version       uint64 // Group.Version: what has no later one has not changed shape since
 	shared, local rangeImage
 	worlds        []worldImage
@@ -58,7 +58,7 @@ func (im *image) coversTable(t *store.Table) bool {
 }
 
 func (im *image) take(g *store.Group) error {
-	im.tick, im.applied, im.version = g.Tick, g.Applied, g.Version
+	im.tick, im.moment, im.version = g.Tick, g.Timeline.Now(), g.Version
 	im.shared.take(&g.Entities.Shared, g.Entities.Generations.Shared)
 	if im.everything {
 		im.local.take(&g.Entities.Local, g.Entities.Generations.Local)

@@ -35,10 +35,13 @@ func newRestorer(g *store.Group) *restorer {
 func (r *restorer) restore(im, fork *image) {
 	g := r.group
 	r.image = im
-	g.Rewinds++
-	g.Rewinding, g.Undoing = true, im.everything
-	defer func() { g.Rewinding, g.Undoing = false, false }()
-	g.Tick, g.Applied = im.tick, im.applied
+	g.Timeline.Branch(im.moment)
+	g.Timeline.Enter(store.Restoring, false)
+	if im.everything {
+		g.Timeline.Enter(store.Undoing, false)
+	}
+	defer g.Timeline.Enter(store.Playing, false)
+	g.Tick = im.tick
 	g.Begin()
 	if g.Observed || fork != im {
 		r.rearrange(fork)

@@ -15,8 +15,8 @@ import (
 // about them is not applied to loaded entities with the same handles.
 func (s *state) install(g *store.Group) {
 	requireNoWatcher(g, "load a snapshot")
-	g.Rewinding = true
-	defer func() { g.Rewinding = false }()
+	g.Timeline.Enter(store.Loading, false)
+	defer g.Timeline.Enter(store.Playing, false)
 	defer s.replace(g) // also if a watcher panics
 	if g.Observed {
 		g.Begin()
@@ -29,8 +29,7 @@ func (s *state) replace(g *store.Group) {
 	g.Begin()
 	defer g.End()
 	despawnShared(g)
-	g.Loads++
-	g.Rewinds++
+	g.Timeline.Rebase(true)
 	g.Tick = s.tick
 	s.installAllocator(g)
 	for _, t := range s.tables {

@@ -33,7 +33,7 @@ type Player struct {
 	replica *delta.Replica
 	cursor  delta.Cursor // of the last record that was applied
 	handles handle.Range // the recorded game's allocator then
-	loads   uint64       // and Group.Loads
+	loads   uint64       // and Timeline.Epoch
 	index   int          // the highest allowed
 	records deltafile.RecordReader
 	next    deltafile.Record
@@ -95,7 +95,7 @@ func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error)
 	}
 	handles := sharedHandles(g) // before the replica empties the free list
 	return &Player{
-		group: store.Open(g), cursor: cursor, handles: handles, loads: store.Open(g).Loads, index: config.limits.Index,
+		group: store.Open(g), cursor: cursor, handles: handles, loads: store.Open(g).Timeline.Epoch(), index: config.limits.Index,
 		replica: delta.NewReplica(g, delta.StartAt(cursor), delta.ForReplay(dropped), limits),
 		records: deltafile.RecordReader{In: bufio.NewReader(r), Limit: config.limits.Bytes},
 	}, nil
@@ -127,7 +127,7 @@ func (p *Player) Next() (Label, error) {
 		return label, p.explain(err)
 	}
 	p.next.Apply(&p.handles)
-	p.cursor, p.loads, p.peeked = p.replica.Cursor(), p.group.Loads, false
+	p.cursor, p.loads, p.peeked = p.replica.Cursor(), p.group.Timeline.Epoch(), false
 	p.played++
 	return label, nil
 }
@@ -159,7 +159,7 @@ func (p *Player) Close() {
 	if p.group == nil {
 		return
 	}
-	intact := p.loads == p.group.Loads && p.replica.Cursor() == p.cursor
+	intact := p.loads == p.group.Timeline.Epoch() && p.replica.Cursor() == p.cursor
 	p.replica.Close()
 	if a := &p.group.Entities; intact && deltafile.Fits(&p.handles, a.Generations.Shared) {
 		a.Shared.Issued, a.Shared.Free = p.handles.Issued, p.handles.Free

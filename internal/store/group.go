@@ -38,25 +38,15 @@ type Group struct {
 	Log        *Log
 
 	Tick       uint64
-	Phase      string // set by a scheduler, for log entries
-	EventLimit int    // the most events that one channel holds
-	LogLimit   int    // the most entries that one log holds
-	// Loads counts snapshot loads, each of which starts a new epoch for deltas.
-	Loads uint64
-	// Applied numbers the last delta applied. It rewinds with the state, which
-	// tells a replica that it no longer stands at its cursor.
-	Applied uint64
-	// Rewinds counts loads, restored checkpoints and failed transactions. It
-	// voids the handles that command buffers had reserved.
-	Rewinds uint64
+	Timeline   Timeline
+	EventLimit int // the most events that one channel holds
+	LogLimit   int // the most entries that one log holds
 	// OnAccess, if set, is told of the types that each new query, key or index uses.
 	OnAccess func(Access)
 	// OnUse, if set, is told of every access as it happens, in a [Checked] build.
 	OnUse func(Access)
-	// Rewinding is true while a load or a restore announces its changes.
-	Rewinding bool
-	// Undoing is true as well if the restore covers local and transient state.
-	Undoing bool
+	// Phase, if set, names the part of the frame that is running, for log entries.
+	Phase func() string
 	// Transactions is where package snapshot keeps its buffers between calls.
 	Transactions any
 
@@ -174,8 +164,6 @@ type GroupOps interface {
 	// queued is applied, and a watcher's panic is raised, by the outermost End.
 	Begin()
 	End()
-	// Watching reports whether one of the program's watchers is running.
-	Watching() bool
 	// Unqueue cancels what watchers have queued for the shared state, transient
 	// types aside, or with everything all that they have queued. The caller answers
 	// for the handles that they reserved.

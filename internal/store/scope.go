@@ -1,6 +1,7 @@
 package store
 
 import (
+	"iter"
 	"reflect"
 	"unsafe"
 
@@ -30,6 +31,35 @@ type Scope struct {
 	ChannelsByType typemap.Map[Channel]
 	Resources      []*Resource // in order of creation, absent ones included
 	ResourceByType typemap.Map[Resource]
+}
+
+// Scopes yields the group's own scope, and then those of its members.
+func (g *Group) Scopes() iter.Seq[*Scope] {
+	return func(yield func(*Scope) bool) {
+		if !yield(&g.Scope) {
+			return
+		}
+		for _, w := range g.Worlds {
+			if !yield(&w.Scope) {
+				return
+			}
+		}
+	}
+}
+
+// DeclaredResources yields the places, in all scopes, of the resources that are
+// declared and not transient. Some may be absent.
+func (g *Group) DeclaredResources() iter.Seq2[*Definition, *Resource] {
+	return func(yield func(*Definition, *Resource) bool) {
+		for scope := range g.Scopes() {
+			for _, d := range g.Resources {
+				r := scope.ResourceByType.Get(d.Type)
+				if r != nil && !d.Transient && !yield(d, r) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Resource is the place of one singleton in one scope. It is saved and sent if
