@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 // Compare returns nil if a replica equals its source in all that deltas carry:
@@ -172,8 +173,8 @@ func (v value) diff(other value) string {
 		return ""
 	}
 	// Both were just encoded from this shape, so they convert.
-	ourText, _ := v.Codec.Shape().AppendJSON(nil, ours)
-	theirText, _ := v.Codec.Shape().AppendJSON(nil, theirs)
+	ourText, _ := valuejson.Append(nil, v.Codec.Shape(), ours)
+	theirText, _ := valuejson.Append(nil, v.Codec.Shape(), theirs)
 	return fmt.Sprintf("%s in the source, but %s in the replica", excerpt(ourText, theirText), excerpt(theirText, ourText))
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 // addEditRoutes adds the requests that change the group. Each checks everything
@@ -149,7 +150,7 @@ func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
 	if err != nil {
 		return err
 	}
-	reader := codec.JSONReader{AllowLocal: !saved, Spare: codec.DefaultSpare}
+	reader := valuejson.Reader{AllowLocal: !saved, Spare: valuejson.DefaultSpare}
 	data, err := reader.Append(nil, coder.Shape(), tree)
 	if err != nil {
 		return withoutLine(err)

@@ -5,6 +5,7 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 // savedValue is valueOf for a value that has only a shape.
@@ -14,7 +15,7 @@ func savedValue(from savefile.Value, budget int) value {
 		note.omit("%d bytes", len(from.Data))
 		return note.value
 	}
-	text, err := from.JSON()
+	text, err := valuejson.Append(nil, from.Shape, from.Data)
 	var tree *jsontree.Value
 	if err == nil {
 		tree, err = jsontree.Parse(text)

@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 // Budgets: about how many numbers, or runs of bytesPerPart bytes, a value may show.
@@ -54,7 +55,7 @@ func exactJSON(p reflect.Value) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return coder.Shape().AppendJSON(nil, data)
+	return valuejson.Append(nil, coder.Shape(), data)
 }
 
 func (v *value) link(e entity.ID) {

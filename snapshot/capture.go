@@ -89,8 +89,7 @@ func savedColumnsOf(t *store.Table) ([]stateColumn, error) {
 	for _, column := range t.Columns {
 		c := column.Component
 		if !c.Declared {
-			return nil, failf(ErrUndeclared, "entity %v has the undeclared component %v; pass member.Define[%[2]v](name) to Group.Register, with member.Transient() if it need not be saved",
-				t.Entities[0], c.Type)
+			return nil, savefile.Undeclared(t.Entities[0], c.Type)
 		}
 		if !c.Transient {
 			columns = append(columns, stateColumn{component: c, Definition: c.Definition, values: column.Data})

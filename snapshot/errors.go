@@ -22,7 +22,7 @@ var (
 	// program, or that a migration failed. The message names the way out.
 	ErrSchema = errors.New("the saved data does not match the program's types")
 	// ErrUndeclared means that a shared entity has a component that was never declared.
-	ErrUndeclared = errors.New("an undeclared component cannot be saved")
+	ErrUndeclared = savefile.ErrUndeclared
 	// ErrLocalHandle means that a value to be saved refers to a local entity.
 	ErrLocalHandle = codec.ErrLocal
 	// ErrValue means that a value cannot be saved: its own marshaler failed, or it

@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/filejson"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
@@ -294,7 +295,7 @@ func TestCloneLeavesAloneWhatTheKeysOfAMapPointTo(t *testing.T) {
 }
 
 func TestAnEntityAddedToAPrefabByHandTakesOverNoReference(t *testing.T) {
-	f, err := savefile.FromJSON([]byte(`{"partial": true,
+	f, err := filejson.Pack([]byte(`{"partial": true,
 		"components": {"orrery.child_of": {"shape": ["struct", ["Parent", "entity"]]}},
 		"entities": [{"id": "0v1", "components": {"orrery.child_of": {"Parent": "1v1"}}}, {}]}`), savefile.Limits{})
 	require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 func init() {
@@ -175,7 +176,7 @@ func (d *differ) parse(v *savefile.Value) *jsontree.Value {
 	if v == nil {
 		return nil
 	}
-	text, err := v.JSON()
+	text, err := valuejson.Append(nil, v.Shape, v.Data)
 	tree, parseErr := jsontree.Parse(text)
 	d.err = cmp.Or(d.err, err, parseErr)
 	return tree

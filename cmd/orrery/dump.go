@@ -6,6 +6,7 @@ import (
 	"flag"
 
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/filejson"
 )
 
 func init() {
@@ -17,10 +18,10 @@ func init() {
 // on a line of its own.
 func (t *tool) dump(operands []string) error {
 	return t.withRecording(operands[0], func(r *recording) error {
-		if err := r.WriteJSON(t.stdout, t.limits); err != nil || r.Cursor == nil {
+		if err := filejson.Dump(t.stdout, r.File, t.limits); err != nil || r.Cursor == nil {
 			return err
 		}
-		out, dumper := bufio.NewWriter(t.stdout), deltafile.Dumper{Living: map[uint32]uint32{}}
+		out, dumper := bufio.NewWriter(t.stdout), filejson.Records{Living: map[uint32]uint32{}}
 		for e := range r.Living() {
 			dumper.Living[e.Index()] = e.Generation()
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
 func init() {
@@ -60,7 +61,7 @@ func overviewRows(r *recording) ([][]any, error) {
 	if f.Header == nil {
 		return rows, nil
 	}
-	header, err := f.Header.JSON()
+	header, err := valuejson.Append(nil, f.Header.Shape, f.Header.Data)
 	return append(rows, []any{"header", string(header)}), err
 }
 

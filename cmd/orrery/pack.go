@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/orrery/orrery/internal/atomicfile"
+	"github.com/orrery/orrery/internal/filejson"
 	"github.com/orrery/orrery/internal/savefile"
 )
 
@@ -33,7 +34,7 @@ func (t *tool) pack(input, output string) error {
 		if errors.Is(savefile.ExpectEnd(r), savefile.ErrTrailing) {
 			return fmt.Errorf("%w: it has more than %d bytes; raise -max-bytes", savefile.ErrLimit, limit)
 		}
-		f, err = savefile.FromJSON(text, t.limits)
+		f, err = filejson.Pack(text, t.limits)
 		return err
 	})
 	if err != nil {

@@ -7,7 +7,7 @@
 //	field by field             Codec.Fixed, Dense, Leaves, Leaf.Gather, Leaf.Scatter
 //	compare, copy              Codec.Equal, Copy, CopierFor
 //	handles                    Codec.HasHandles, Remap
-//	the type without Go        Shape.Diff, AppendJSON, FromJSON, Rows, Packer
+//	the type without Go        Shape.Diff, Check, Rows, Packer
 //	data from an older type    Evolution, Codec.Upgrade
 //
 // Every field is kept, exported or not, under its Go name; struct tags mean

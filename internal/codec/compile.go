@@ -53,7 +53,7 @@ func compile(t reflect.Type, lenient bool) (*node, error) {
 	for _, n := range c.nodes {
 		n.handles = n.reaches(func(part *node) bool { return part.kind == Handle })
 		n.references = n.reaches(func(part *node) bool {
-			return part.kind == Slice || part.kind == Map || part.kind == Pointer || part.kind.own() && !part.pointerFree
+			return part.kind == Slice || part.kind == Map || part.kind == Pointer || part.kind.Own() && !part.pointerFree
 		})
 	}
 	for _, n := range c.nodes {
@@ -193,7 +193,7 @@ func (c *compiler) structure(n *node) error {
 		}
 		part, err := c.node(f.Type)
 		if err != nil {
-			return inField(f.Name, err)
+			return InField(f.Name, err)
 		}
 		n.fields = append(n.fields, field{f.Name, wire.AppendText(nil, f.Name), len(n.fields), f.Offset, part})
 		n.shape.Fields = append(n.shape.Fields, Field{f.Name, part.shape})
@@ -224,7 +224,7 @@ func (c *compiler) promote(n *node) error {
 		}
 		part, err := c.node(f.Type)
 		if err != nil {
-			return inField(f.Name, err)
+			return InField(f.Name, err)
 		}
 		n.byName[f.Name] = &field{name: f.Name, index: len(n.byName), offset: offset, node: part}
 	}

@@ -89,7 +89,7 @@ type original struct {
 func (d *detacher) value(n *node, p unsafe.Pointer) {
 	switch {
 	case !n.references:
-	case n.kind.own():
+	case n.kind.Own():
 		d.own(n, p)
 	case n.kind == Struct:
 		for _, f := range n.sorted {

@@ -81,11 +81,8 @@ func (d *decoder) claim(n *node, count int) error {
 
 func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 	switch {
-	case n.kind.scalar():
-		bits, err := readScalar(&d.r, n.kind)
-		if err == nil && n.kind == Handle && d.shared {
-			err = checkShared(bits)
-		}
+	case n.kind.Scalar():
+		bits, err := readShared(&d.r, n.kind, d.shared)
 		storeBits(p, n.size, bits)
 		return err
 	case pl != nil && pl.nullIsEmpty && d.r.Null():
@@ -95,14 +92,14 @@ func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 		*as[string](p) = string(text)
 		return err
 	case n.kind == Time:
-		i, err := readInstant(&d.r)
+		i, err := ReadInstant(&d.r)
 		*as[time.Time](p) = i.time()
 		return err
-	case n.kind.own():
+	case n.kind.Own():
 		return d.own(n, p)
-	case n.kind.nullable() && d.r.Null():
+	case n.kind.Nullable() && d.r.Null():
 		return nil
-	case !n.shape.nests():
+	case !n.shape.Nests():
 		return d.pointee(n, pl, p, depth)
 	case depth == 0:
 		return ErrDepth
@@ -162,16 +159,16 @@ func (d *decoder) structure(n *node, pl *plan, p unsafe.Pointer, depth int) erro
 		f, inner, known := n.route(pl, i, name)
 		switch {
 		case !known:
-			return inField(fmt.Sprintf("%.60s", name), problemf(ErrUnknownField, "%v has no such field", n.typ))
+			return InField(fmt.Sprintf("%.60s", name), Problemf(ErrUnknownField, "%v has no such field", n.typ))
 		case f == nil:
 			d.r.Item()
 			continue
 		case seen[f.index]:
-			return inField(f.name, problemf(ErrMalformed, "it is given twice"))
+			return InField(f.name, Problemf(ErrMalformed, "it is given twice"))
 		}
 		seen[f.index] = true
 		if err := d.value(f.node, inner, f.in(p), depth); err != nil {
-			return inField(f.name, err)
+			return InField(f.name, err)
 		}
 	}
 	if d.r.Err() != nil {
@@ -224,7 +221,7 @@ func (d *decoder) room(n *node, p unsafe.Pointer, length int) (unsafe.Pointer, e
 		}
 		return n.makeSlice(p, length), nil
 	case length > n.shape.Len:
-		return nil, mismatch("%d elements do not fit %v", length, n.typ)
+		return nil, Mismatchf("%d elements do not fit %v", length, n.typ)
 	case length < n.shape.Len && d.exact:
 		d.r.Failf("a value has %d of the %d elements of its shape", length, n.shape.Len)
 	}
@@ -232,7 +229,7 @@ func (d *decoder) room(n *node, p unsafe.Pointer, length int) (unsafe.Pointer, e
 }
 
 func (d *decoder) bytes(n *node, p unsafe.Pointer) error {
-	if !n.elem.kind.number() {
+	if !n.elem.kind.Number() {
 		return wrongItem(d.r.PeekByte(), n.kind)
 	}
 	data := d.r.StringBytes()
@@ -245,7 +242,7 @@ func (d *decoder) bytes(n *node, p unsafe.Pointer) error {
 		return nil
 	}
 	for i, b := range data {
-		bits, err := fitInteger(n.elem.kind, uint64(b), false)
+		bits, err := FitInteger(n.elem.kind, uint64(b), false)
 		if err != nil {
 			return atIndex(i, err)
 		}
@@ -269,13 +266,13 @@ func (d *decoder) mapping(n *node, pl *plan, p unsafe.Pointer, depth int) error 
 		keyValue.SetZero()
 		valueValue.SetZero()
 		if err := d.value(n.key, pl.forKey(), key, depth); err != nil {
-			return inField("[key]", err)
+			return InField("[key]", err)
 		}
 		if err := d.value(n.elem, pl.forElem(), value, depth); err != nil {
-			return inField(fmt.Sprintf("[%.60v]", keyValue), err)
+			return InField(fmt.Sprintf("[%.60v]", keyValue), err)
 		}
 		if m.SetMapIndex(keyValue, valueValue); m.Len() != i+1 {
-			return mismatch("a map has the key %.60v twice", keyValue)
+			return Mismatchf("a map has the key %.60v twice", keyValue)
 		}
 	}
 	n.at(p).Set(m)

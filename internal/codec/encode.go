@@ -15,30 +15,30 @@ type encoder struct {
 	shared bool // refuse local handles
 }
 
-// nests reports whether a value of shape s uses up a level of the depth limit.
+// Nests reports whether a value of shape s uses up a level of the depth limit.
 // Every reader and writer counts by it, so they accept the same values.
-func (s *Shape) nests() bool {
-	return s.Kind >= Struct && (s.Kind != Pointer || s.Elem.Kind.nullable())
+func (s *Shape) Nests() bool {
+	return s.Kind >= Struct && (s.Kind != Pointer || s.Elem.Kind.Nullable())
 }
 
 func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
 	switch {
-	case n.kind.scalar():
+	case n.kind.Scalar():
 		bits := loadBits(p, n.size)
-		e.buf = appendScalar(e.buf, n.kind, bits)
+		e.buf = AppendScalar(e.buf, n.kind, bits)
 		if n.kind == Handle && e.shared {
-			return checkShared(bits)
+			return CheckShared(bits)
 		}
 	case n.kind == foreign: // in a map key that Copier.Remap sorts by
 	case n.kind == String:
 		e.buf = wire.AppendString(e.buf, *as[string](p))
 	case n.kind == Time:
-		e.buf = instantOf(*as[time.Time](p)).append(e.buf)
-	case n.kind.own():
+		e.buf = InstantOf(*as[time.Time](p)).Append(e.buf)
+	case n.kind.Own():
 		return e.own(n, p)
-	case n.kind.nullable() && isNil(p):
+	case n.kind.Nullable() && isNil(p):
 		e.buf = wire.AppendNull(e.buf)
-	case !n.shape.nests():
+	case !n.shape.Nests():
 		return e.value(n.elem, *as[unsafe.Pointer](p), depth)
 	case depth == 0:
 		return errCycle
@@ -67,7 +67,7 @@ func (e *encoder) own(n *node, p unsafe.Pointer) error {
 		e.buf = wire.AppendString(e.buf, string(data))
 	default:
 		if data, err = wire.Definite(data, DefaultDepth); err != nil {
-			return problemf(ErrValue, "%v.MarshalCBOR returned %v", n.typ, err)
+			return Problemf(ErrValue, "%v.MarshalCBOR returned %v", n.typ, err)
 		}
 		e.buf = append(e.buf, data...)
 	}
@@ -79,7 +79,7 @@ func (e *encoder) structure(n *node, p unsafe.Pointer, depth int) error {
 	for _, f := range n.sorted {
 		e.buf = append(e.buf, f.key...)
 		if err := e.value(f.node, f.in(p), depth); err != nil {
-			return inField(f.name, err)
+			return InField(f.name, err)
 		}
 	}
 	return nil
@@ -104,44 +104,44 @@ func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
 func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	length := n.at(p).Len()
 	inner := encoder{wire.AppendMap(e.buf, length), e.shared}
-	pairs := make([]pairSpan, 0, length)
+	pairs := make([]PairSpan, 0, length)
 	err := n.entries(p, func(key, value unsafe.Pointer) error {
 		start := len(inner.buf)
 		if err := inner.value(n.key, key, depth); err != nil {
-			return inField("[key]", err)
+			return InField("[key]", err)
 		}
 		middle := len(inner.buf)
 		if err := inner.value(n.elem, value, depth); err != nil {
-			return inField(fmt.Sprintf("[%v]", n.key.at(key)), err)
+			return InField(fmt.Sprintf("[%v]", n.key.at(key)), err)
 		}
-		pairs = append(pairs, pairSpan{start, middle, len(inner.buf)})
+		pairs = append(pairs, PairSpan{start, middle, len(inner.buf)})
 		return nil
 	})
-	if err == nil && !sortPairs(inner.buf, pairs) {
-		err = problemf(ErrValue, "two keys of a map have the same encoding")
+	if err == nil && !SortPairs(inner.buf, pairs) {
+		err = Problemf(ErrValue, "two keys of a map have the same encoding")
 	}
 	e.buf = inner.buf
 	return err
 }
 
-// pairSpan is where a key and its value lie in a buffer.
-type pairSpan struct{ start, middle, end int }
+// PairSpan is where a key and its value lie in a buffer.
+type PairSpan struct{ Start, Middle, End int }
 
-// sortPairs puts the adjacent pairs at the end of buf in the order of their
+// SortPairs puts the adjacent pairs at the end of buf in the order of their
 // keys, and reports whether the keys are distinct.
-func sortPairs(buf []byte, pairs []pairSpan) bool {
+func SortPairs(buf []byte, pairs []PairSpan) bool {
 	if len(pairs) < 2 {
 		return true
 	}
-	start := pairs[0].start
-	compare := func(a, b pairSpan) int { return bytes.Compare(buf[a.start:a.middle], buf[b.start:b.middle]) }
+	start := pairs[0].Start
+	compare := func(a, b PairSpan) int { return bytes.Compare(buf[a.Start:a.Middle], buf[b.Start:b.Middle]) }
 	slices.SortFunc(pairs, compare)
 	sorted := make([]byte, 0, len(buf)-start)
 	for i, pair := range pairs {
 		if i > 0 && compare(pairs[i-1], pair) == 0 {
 			return false
 		}
-		sorted = append(sorted, buf[pair.start:pair.end]...)
+		sorted = append(sorted, buf[pair.Start:pair.End]...)
 	}
 	copy(buf[start:], sorted)
 	return true

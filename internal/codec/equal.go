@@ -18,19 +18,19 @@ func (c *Codec) Equal(a, b unsafe.Pointer) bool {
 
 func (n *node) equal(a, b unsafe.Pointer, depth int) bool {
 	switch {
-	case n.kind.scalar():
+	case n.kind.Scalar():
 		return loadBits(a, n.size) == loadBits(b, n.size)
 	case n.kind == foreign:
 		return bytes.Equal(bytesAt(a, n.size), bytesAt(b, n.size))
 	case n.kind == String:
 		return *as[string](a) == *as[string](b)
 	case n.kind == Time:
-		return instantOf(*as[time.Time](a)) == instantOf(*as[time.Time](b))
-	case n.kind.own():
+		return InstantOf(*as[time.Time](a)) == InstantOf(*as[time.Time](b))
+	case n.kind.Own():
 		return n.pointerFree && bytes.Equal(bytesAt(a, n.size), bytesAt(b, n.size)) || n.sameEncoding(a, b, depth)
-	case n.kind.nullable() && (isNil(a) || isNil(b)):
+	case n.kind.Nullable() && (isNil(a) || isNil(b)):
 		return isNil(a) == isNil(b)
-	case !n.shape.nests():
+	case !n.shape.Nests():
 		return n.elem.equal(*as[unsafe.Pointer](a), *as[unsafe.Pointer](b), depth)
 	case depth == 0:
 		return false
@@ -55,7 +55,7 @@ func (n *node) equalSequences(a, b unsafe.Pointer, depth int) bool {
 	if length != otherLength {
 		return false
 	}
-	if n.elem.kind.scalar() {
+	if n.elem.kind.Scalar() {
 		size := uintptr(length) * n.elem.size
 		return bytes.Equal(bytesAt(a, size), bytesAt(b, size))
 	}

@@ -33,14 +33,17 @@ type problem struct {
 func (p *problem) Error() string { return p.text }
 func (p *problem) Unwrap() error { return p.kind }
 
-func problemf(kind error, format string, args ...any) error {
+// Problemf returns an error of the given kind whose text does not repeat the kind's.
+func Problemf(kind error, format string, args ...any) error {
 	return &problem{kind, fmt.Sprintf(format, args...)}
 }
 
-func unsupported(format string, args ...any) error { return problemf(ErrUnsupported, format, args...) }
-func mismatch(format string, args ...any) error    { return problemf(ErrMismatch, format, args...) }
+func unsupported(format string, args ...any) error { return Problemf(ErrUnsupported, format, args...) }
 
-var errCycle = problemf(ErrDepth, "nested too deeply, or it contains itself")
+// Mismatchf returns an [ErrMismatch] with the given text.
+func Mismatchf(format string, args ...any) error { return Problemf(ErrMismatch, format, args...) }
+
+var errCycle = Problemf(ErrDepth, "nested too deeply, or it contains itself")
 
 // FieldError says where in a value an error lies.
 type FieldError struct {
@@ -71,8 +74,8 @@ func joinPath(path, step string) string {
 	return path + "." + step
 }
 
-// inField records that err arose inside the named field.
-func inField(name string, err error) error {
+// InField records that err arose inside the named field.
+func InField(name string, err error) error {
 	if name == "" {
 		return err
 	}
@@ -84,7 +87,7 @@ func inField(name string, err error) error {
 	return inner
 }
 
-func atIndex(i int, err error) error { return inField(indexStep(i), err) }
+func atIndex(i int, err error) error { return InField(indexStep(i), err) }
 func indexStep(i int) string         { return "[" + strconv.Itoa(i) + "]" }
 
 // RowError says which value of a column an error lies in.

@@ -120,7 +120,7 @@ func (n *node) fieldAt(path string) (*field, error) {
 			n = n.elem
 		}
 		if f = n.byName[name]; f == nil || f.index >= len(n.fields) {
-			return nil, problemf(ErrUnknownField, "%v has no field %s", root, path)
+			return nil, Problemf(ErrUnknownField, "%v has no field %s", root, path)
 		}
 		n = f.node
 	}

@@ -58,11 +58,17 @@ func (k Kind) Signed() bool { return k >= Int8 && k <= Int64 }
 // Float reports whether k is a floating-point number.
 func (k Kind) Float() bool { return k == Float32 || k == Float64 }
 
-func (k Kind) scalar() bool   { return k <= Handle }
-func (k Kind) number() bool   { return k >= Int8 && k <= Float64 }
-func (k Kind) own() bool      { return k >= OwnCBOR && k <= OwnText }
+// Scalar reports whether values of kind k have a fixed size and no parts.
+func (k Kind) Scalar() bool { return k <= Handle }
+
+// Number reports whether k is an integer or a float.
+func (k Kind) Number() bool { return k >= Int8 && k <= Float64 }
+
+// Own reports whether values of kind k are encoded by their own methods.
+func (k Kind) Own() bool { return k >= OwnCBOR && k <= OwnText }
+
 func (k Kind) sequence() bool { return k == Array || k == Slice }
 
-// nullable reports whether null is a value of kind k. A pointer to such a
+// Nullable reports whether null is a value of kind k. A pointer to such a
 // value wraps it in an array, to tell it from a nil pointer.
-func (k Kind) nullable() bool { return k == Slice || k == Map || k == Pointer || k == OwnCBOR }
+func (k Kind) Nullable() bool { return k == Slice || k == Map || k == Pointer || k == OwnCBOR }

@@ -28,9 +28,9 @@ func (s *Shape) Leaves() ([]Leaf, bool) { return flatten(s, nil) }
 func (s *Shape) packedSize() (parts, size uint64) {
 	const tooMany = maxPackedParts + 1
 	switch {
-	case s.Kind.scalar():
+	case s.Kind.Scalar():
 		return 1, uint64(s.Kind.Size())
-	case s.Kind == Array && s.Elem.Kind.scalar():
+	case s.Kind == Array && s.Elem.Kind.Scalar():
 		return 1, uint64(s.Len) * uint64(s.Elem.Kind.Size())
 	case s.Kind == Array:
 		parts, size = s.Elem.packedSize()
@@ -60,14 +60,14 @@ type flattener struct{ leaves []Leaf }
 
 func (f *flattener) visit(s *Shape, n *node, path string, offset uintptr) {
 	switch {
-	case s.Kind.scalar():
+	case s.Kind.Scalar():
 		f.leaves = append(f.leaves, Leaf{path, s.Kind, 1, offset, uintptr(s.Kind.Size())})
 	case s.Kind == Struct:
 		for i, field := range s.Fields {
 			f.part(field.Shape, n, i, joinPath(path, field.Name), offset)
 		}
 	case s.Len == 0:
-	case s.Elem.Kind.scalar():
+	case s.Elem.Kind.Scalar():
 		f.leaves = append(f.leaves, Leaf{path, s.Elem.Kind, s.Len, offset, uintptr(s.Len * s.Elem.Kind.Size())})
 	default:
 		for i, before := 0, len(f.leaves); i < s.Len && (i == 0 || len(f.leaves) > before); i++ { // empty elements cost nothing
@@ -182,13 +182,13 @@ func (l *Leaf) Check(body []byte) error {
 	case Bool:
 		for i, b := range body {
 			if b > 1 {
-				return l.errorAt(i, problemf(ErrMalformed, "%d is not a bool", b))
+				return l.errorAt(i, Problemf(ErrMalformed, "%d is not a bool", b))
 			}
 		}
 	case Handle:
 		for i := 0; i+8 <= len(body); i += 8 {
 			if body[i+3] >= 0x80 {
-				return l.errorAt(i/8, checkShared(binary.LittleEndian.Uint64(body[i:])))
+				return l.errorAt(i/8, CheckShared(binary.LittleEndian.Uint64(body[i:])))
 			}
 		}
 	}
@@ -199,5 +199,5 @@ func (l *Leaf) errorAt(scalar int, err error) error {
 	if l.Count > 1 {
 		err = atIndex(scalar%l.Count, err)
 	}
-	return &RowError{scalar / l.Count, inField(l.Path, err)}
+	return &RowError{scalar / l.Count, InField(l.Path, err)}
 }

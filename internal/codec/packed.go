@@ -28,7 +28,7 @@ func (c *Codec) Pack(p unsafe.Pointer, n int) (*Packed, error) {
 		for row := 0; row < n && leaf.Kind == Handle; row++ {
 			for j, bits := range unsafe.Slice(as[uint64](unsafe.Add(c.root.index(p, row), leaf.Offset)), leaf.Count) {
 				if bits&handle.FirstLocal != 0 {
-					return nil, leaf.errorAt(row*leaf.Count+j, checkShared(bits))
+					return nil, leaf.errorAt(row*leaf.Count+j, CheckShared(bits))
 				}
 			}
 		}

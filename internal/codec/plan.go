@@ -48,7 +48,7 @@ func (pl *plan) fillDefaults(p unsafe.Pointer) error {
 	for _, def := range pl.defaults {
 		d := newDecoder(wire.NewReader(def.value), true)
 		if err := d.value(def.home.node, nil, def.home.in(p), DefaultDepth); err != nil {
-			return inField(def.home.name, err)
+			return InField(def.home.name, err)
 		}
 	}
 	return nil
@@ -92,17 +92,17 @@ func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
 	pl = &plan{}
 	p.plans[planKey{old, n}] = pl
 	if len(p.plans) > 4*maxShapeParts {
-		return nil, mismatch("the saved shape is too intricate to match")
+		return nil, Mismatchf("the saved shape is too intricate to match")
 	}
 	switch {
 	case old.Kind == Struct && n.kind == Struct:
 		return pl, p.structure(pl, old, n, path)
-	case old.Kind == Pointer && n.kind == Pointer && old.nests() == n.shape.nests():
+	case old.Kind == Pointer && n.kind == Pointer && old.Nests() == n.shape.Nests():
 		pl.elem, err = p.plan(old.Elem, n.elem, path)
-	case n.kind == Pointer && !n.shape.nests() && !old.Kind.nullable():
+	case n.kind == Pointer && !n.shape.Nests() && !old.Kind.Nullable():
 		p.converted(old, n, path)
 		pl.elem, err = p.plan(old, n.elem, path)
-	case old.Kind == Pointer && !old.nests() && !n.kind.nullable():
+	case old.Kind == Pointer && !old.Nests() && !n.kind.Nullable():
 		p.converted(old, n, path)
 		pl, err = p.plan(old.Elem, n, path)
 		p.plans[planKey{old, n}] = pl
@@ -116,11 +116,11 @@ func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
 		}
 		pl.elem, err = p.plan(old.Elem, n.elem, path)
 	case old.Kind == n.kind && old.Kind < Struct:
-	case old.Kind.number() && n.kind.number(), old.Kind == String && n.shape.isBytes(), old.isBytes() && n.kind == String:
+	case old.Kind.Number() && n.kind.Number(), old.Kind == String && n.shape.IsBytes(), old.IsBytes() && n.kind == String:
 		pl.nullIsEmpty = old.Kind == Slice
 		p.converted(old, n, path)
 	default:
-		err = inField(path, mismatch("saved as %.80v, which does not convert to %v", old, n.typ))
+		err = InField(path, Mismatchf("saved as %.80v, which does not convert to %v", old, n.typ))
 	}
 	return pl, err
 }
@@ -137,7 +137,7 @@ func (p *planner) structure(pl *plan, old *Shape, n *node, path string) error {
 		if home == nil || filled[home.index] {
 			savedPath := joinPath(path, saved.Name)
 			if !slices.Contains(p.ev.Dropped, savedPath) {
-				return inField(savedPath, problemf(ErrUnknownField, "%v has no place for it", n.typ))
+				return InField(savedPath, Problemf(ErrUnknownField, "%v has no place for it", n.typ))
 			}
 			pl.fields[saved.Name] = fieldPlan{}
 			p.changes = append(p.changes, Change{Action: Dropped, Path: savedPath})

@@ -37,12 +37,12 @@ type remapper struct {
 
 func (m *remapper) value(n *node, p unsafe.Pointer, depth int) error {
 	switch {
-	case !n.handles || n.kind.nullable() && (m.inKey || isNil(p) || m.seen(n, p)):
+	case !n.handles || n.kind.Nullable() && (m.inKey || isNil(p) || m.seen(n, p)):
 	case n.kind == Handle:
 		if e := as[entity.ID](p); !e.IsZero() {
 			*e = m.to(*e)
 		}
-	case !n.shape.nests():
+	case !n.shape.Nests():
 		return m.value(n.elem, *as[unsafe.Pointer](p), depth)
 	case depth == 0:
 		return ErrDepth
@@ -53,7 +53,7 @@ func (m *remapper) value(n *node, p unsafe.Pointer, depth int) error {
 	case n.kind == Struct:
 		for _, f := range n.sorted {
 			if err := m.value(f.node, f.in(p), depth-1); err != nil {
-				return inField(f.name, err)
+				return InField(f.name, err)
 			}
 		}
 	default:
@@ -94,7 +94,7 @@ func (m *remapper) mapping(n *node, p unsafe.Pointer, depth int) error {
 			return err
 		}
 		if target.SetMapIndex(n.key.at(pair.key), n.elem.at(pair.value)); target.Len() != i+1 {
-			return problemf(ErrValue, "two keys of a map both become %v", n.key.at(pair.key))
+			return Problemf(ErrValue, "two keys of a map both become %v", n.key.at(pair.key))
 		}
 	}
 	return nil

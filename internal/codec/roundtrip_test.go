@@ -22,6 +22,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -64,11 +65,11 @@ func everyWay[T any](t require.TestingT, v T) []T {
 	require.NoError(t, shape.UnmarshalCBOR(c.Shape().Append(nil)))
 	require.Empty(t, shape.Diff(c.Shape()))
 
-	text, err := shape.AppendJSON(nil, data)
+	text, err := valuejson.Append(nil, &shape, data)
 	require.NoError(t, err)
-	fromJSON, err := shape.FromJSON(nil, text)
+	back, err := fromJSON(&shape, text)
 	require.NoError(t, err, "%s", text)
-	require.Equal(t, data, fromJSON, "%s", text)
+	require.Equal(t, data, back, "%s", text)
 
 	pair, results := [2]T{v, v}, make([]T, 4)
 	column, err := c.AppendColumn(nil, unsafe.Pointer(&pair), 2, codec.DefaultDepth)

@@ -59,8 +59,8 @@ func (s *Shape) minPlainSize() uint64 {
 	return min(size, ceiling)
 }
 
-// sortedFields returns the indices of the fields in the order of their keys.
-func (s *Shape) sortedFields() []int {
+// SortedFields returns the indices of the fields in the order of their keys.
+func (s *Shape) SortedFields() []int {
 	order := make([]int, len(s.Fields))
 	for i := range order {
 		order[i] = i
@@ -107,17 +107,17 @@ func (s *Shape) pieces(leaves *int) []piece {
 			byField[i] = f.Shape.pieces(leaves)
 		}
 		all := []piece{{literal: wire.AppendMap(nil, len(s.Fields))}}
-		for _, i := range s.sortedFields() {
+		for _, i := range s.SortedFields() {
 			all = append(append(all, piece{literal: s.Fields[i].key()}), byField[i]...)
 		}
 		return all
 	case Array:
 		all := []piece{{literal: wire.AppendArray(nil, s.Len)}}
-		if s.isBytes() {
+		if s.IsBytes() {
 			all[0].literal = wire.AppendHead(nil, wire.Bytes, uint64(s.Len))
 		}
-		if s.Elem.Kind.scalar() && s.Len > 0 {
-			return append(all, gap(s.isBytes()))
+		if s.Elem.Kind.Scalar() && s.Len > 0 {
+			return append(all, gap(s.IsBytes()))
 		}
 		for range s.Len {
 			all = append(all, s.Elem.pieces(leaves)...)
@@ -156,7 +156,7 @@ func appendLeaf(buf []byte, k Kind, body []byte, raw bool) []byte {
 	for size := k.Size(); len(body) > 0; body = body[size:] {
 		var bits [8]byte
 		copy(bits[:], body[:size])
-		buf = appendScalar(buf, k, binary.LittleEndian.Uint64(bits[:]))
+		buf = AppendScalar(buf, k, binary.LittleEndian.Uint64(bits[:]))
 	}
 	return buf
 }
@@ -177,7 +177,7 @@ func NewPacker(s *Shape) *Packer {
 	return p
 }
 
-// Add adds a value, encoded exactly as [Codec.Append] or [Shape.FromJSON] would.
+// Add adds a value, encoded exactly as [Codec.Append] would.
 // After an error the column is of no use.
 func (p *Packer) Add(value []byte) error {
 	p.rows++
@@ -204,7 +204,7 @@ func (p *Packer) Add(value []byte) error {
 func (p *Packer) addLeaf(r *wire.Reader, i int) {
 	leaf := &p.template.leaves[i]
 	for n := 0; n < leaf.Count && r.Err() == nil; n++ {
-		bits, err := readScalar(r, leaf.Kind)
+		bits, err := ReadScalar(r, leaf.Kind)
 		if err != nil {
 			r.Fail(err)
 		}

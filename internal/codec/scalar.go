@@ -15,17 +15,19 @@ import (
 // A scalar is passed around as its bits in memory, so that no floating-point
 // instruction gets to change a NaN.
 
-func signExtend(k Kind, bits uint64) int64 {
+// SignExtend returns the signed integer of kind k that has these bits.
+func SignExtend(k Kind, bits uint64) int64 {
 	spare := 64 - 8*k.Size()
 	return int64(bits<<spare) >> spare
 }
 
-func appendScalar(buf []byte, k Kind, bits uint64) []byte {
+// AppendScalar appends the scalar of kind k that has these bits.
+func AppendScalar(buf []byte, k Kind, bits uint64) []byte {
 	switch {
 	case k == Bool:
 		return wire.AppendBool(buf, bits != 0)
 	case k.Signed():
-		return wire.AppendInt(buf, signExtend(k, bits))
+		return wire.AppendInt(buf, SignExtend(k, bits))
 	case k == Float32:
 		return wire.AppendFloat32(buf, uint32(bits))
 	case k == Float64:
@@ -34,18 +36,28 @@ func appendScalar(buf []byte, k Kind, bits uint64) []byte {
 	return wire.AppendUint(buf, bits)
 }
 
-func checkShared(bits uint64) error {
+// CheckShared returns [ErrLocal] for the bits of a local handle.
+func CheckShared(bits uint64) error {
 	if e := handle.FromBits(bits); e.IsLocal() {
-		return problemf(ErrLocal, "%v is a local entity, which is never saved or sent", e)
+		return Problemf(ErrLocal, "%v is a local entity, which is never saved or sent", e)
 	}
 	return nil
 }
 
-// readScalar reads any item that kind k holds exactly.
-func readScalar(r *wire.Reader, k Kind) (uint64, error) {
+// readShared is ReadScalar that, if shared is set, refuses a local handle.
+func readShared(r *wire.Reader, k Kind, shared bool) (uint64, error) {
+	bits, err := ReadScalar(r, k)
+	if err == nil && k == Handle && shared {
+		err = CheckShared(bits)
+	}
+	return bits, err
+}
+
+// ReadScalar reads any item that kind k holds exactly.
+func ReadScalar(r *wire.Reader, k Kind) (uint64, error) {
 	first := r.PeekByte()
 	if k == Handle && r.Peek() == wire.Text {
-		return parseHandle(r.Text())
+		return ParseHandle(r.Text())
 	}
 	major, arg := r.Head()
 	switch {
@@ -57,9 +69,9 @@ func readScalar(r *wire.Reader, k Kind) (uint64, error) {
 		return 1, nil
 	case k == Handle && major == wire.Uint:
 		return arg, nil
-	case !k.number():
+	case !k.Number():
 	case major == wire.Uint || major == wire.Negative:
-		return fitInteger(k, arg, major == wire.Negative)
+		return FitInteger(k, arg, major == wire.Negative)
 	case first == wire.Double:
 		return fitFloat(k, arg)
 	case first == wire.Single:
@@ -67,17 +79,18 @@ func readScalar(r *wire.Reader, k Kind) (uint64, error) {
 	case first == wire.Half:
 		var f float64
 		if err := cbor.Unmarshal([]byte{first, byte(arg >> 8), byte(arg)}, &f); err != nil {
-			return 0, mismatch("%v", err)
+			return 0, Mismatchf("%v", err)
 		}
 		return fitFloat(k, math.Float64bits(f))
 	}
 	return 0, wrongItem(first, k)
 }
 
-func parseHandle(text []byte) (uint64, error) {
+// ParseHandle returns the bits of a handle such as "12v3".
+func ParseHandle(text []byte) (uint64, error) {
 	var e entity.ID
 	if err := e.UnmarshalText(text); err != nil {
-		return 0, mismatch("%v", err)
+		return 0, Mismatchf("%v", err)
 	}
 	return handle.Bits(e), nil
 }
@@ -92,11 +105,11 @@ func wrongItem(first byte, k Kind) error {
 	case wire.Half, wire.Single, wire.Double:
 		found = "a float"
 	}
-	return mismatch("%s does not fit %v", found, k)
+	return Mismatchf("%s does not fit %v", found, k)
 }
 
-// fitInteger converts arg, or -1-arg if negative, to kind k.
-func fitInteger(k Kind, arg uint64, negative bool) (uint64, error) {
+// FitInteger converts arg, or -1-arg if negative, to kind k.
+func FitInteger(k Kind, arg uint64, negative bool) (uint64, error) {
 	width := 8 * k.Size()
 	switch {
 	case k.Signed() && arg>>(width-1) == 0:
@@ -119,7 +132,7 @@ func fitInteger(k Kind, arg uint64, negative bool) (uint64, error) {
 	if f, accuracy := n.Float64(); k.Float() && accuracy == big.Exact {
 		return fitFloat(k, math.Float64bits(f))
 	}
-	return 0, mismatch("%s does not fit %v", n.String(), k)
+	return 0, Mismatchf("%s does not fit %v", n.String(), k)
 }
 
 const extraMantissa = 52 - 23
@@ -147,9 +160,9 @@ func fitFloat(k Kind, bits uint64) (uint64, error) {
 		}
 	case f != math.Trunc(f) || math.Abs(f) >= 1<<64:
 	case f < 0:
-		return fitInteger(k, uint64(-f)-1, true)
+		return FitInteger(k, uint64(-f)-1, true)
 	default:
-		return fitInteger(k, uint64(f), false)
+		return FitInteger(k, uint64(f), false)
 	}
-	return 0, mismatch("%s does not fit %v", strconv.FormatFloat(f, 'g', -1, 64), k)
+	return 0, Mismatchf("%s does not fit %v", strconv.FormatFloat(f, 'g', -1, 64), k)
 }

@@ -36,17 +36,19 @@ type Field struct {
 
 // Field returns the shape of the named field, or nil.
 func (s *Shape) Field(name string) *Shape {
-	if i := s.fieldIndex(name); i >= 0 {
+	if i := s.FieldIndex(name); i >= 0 {
 		return s.Fields[i].Shape
 	}
 	return nil
 }
 
-func (s *Shape) fieldIndex(name string) int {
+// FieldIndex returns the position of the named field, or -1.
+func (s *Shape) FieldIndex(name string) int {
 	return slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name })
 }
 
-func (s *Shape) isBytes() bool { return s.Kind.sequence() && s.Elem.Kind == Uint8 }
+// IsBytes reports whether s is an array or a slice of bytes.
+func (s *Shape) IsBytes() bool { return s.Kind.sequence() && s.Elem.Kind == Uint8 }
 
 func (s *Shape) parts() []*Shape {
 	var parts []*Shape
@@ -170,7 +172,7 @@ func (p *shapeParser) fields(s *Shape, n int, outer []*Shape) {
 // there must pass something that can be nil, or values would be infinite.
 func (p *shapeParser) enclosing(outer []*Shape) *Shape {
 	loop := outer[len(outer)-int(p.r.UintMax(uint64(len(outer)))):]
-	if !slices.ContainsFunc(loop, func(s *Shape) bool { return s.Kind.nullable() }) {
+	if !slices.ContainsFunc(loop, func(s *Shape) bool { return s.Kind.Nullable() }) {
 		p.r.Failf("a shape contains itself")
 		return nil
 	}

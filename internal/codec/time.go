@@ -13,56 +13,58 @@ import (
 
 const localZone = "Local"
 
-// instant is all of a time.Time but its monotonic reading, which means nothing
+// Instant is all of a time.Time but its monotonic reading, which means nothing
 // to another process.
-type instant struct {
-	seconds, nanos, offset int64
-	zone                   string
+type Instant struct {
+	Seconds, Nanos, Offset int64
+	Zone                   string
 }
 
-func instantOf(t time.Time) instant {
+// InstantOf takes t apart.
+func InstantOf(t time.Time) Instant {
 	_, offset := t.Zone()
 	zone := localZone // whatever the environment calls it
 	if t.Location() != time.Local {
 		zone = t.Location().String()
 	}
-	return instant{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}
+	return Instant{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}
 }
 
-func (i instant) append(buf []byte) []byte {
-	buf = wire.AppendInt(wire.AppendArray(buf, 4), i.seconds)
-	return wire.AppendString(wire.AppendInt(wire.AppendInt(buf, i.nanos), i.offset), i.zone)
+// Append appends i as an array of its four parts.
+func (i Instant) Append(buf []byte) []byte {
+	buf = wire.AppendInt(wire.AppendArray(buf, 4), i.Seconds)
+	return wire.AppendString(wire.AppendInt(wire.AppendInt(buf, i.Nanos), i.Offset), i.Zone)
 }
 
-// readInstant also reads the forms of time that RFC 8949 defines.
-func readInstant(r *wire.Reader) (instant, error) {
+// ReadInstant also reads the forms of time that RFC 8949 defines.
+func ReadInstant(r *wire.Reader) (Instant, error) {
 	if r.Peek() != wire.Array {
 		var t time.Time
 		item := r.Item()
 		if r.Err() != nil {
-			return instant{}, r.Err()
+			return Instant{}, r.Err()
 		}
 		if err := cbor.Unmarshal(item, &t); err != nil {
-			return instant{}, mismatch("not a time: %v", err)
+			return Instant{}, Mismatchf("not a time: %v", err)
 		}
-		return instantOf(t), nil
+		return InstantOf(t), nil
 	}
 	r.ArrayOf(4)
-	i := instant{r.Int(), int64(r.UintMax(999_999_999)), r.Int(), string(r.StringBytes())}
-	if i.offset < math.MinInt32 || i.offset > math.MaxInt32 {
-		r.Failf("a time zone is %d seconds from UTC", i.offset)
+	i := Instant{r.Int(), int64(r.UintMax(999_999_999)), r.Int(), string(r.StringBytes())}
+	if i.Offset < math.MinInt32 || i.Offset > math.MaxInt32 {
+		r.Failf("a time zone is %d seconds from UTC", i.Offset)
 	}
 	return i, r.Err()
 }
 
 // time uses this machine's rules for the zone only if they give the saved
 // offset, so that the clock reads the same everywhere.
-func (i instant) time() time.Time {
-	t := time.Unix(i.seconds, i.nanos)
-	if zone := knownZone(i.zone); zone != nil && instantOf(t.In(zone)) == i {
+func (i Instant) time() time.Time {
+	t := time.Unix(i.Seconds, i.Nanos)
+	if zone := knownZone(i.Zone); zone != nil && InstantOf(t.In(zone)) == i {
 		return t.In(zone)
 	}
-	return t.In(time.FixedZone(i.zone, int(i.offset)))
+	return t.In(time.FixedZone(i.Zone, int(i.Offset)))
 }
 
 var zones = struct {

@@ -28,7 +28,7 @@ type Upgrade struct {
 // passed [Evolution.Check] for. The error names a field that would be lost.
 func (c *Codec) Upgrade(old *Shape, version uint64, ev *Evolution) (*Upgrade, error) {
 	if version > ev.Version {
-		return nil, problemf(ErrVersion, "saved at version %d, but this program has version %d", version, ev.Version)
+		return nil, Problemf(ErrVersion, "saved at version %d, but this program has version %d", version, ev.Version)
 	}
 	u := &Upgrade{old: old, first: c, migrations: ev.chain(version)}
 	p := planner{ev: ev, plans: map[planKey]*plan{}}

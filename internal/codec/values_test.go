@@ -14,6 +14,8 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -160,18 +162,27 @@ func TestJSONKeepsWhatItCannotSay(t *testing.T) {
 		Keys map[point]bool
 	}
 	v := odd{math.Float64frombits(0x7ff8000000000abc), 1 << 60, map[entity.ID]string{handle.New(12, 3): "\xff"}, map[point]bool{{1, 2}: true}}
-	text, err := codecOf[odd](t).Shape().AppendJSON(nil, encode(t, v))
+	text, err := valuejson.Append(nil, codecOf[odd](t).Shape(), encode(t, v))
 	require.NoError(t, err)
 	assert.Equal(t, `{"Z":"NaN:7ff8000000000abc","Big":"1152921504606846976","Who":{"12v3":{"base64":"/w=="}},"Keys":[[{"X":1,"Y":2},true]]}`, string(text))
 }
 
 func TestJSONNumbersMayBeSpelledAnyWay(t *testing.T) {
 	shape := codecOf[[]int64](t).Shape()
-	data, err := shape.FromJSON(nil, []byte(`[1.0, 1e3, "-7", -0, 9007199254740993, 120e-1]`))
+	data, err := fromJSON(shape, []byte(`[1.0, 1e3, "-7", -0, 9007199254740993, 120e-1]`))
 	require.NoError(t, err)
 	assert.Equal(t, encode(t, []int64{1, 1000, -7, 0, 9007199254740993, 12}), data)
 	for _, bad := range []string{`[1.5]`, `[1e19]`, `[1e999999]`, `["0x10"]`, `[null]`, `[true]`, `[[]]`} {
-		_, err := shape.FromJSON(nil, []byte(bad))
+		_, err := fromJSON(shape, []byte(bad))
 		assert.ErrorIs(t, err, codec.ErrMismatch, bad)
 	}
+}
+
+func fromJSON(shape *codec.Shape, text []byte) ([]byte, error) {
+	tree, err := jsontree.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	reader := valuejson.Reader{AllowLocal: true, Spare: valuejson.DefaultSpare}
+	return reader.Append(nil, shape, tree)
 }

@@ -3,7 +3,7 @@
 //
 //	bytes to Message        Message.Parse
 //	the parts to bytes      Header.Append, Rows.Append, Type.Append, Description.Append
-//	recordings              Record.Append, RecordReader, Dumper, State
+//	recordings              Record.Append, RecordReader, State
 package deltafile
 
 import (

@@ -143,7 +143,7 @@ func (s *State) edit(section *Section, lose func(*savefile.Entity)) (gaining []*
 }
 
 func (s *State) playComponent(section *Section) error {
-	t, err := section.described()
+	t, err := section.Described()
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (s *State) playTag(section *Section) error {
 }
 
 func (s *State) playResource(r Resource) error {
-	t, err := r.described()
+	t, err := r.Described()
 	if err == nil && r.Value != nil {
 		err = t.Shape.Check(r.Value, s.limits.Depth)
 	}
@@ -182,8 +182,8 @@ func (s *State) playResource(r Resource) error {
 	return err
 }
 
-// described returns t as a snapshot has it. A recording describes every type.
-func (t Type) described() (*savefile.Type, error) {
+// Described returns t as a snapshot has it. A recording describes every type.
+func (t Type) Described() (*savefile.Type, error) {
 	d, err := ParseDescription(t.Description)
 	if err != nil {
 		return nil, fmt.Errorf("the description of %.80q: %w", t.Name, err)

@@ -71,7 +71,7 @@ func (p *bodyParser) entities() {
 	n := len(generations) / width
 	ahead := p.Reader
 	p.f.Partial = string(ahead.Text()) == "indices"
-	if p.check(p.limits.checkIndex(uint64(max(n, 1) - 1))); p.Err() != nil {
+	if p.check(p.limits.CheckIndex(uint64(max(n, 1) - 1))); p.Err() != nil {
 		return
 	}
 	slots, living := make([]entity.ID, n), 0
@@ -86,7 +86,7 @@ func (p *bodyParser) entities() {
 	} else {
 		p.free()
 	}
-	p.check(p.limits.checkEntities(living - len(p.f.Free)))
+	p.check(p.limits.CheckEntities(living - len(p.f.Free)))
 }
 
 func (p *bodyParser) generations() (body []byte, width int) {
@@ -117,7 +117,7 @@ func (p *bodyParser) indices() {
 			p.Failf("slot %d has no entity of its own", i)
 		}
 		index += step
-		p.check(p.limits.checkIndex(index))
+		p.check(p.limits.CheckIndex(index))
 		p.f.Slots[i] = handle.New(uint32(index), p.f.Slots[i].Generation())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -106,4 +107,9 @@ func Locate(role, name string, entities []entity.ID, err error) error {
 		where = fmt.Sprintf(" (entity %v)", entities[row.Row])
 	}
 	return fmt.Errorf("%s %.80q%s %w%s", role, name, separator, err, where)
+}
+
+// Undeclared returns the [ErrUndeclared] for an entity's component of type t.
+func Undeclared(e entity.ID, t reflect.Type) error {
+	return codec.Problemf(ErrUndeclared, "entity %v has the undeclared component %v; pass member.Define[%[2]v](name) to Group.Register, with member.Transient() if it need not be saved", e, t)
 }

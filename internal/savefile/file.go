@@ -4,7 +4,6 @@
 //	bytes to File         Read, ReadOnly, ReadHeader
 //	File to bytes         File.Write
 //	entity by entity      File.Entities, File.Verify
-//	to and from JSON      File.WriteJSON, FromJSON
 package savefile
 
 import (
@@ -27,6 +26,9 @@ var (
 	ErrNewer   = errors.New("written by a newer program")
 	ErrLimit   = errors.New("over a limit")
 )
+
+// ErrUndeclared means that a type has no name under which a file could hold it.
+var ErrUndeclared = errors.New("an undeclared component cannot be saved")
 
 // File is one snapshot. [Read] checks all that the comments here promise, but
 // not the contents of columns and values.

@@ -49,11 +49,13 @@ func (l Limits) checkDecompressed(n uint64) error {
 	return within(n, l.Decompressed, "the decompressed size", "Decompressed")
 }
 
-func (l Limits) checkEntities(n int) error {
+// CheckEntities returns [ErrLimit] if a file may not have n entities.
+func (l Limits) CheckEntities(n int) error {
 	return within(uint64(n), l.Entities, "the number of entities", "Entities")
 }
 
-func (l Limits) checkIndex(index uint64) error {
+// CheckIndex returns [ErrLimit] if a handle may not have that index.
+func (l Limits) CheckIndex(index uint64) error {
 	return within(index, l.Index, "a handle's index", "Index")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/internal/filejson"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -48,11 +49,11 @@ func FuzzWithoutTypes(f *testing.F) {
 		copy(damaged[start+int(at%uint(len(body))):], patch)
 		file, err := savefile.Read(bytes.NewReader(wire.Seal(damaged, start)), savefile.Limits{})
 		var text bytes.Buffer
-		if err != nil || file.WriteJSON(&text, savefile.Limits{}) != nil {
+		if err != nil || filejson.Dump(&text, file, savefile.Limits{}) != nil {
 			require.Zero(t, text.Len())
 			return
 		}
-		packed, err := savefile.FromJSON(text.Bytes(), savefile.Limits{})
+		packed, err := filejson.Pack(text.Bytes(), savefile.Limits{})
 		require.NoError(t, err, text.String())
 		require.Equal(t, file.Slots, packed.Slots)
 		require.NoError(t, packed.Write(io.Discard, savefile.Limits{}))

@@ -79,9 +79,9 @@ func (f *File) checkCounts(limits Limits) error {
 		highest = uint64(f.Slots[highest].Index())
 	}
 	if len(f.Slots) > limits.Entities {
-		return cmp.Or(limits.checkEntities(f.Len()), limits.checkIndex(highest))
+		return cmp.Or(limits.CheckEntities(f.Len()), limits.CheckIndex(highest))
 	}
-	return limits.checkIndex(highest)
+	return limits.CheckIndex(highest)
 }
 
 // chunk is a part of the body: bytes, or a column that is yet to be encoded.

@@ -1,4 +1,6 @@
-package savefile
+// Package filejson turns snapshots and recordings into JSON and back, without the
+// game's Go types.
+package filejson
 
 import (
 	"bufio"
@@ -10,7 +12,8 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
-	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -23,18 +26,15 @@ var (
 	cborShape   = &codec.Shape{Kind: codec.OwnCBOR}
 )
 
-// JSON returns v as compact JSON.
-func (v Value) JSON() ([]byte, error) { return v.Shape.AppendJSON(nil, v.Data) }
-
-// WriteJSON writes a document from which [FromJSON] makes the same file, with a
+// Dump writes a document from which [Pack] makes the same file, with a
 // line for each component of each entity. It writes nothing if a value is bad.
-func (f *File) WriteJSON(w io.Writer, limits Limits) error {
+func Dump(w io.Writer, f *savefile.File, limits savefile.Limits) error {
 	entities, err := f.Entities(limits)
 	if err := cmp.Or(err, f.Verify(limits)); err != nil {
 		return err
 	}
 	d := dumper{Writer: bufio.NewWriter(w)}
-	d.printf("{\n  \"format\": %d,\n  \"tick\": %s", Version, d.json(uintShape, wire.AppendUint(nil, f.Tick)))
+	d.printf("{\n  \"format\": %d,\n  \"tick\": %s", savefile.Version, d.json(uintShape, wire.AppendUint(nil, f.Tick)))
 	if f.Compressed {
 		d.printf(",\n  \"compressed\": true")
 	}
@@ -65,12 +65,12 @@ type dumper struct {
 func (d *dumper) printf(format string, args ...any) { _, _ = fmt.Fprintf(d, format, args...) }
 
 func (d *dumper) json(s *codec.Shape, data []byte) []byte {
-	text, err := s.AppendJSON(nil, data)
+	text, err := valuejson.Append(nil, s, data)
 	d.err = cmp.Or(d.err, err)
 	return text
 }
 
-func (d *dumper) text(s string) []byte { return d.json(stringShape, wire.AppendString(nil, s)) }
+func (d *dumper) text(s string) []byte { return valuejson.AppendString(nil, s) }
 
 func (d *dumper) list(name, brackets string, n int, item func(int)) {
 	d.printf(",\n  %q: %c", name, brackets[0])
@@ -91,19 +91,19 @@ func comma(i int) string {
 	return ","
 }
 
-func (d *dumper) shape(t *Type) string {
-	shape, err := t.Shape.MarshalJSON()
-	if d.err = cmp.Or(d.err, err); t.Version == 0 {
+func (d *dumper) shape(t *savefile.Type) string {
+	shape := valuejson.AppendShape(nil, t.Shape)
+	if t.Version == 0 {
 		return fmt.Sprintf(`"shape": %s`, shape)
 	}
 	return fmt.Sprintf(`"version": %s, "shape": %s`, d.json(uintShape, wire.AppendUint(nil, t.Version)), shape)
 }
 
-func (d *dumper) described(v Value) string {
+func (d *dumper) described(v savefile.Value) string {
 	return fmt.Sprintf(`%s, "value": %s`, d.shape(v.Type), d.json(v.Shape, v.Data))
 }
 
-func (d *dumper) entity(e Entity) {
+func (d *dumper) entity(e savefile.Entity) {
 	d.printf(`{"id": "%v"`, e.ID)
 	if len(e.Tags) > 0 {
 		d.printf(`, "tags": [`)
@@ -114,7 +114,7 @@ func (d *dumper) entity(e Entity) {
 	}
 	d.printf(`, "components": {`)
 	for i, v := range e.Components {
-		d.printf("%s\n      %s: %s", comma(i), jsontree.AppendString(nil, v.Name), d.json(v.Shape, v.Data))
+		d.printf("%s\n      %s: %s", comma(i), d.text(v.Name), d.json(v.Shape, v.Data))
 	}
 	if len(e.Components) > 0 {
 		d.printf("\n    ")
@@ -122,7 +122,7 @@ func (d *dumper) entity(e Entity) {
 	d.printf("}}")
 }
 
-func (d *dumper) resource(r Resource) {
+func (d *dumper) resource(r savefile.Resource) {
 	d.printf(`{"name": %s, `, d.text(r.Name))
 	if r.Scope != "" {
 		d.printf(`"scope": %s, `, d.text(r.Scope))
@@ -131,7 +131,7 @@ func (d *dumper) resource(r Resource) {
 }
 
 // family lists the entities only if some table is not in handle order.
-func (d *dumper) family(tables []*Table) {
+func (d *dumper) family(tables []*savefile.Table) {
 	names, inOrder := map[string]bool{}, true
 	var rows []entity.ID
 	for _, t := range tables {
@@ -145,7 +145,8 @@ func (d *dumper) family(tables []*Table) {
 	for i, name := range slices.Sorted(maps.Keys(names)) {
 		d.printf("%s%s", comma(i), d.text(name))
 	}
-	if d.printf("]"); !inOrder {
+	d.printf("]")
+	if !inOrder {
 		d.handles("entities", rows)
 	}
 	d.printf("}")
@@ -159,7 +160,7 @@ func (d *dumper) handles(name string, entities []entity.ID) {
 	d.printf("]")
 }
 
-func (d *dumper) allocator(f *File) {
+func (d *dumper) allocator(f *savefile.File) {
 	if f.Partial {
 		d.printf(",\n  \"partial\": true")
 		return

@@ -1,4 +1,4 @@
-package savefile
+package filejson
 
 import (
 	"cmp"
@@ -8,32 +8,33 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 )
 
-// FromJSON makes a file from a document as [File.WriteJSON] writes it, perhaps
+// Pack makes a file from a document as [Dump] writes it, perhaps
 // edited. An entity without an id gets a new index. The order and the allocator
 // are hints, in which what no longer applies is skipped. A mistake is a
 // [*jsontree.Error].
-func FromJSON(text []byte, limits Limits) (*File, error) {
+func Pack(text []byte, limits savefile.Limits) (*savefile.File, error) {
 	const spareIndices = 1 << 20
 	root, err := jsontree.Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	p := packer{f: &File{}, limits: limits.WithDefaults(), types: map[string]*Type{}, indices: spareIndices + len(text)}
-	p.values.Spare = codec.DefaultSpare + 64*len(text)
-	if format := root.Member("format"); p.number(format) > Version {
-		p.fail(format, fmt.Errorf("%w: this program reads up to format %d", ErrNewer, Version))
+	p := packer{f: &savefile.File{}, limits: limits.WithDefaults(), types: map[string]*savefile.Type{}, indices: spareIndices + len(text)}
+	p.values.Spare = valuejson.DefaultSpare + 64*len(text)
+	if format := root.Member("format"); p.number(format) > savefile.Version {
+		p.fail(format, fmt.Errorf("%w: this program reads up to format %d", savefile.ErrNewer, savefile.Version))
 	}
 	top := p.members(root, "format", "tick", "compressed", "partial", "header", "components",
 		"entities!", "resources", "order", "allocator", "cursor")
 	p.f.Tick, p.f.Compressed, p.f.Partial = p.number(top["tick"]), p.flag(top["compressed"]), p.flag(top["partial"])
 	p.f.Cursor = p.value(cborShape, top["cursor"])
 	if header := top["header"]; header != nil && header.Kind != jsontree.Null {
-		p.f.Header = new(p.described(HeaderName, p.members(header, "version", "shape!", "value!")))
+		p.f.Header = new(p.described(savefile.HeaderName, p.members(header, "version", "shape!", "value!")))
 	}
 	for _, v := range p.items(top["components"], jsontree.Object) {
 		p.types[v.Name] = p.typeOf(v.Name, p.members(v, "version", "shape!"))
@@ -49,10 +50,10 @@ func FromJSON(text []byte, limits Limits) (*File, error) {
 
 type packer struct {
 	document
-	f       *File
-	limits  Limits
+	f       *savefile.File
+	limits  savefile.Limits
 	indices int // the most that a document of this size may use
-	types   map[string]*Type
+	types   map[string]*savefile.Type
 	listed  []listedEntity // in handle order
 }
 
@@ -64,9 +65,9 @@ type listedEntity struct {
 
 // reach checks an index that the file must have room for.
 func (p *packer) reach(at *jsontree.Value, index uint64) {
-	p.fail(at, p.limits.checkIndex(index))
+	p.fail(at, p.limits.CheckIndex(index))
 	if !p.f.Partial && index >= uint64(p.indices) {
-		p.fail(at, fmt.Errorf("%w: index %d would leave more unused indices than a document of this size may", ErrLimit, index))
+		p.fail(at, fmt.Errorf("%w: index %d would leave more unused indices than a document of this size may", savefile.ErrLimit, index))
 	}
 }
 
@@ -99,7 +100,7 @@ func (p *packer) entities(list, allocator *jsontree.Value) {
 			issued++
 		}
 	}
-	if p.fail(list, p.limits.checkEntities(len(p.listed))); p.err == nil {
+	if p.fail(list, p.limits.CheckEntities(len(p.listed))); p.err == nil {
 		p.fillSlots(int(issued))
 		p.tags()
 	}
@@ -146,7 +147,7 @@ func (p *packer) tags() {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		p.f.Tags = append(p.f.Tags, Tag{name, slices.Compact(members[name])})
+		p.f.Tags = append(p.f.Tags, savefile.Tag{Name: name, Entities: slices.Compact(members[name])})
 	}
 }
 
@@ -154,7 +155,7 @@ func (p *packer) resources(list *jsontree.Value) {
 	seen := map[[2]string]bool{}
 	for _, v := range p.items(list, jsontree.Array) {
 		members := p.members(v, "name!", "scope", "version", "shape!", "value!")
-		r := Resource{p.text(members["scope"]), p.described(p.text(members["name"]), members)}
+		r := savefile.Resource{Scope: p.text(members["scope"]), Value: p.described(p.text(members["name"]), members)}
 		if seen[[2]string{r.Scope, r.Name}] {
 			p.failf(v, "resource %.60q is given twice", r.Name)
 		}

@@ -1,4 +1,4 @@
-package deltafile
+package filejson
 
 import (
 	"cmp"
@@ -6,25 +6,25 @@ import (
 	"strconv"
 
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-var stringShape = &codec.Shape{Kind: codec.String}
-
-// Dumper writes the records of one recording as JSON, in order.
-type Dumper struct {
+// Records writes the records of one recording as JSON, in order.
+type Records struct {
 	// Living has the generation at each index. It starts as the snapshot's, as a
 	// delta names an entity by its index alone.
 	Living map[uint32]uint32
 
-	message Message
+	message deltafile.Message
 	buf     []byte
 	err     error
 }
 
 // JSON returns a record as one line, which is valid until the next call.
-func (d *Dumper) JSON(record Record) ([]byte, error) {
+func (d *Records) JSON(record deltafile.Record) ([]byte, error) {
 	m := &d.message
 	if err := m.Parse(record.Delta); err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (d *Dumper) JSON(record Record) ([]byte, error) {
 	}
 	d.births()
 	d.sections("components", m.Components, d.component)
-	d.sections("tags", m.Tags, func(s *Section) { d.entities("added", s.Set) })
+	d.sections("tags", m.Tags, func(s *deltafile.Section) { d.entities("added", s.Set) })
 	if len(m.Resources) > 0 {
 		d.key("resources").raw("[")
 		for _, r := range m.Resources {
@@ -51,35 +51,35 @@ func (d *Dumper) JSON(record Record) ([]byte, error) {
 	return d.buf, d.err
 }
 
-func (d *Dumper) raw(text string) { d.buf = append(d.buf, text...) }
+func (d *Records) raw(text string) { d.buf = append(d.buf, text...) }
 
-func (d *Dumper) comma() *Dumper {
+func (d *Records) comma() *Records {
 	if last := d.buf[len(d.buf)-1]; last != '{' && last != '[' {
 		d.raw(", ")
 	}
 	return d
 }
 
-func (d *Dumper) key(name string) *Dumper {
+func (d *Records) key(name string) *Records {
 	d.comma().text([]byte(name))
 	d.raw(": ")
 	return d
 }
 
-func (d *Dumper) text(s []byte) { d.value(stringShape, wire.AppendString(nil, string(s))) }
+func (d *Records) text(s []byte) { d.buf = valuejson.AppendString(d.buf, string(s)) }
 
-func (d *Dumper) value(shape *codec.Shape, data []byte) {
-	if buf, err := shape.AppendJSON(d.buf, data); err == nil {
+func (d *Records) value(shape *codec.Shape, data []byte) {
+	if buf, err := valuejson.Append(d.buf, shape, data); err == nil {
 		d.buf = buf
 	} else {
 		d.err = cmp.Or(d.err, err)
 	}
 }
 
-func (d *Dumper) entity(index uint32) string { return handle.New(index, d.Living[index]).String() }
+func (d *Records) entity(index uint32) string { return handle.New(index, d.Living[index]).String() }
 
 // entities leaves out indices that hold nobody, which a delta may name.
-func (d *Dumper) entities(name string, rows Rows) {
+func (d *Records) entities(name string, rows deltafile.Rows) {
 	listed := false
 	for _, index := range rows.All() {
 		if d.Living[index] == 0 {
@@ -96,9 +96,9 @@ func (d *Dumper) entities(name string, rows Rows) {
 	}
 }
 
-func (d *Dumper) births() {
+func (d *Records) births() {
 	m := &d.message
-	var dead Rows
+	var dead deltafile.Rows
 	gone := m.Gone
 	for i, index := range m.Whole.All() {
 		for ; len(gone) > 0 && gone[0].Page <= index/64; gone = gone[1:] {
@@ -118,7 +118,7 @@ func (d *Dumper) births() {
 	d.entities("spawned", m.Whole)
 }
 
-func (d *Dumper) sections(name string, sections []Section, gains func(*Section)) {
+func (d *Records) sections(name string, sections []deltafile.Section, gains func(*deltafile.Section)) {
 	if len(sections) == 0 {
 		return
 	}
@@ -133,8 +133,8 @@ func (d *Dumper) sections(name string, sections []Section, gains func(*Section))
 }
 
 // shape returns nil if t does not describe itself.
-func (d *Dumper) shape(t Type) *codec.Shape {
-	described, err := t.described()
+func (d *Records) shape(t deltafile.Type) *codec.Shape {
+	described, err := t.Described()
 	if err != nil {
 		d.err = cmp.Or(d.err, err)
 		return nil
@@ -142,7 +142,7 @@ func (d *Dumper) shape(t Type) *codec.Shape {
 	return described.Shape
 }
 
-func (d *Dumper) component(s *Section) {
+func (d *Records) component(s *deltafile.Section) {
 	shape := d.shape(s.Type)
 	if shape == nil || len(s.Set) == 0 {
 		return
@@ -162,7 +162,7 @@ func (d *Dumper) component(s *Section) {
 	}
 }
 
-func (d *Dumper) resource(r Resource) {
+func (d *Records) resource(r deltafile.Resource) {
 	d.comma().raw("{")
 	if d.key("name").text(r.Name); len(r.Scope) > 0 {
 		d.key("scope").text(r.Scope)

@@ -1,4 +1,4 @@
-package savefile
+package filejson
 
 import (
 	"errors"
@@ -10,6 +10,8 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -19,7 +21,7 @@ var ErrDocument = errors.New("not a valid snapshot")
 // document reads the parts of parsed JSON. Its first error sticks, and an
 // absent (nil) part reads as zero.
 type document struct {
-	values codec.JSONReader
+	values valuejson.Reader
 	err    error
 }
 
@@ -88,15 +90,15 @@ func (d *document) handle(v *jsontree.Value) entity.ID {
 	return e
 }
 
-func (d *document) typeOf(name string, members map[string]*jsontree.Value) *Type {
-	t := &Type{Name: name, Version: d.number(members["version"])}
+func (d *document) typeOf(name string, members map[string]*jsontree.Value) *savefile.Type {
+	t := &savefile.Type{Name: name, Version: d.number(members["version"])}
 	if d.err == nil {
-		t.Shape, d.err = codec.ShapeFromJSON(members["shape"])
+		t.Shape, d.err = valuejson.ReadShape(members["shape"])
 	}
 	return t
 }
 
-func (d *document) described(name string, members map[string]*jsontree.Value) Value {
+func (d *document) described(name string, members map[string]*jsontree.Value) savefile.Value {
 	t := d.typeOf(name, members)
-	return Value{t, d.value(t.Shape, members["value"])}
+	return savefile.Value{Type: t, Data: d.value(t.Shape, members["value"])}
 }

@@ -1,16 +1,17 @@
-package codec
+package valuejson
 
 import (
 	"strconv"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// MarshalJSON returns the arrays, names and numbers of [Shape.Append] as JSON.
-func (s *Shape) MarshalJSON() ([]byte, error) {
+// AppendShape appends the arrays, names and numbers of [codec.Shape.Append] as JSON.
+func AppendShape(buf []byte, s *codec.Shape) []byte {
 	r := wire.NewReader(s.Append(nil))
-	return shapeToJSON(nil, &r), r.End()
+	return shapeToJSON(buf, &r)
 }
 
 func shapeToJSON(buf []byte, r *wire.Reader) []byte {
@@ -30,14 +31,14 @@ func shapeToJSON(buf []byte, r *wire.Reader) []byte {
 	return append(buf, ']')
 }
 
-// ShapeFromJSON reads what [Shape.MarshalJSON] writes.
-func ShapeFromJSON(v *jsontree.Value) (*Shape, error) {
+// ReadShape reads what [AppendShape] writes.
+func ReadShape(v *jsontree.Value) (*codec.Shape, error) {
 	data, err := shapeFromJSON(nil, v)
 	if err != nil {
 		return nil, err
 	}
 	r := wire.NewReader(data)
-	s := ReadShape(&r)
+	s := codec.ReadShape(&r)
 	if err := r.End(); err != nil {
 		return nil, v.Fail(err)
 	}
@@ -55,9 +56,9 @@ func shapeFromJSON(buf []byte, v *jsontree.Value) (_ []byte, err error) {
 		}
 		return buf, err
 	}
-	n, err := parseScalar(Uint64, v.Text)
+	n, err := parseScalar(codec.Uint64, v.Text)
 	if err != nil {
-		return nil, v.Fail(mismatch("a shape is made of arrays, names and whole numbers"))
+		return nil, v.Fail(codec.Mismatchf("a shape is made of arrays, names and whole numbers"))
 	}
 	return wire.AppendUint(buf, n), nil
 }

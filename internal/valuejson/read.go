@@ -1,30 +1,20 @@
-package codec
+package valuejson
 
 import (
 	"encoding/base64"
+	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// FromJSON appends, as canonical CBOR, the value of shape s that text holds in
-// the form of [Shape.AppendJSON]. An absent field is zero, and 1.0 is 1. An
-// error is a [*jsontree.Error], with the line and the path.
-func (s *Shape) FromJSON(buf, text []byte) ([]byte, error) {
-	v, err := jsontree.Parse(text)
-	if err != nil {
-		return buf, err
-	}
-	j := JSONReader{AllowLocal: true, Spare: DefaultSpare}
-	return j.Append(buf, s, v)
-}
-
-// DefaultSpare is a [JSONReader.Spare] that suits one value.
+// DefaultSpare is a [Reader.Spare] that suits one value.
 const DefaultSpare = 16 << 20
 
-// JSONReader converts parsed JSON to CBOR.
-type JSONReader struct {
+// Reader converts parsed JSON to CBOR.
+type Reader struct {
 	AllowLocal bool
 	// Spare is how many more bytes absent fields may take. Without a bound, a
 	// few bytes of shape could ask for any number of zeros.
@@ -33,62 +23,64 @@ type JSONReader struct {
 	buf []byte
 }
 
-// Append is [Shape.FromJSON] for a parsed value.
-func (j *JSONReader) Append(buf []byte, s *Shape, v *jsontree.Value) ([]byte, error) {
+// Append appends, as canonical CBOR, the value of shape s that v holds in the form
+// that [Append] writes. An absent field is zero, and 1.0 is 1. An error is a
+// [*jsontree.Error], with the line and the path.
+func (j *Reader) Append(buf []byte, s *codec.Shape, v *jsontree.Value) ([]byte, error) {
 	j.buf = buf
-	if err := j.value(s, v, DefaultDepth); err != nil {
+	if err := j.value(s, v, codec.DefaultDepth); err != nil {
 		return buf, err
 	}
 	return j.buf, nil
 }
 
-func wrongJSON(v *jsontree.Value, s *Shape) error {
-	return v.Fail(mismatch("%v does not fit %.80v", v.Kind, s))
+func wrongJSON(v *jsontree.Value, s *codec.Shape) error {
+	return v.Fail(codec.Mismatchf("%v does not fit %.80v", v.Kind, s))
 }
 
-func (j *JSONReader) value(s *Shape, v *jsontree.Value, depth int) error {
+func (j *Reader) value(s *codec.Shape, v *jsontree.Value, depth int) error {
 	switch {
-	case s.Kind.scalar():
+	case s.Kind.Scalar():
 		if v.Kind == jsontree.Null || v.Kind > jsontree.String {
 			return wrongJSON(v, s)
 		}
 		return j.scalar(s.Kind, v.Text, v)
-	case s.Kind == String || s.Kind == OwnText:
+	case s.Kind == codec.String || s.Kind == codec.OwnText:
 		text, err := stringFromJSON(v)
 		j.buf = wire.AppendString(j.buf, text)
 		return err
-	case s.Kind == Time:
+	case s.Kind == codec.Time:
 		i, err := instantFromJSON(v)
-		j.buf = i.append(j.buf)
+		j.buf = i.Append(j.buf)
 		return err
-	case s.Kind.own():
+	case s.Kind.Own():
 		return j.bytes(s, v)
-	case s.Kind.nullable() && v.Kind == jsontree.Null:
+	case s.Kind.Nullable() && v.Kind == jsontree.Null:
 		j.buf = wire.AppendNull(j.buf)
 		return nil
-	case !s.nests():
+	case !s.Nests():
 		return j.value(s.Elem, v, depth)
 	case depth == 0:
-		return v.Fail(ErrDepth)
-	case s.Kind == Struct:
+		return v.Fail(codec.ErrDepth)
+	case s.Kind == codec.Struct:
 		return j.structure(s, v, depth-1)
-	case s.Kind == Map:
+	case s.Kind == codec.Map:
 		return j.mapping(s, v, depth-1)
-	case s.isBytes():
+	case s.IsBytes():
 		return j.bytes(s, v)
 	}
 	return j.sequence(s, v, depth-1)
 }
 
-func (j *JSONReader) scalar(k Kind, text string, at *jsontree.Value) error {
+func (j *Reader) scalar(k codec.Kind, text string, at *jsontree.Value) error {
 	bits, err := parseScalar(k, text)
-	if err == nil && k == Handle && !j.AllowLocal {
-		err = checkShared(bits)
+	if err == nil && k == codec.Handle && !j.AllowLocal {
+		err = codec.CheckShared(bits)
 	}
 	if err != nil {
 		return at.Fail(err)
 	}
-	j.buf = appendScalar(j.buf, k, bits)
+	j.buf = codec.AppendScalar(j.buf, k, bits)
 	return nil
 }
 
@@ -100,7 +92,7 @@ func stringFromJSON(v *jsontree.Value) (string, error) {
 		data, err := bytesFromJSON(encoded)
 		return string(data), err
 	}
-	return "", wrongJSON(v, &Shape{Kind: String})
+	return "", wrongJSON(v, &codec.Shape{Kind: codec.String})
 }
 
 // bytesFromJSON takes base64 or an array of numbers.
@@ -108,7 +100,7 @@ func bytesFromJSON(v *jsontree.Value) ([]byte, error) {
 	if v.Kind == jsontree.Array {
 		data := make([]byte, len(v.Items))
 		for i, item := range v.Items {
-			bits, err := parseScalar(Uint8, item.Text)
+			bits, err := parseScalar(codec.Uint8, item.Text)
 			if err != nil {
 				return nil, item.Fail(err)
 			}
@@ -118,21 +110,21 @@ func bytesFromJSON(v *jsontree.Value) ([]byte, error) {
 	}
 	data, err := base64.StdEncoding.DecodeString(v.Text)
 	if v.Kind != jsontree.String || err != nil {
-		return nil, v.Fail(mismatch("bytes are written as a string in base64, or as an array of numbers"))
+		return nil, v.Fail(codec.Mismatchf("bytes are written as a string in base64, or as an array of numbers"))
 	}
 	return data, nil
 }
 
-func (j *JSONReader) bytes(s *Shape, v *jsontree.Value) error {
+func (j *Reader) bytes(s *codec.Shape, v *jsontree.Value) error {
 	data, err := bytesFromJSON(v)
 	if err != nil {
 		return err
 	}
-	if s.Kind == OwnCBOR {
+	if s.Kind == codec.OwnCBOR {
 		r := wire.NewReader(data)
 		j.buf, err = append(j.buf, r.Item()...), r.End()
 	} else {
-		j.buf, err = wire.AppendBytes(j.buf, data), s.checkLength(len(data))
+		j.buf, err = wire.AppendBytes(j.buf, data), s.CheckLength(len(data))
 	}
 	if err != nil {
 		return v.Fail(err)
@@ -140,20 +132,20 @@ func (j *JSONReader) bytes(s *Shape, v *jsontree.Value) error {
 	return nil
 }
 
-func (j *JSONReader) structure(s *Shape, v *jsontree.Value, depth int) error {
+func (j *Reader) structure(s *codec.Shape, v *jsontree.Value, depth int) error {
 	if v.Kind != jsontree.Object {
 		return wrongJSON(v, s)
 	}
 	given := make([]*jsontree.Value, len(s.Fields))
 	for _, member := range v.Items {
-		i := s.fieldIndex(member.Name)
+		i := s.FieldIndex(member.Name)
 		if i < 0 {
-			return member.Fail(problemf(ErrUnknownField, "no such field in %.200v", s))
+			return member.Fail(fmt.Errorf("%w in %.200v", codec.ErrUnknownField, s))
 		}
 		given[i] = member
 	}
 	j.buf = wire.AppendMap(j.buf, len(s.Fields))
-	for _, i := range s.sortedFields() {
+	for _, i := range s.SortedFields() {
 		f := s.Fields[i]
 		if given[i] == nil {
 			if err := j.zeroField(f, depth); err != nil {
@@ -169,11 +161,11 @@ func (j *JSONReader) structure(s *Shape, v *jsontree.Value, depth int) error {
 	return nil
 }
 
-func (j *JSONReader) sequence(s *Shape, v *jsontree.Value, depth int) error {
+func (j *Reader) sequence(s *codec.Shape, v *jsontree.Value, depth int) error {
 	if v.Kind != jsontree.Array {
 		return wrongJSON(v, s)
 	}
-	if err := s.checkLength(len(v.Items)); err != nil {
+	if err := s.CheckLength(len(v.Items)); err != nil {
 		return v.Fail(err)
 	}
 	j.buf = wire.AppendArray(j.buf, len(v.Items))
@@ -185,80 +177,81 @@ func (j *JSONReader) sequence(s *Shape, v *jsontree.Value, depth int) error {
 	return nil
 }
 
-func (j *JSONReader) mapping(s *Shape, v *jsontree.Value, depth int) error {
-	if v.Kind != jsontree.Array && (v.Kind != jsontree.Object || !s.Key.Kind.keyable()) {
+func (j *Reader) mapping(s *codec.Shape, v *jsontree.Value, depth int) error {
+	if v.Kind != jsontree.Array && (v.Kind != jsontree.Object || !keyable(s.Key.Kind)) {
 		return wrongJSON(v, s)
 	}
 	j.buf = wire.AppendMap(j.buf, len(v.Items))
-	pairs := make([]pairSpan, len(v.Items))
+	pairs := make([]codec.PairSpan, len(v.Items))
 	for i, item := range v.Items {
-		pairs[i].start = len(j.buf)
+		pairs[i].Start = len(j.buf)
 		value, err := j.key(s.Key, item, v.Kind == jsontree.Object, depth)
 		if err != nil {
 			return err
 		}
-		pairs[i].middle = len(j.buf)
+		pairs[i].Middle = len(j.buf)
 		if err := j.value(s.Elem, value, depth); err != nil {
 			return err
 		}
-		pairs[i].end = len(j.buf)
+		pairs[i].End = len(j.buf)
 	}
-	if !sortPairs(j.buf, pairs) {
-		return v.Fail(mismatch("the map has a key twice"))
+	if !codec.SortPairs(j.buf, pairs) {
+		return v.Fail(codec.Mismatchf("the map has a key twice"))
 	}
 	return nil
 }
 
 // key appends the key of a member or a pair, and returns its value.
-func (j *JSONReader) key(s *Shape, item *jsontree.Value, member bool, depth int) (*jsontree.Value, error) {
+func (j *Reader) key(s *codec.Shape, item *jsontree.Value, member bool, depth int) (*jsontree.Value, error) {
 	switch {
-	case member && s.Kind == String:
+	case member && s.Kind == codec.String:
 		j.buf = wire.AppendString(j.buf, item.Name)
 		return item, nil
 	case member:
 		return item, j.scalar(s.Kind, item.Name, item)
 	case item.Kind != jsontree.Array || len(item.Items) != 2:
-		return nil, item.Fail(mismatch("an entry of this map is written [key, value]"))
+		return nil, item.Fail(codec.Mismatchf("an entry of this map is written [key, value]"))
 	}
 	return item.Items[1], j.value(s, item.Items[0], depth)
 }
 
-func (j *JSONReader) zeroField(f Field, depth int) error {
+func (j *Reader) zeroField(f codec.Field, depth int) error {
 	j.buf = wire.AppendText(j.buf, f.Name)
 	j.Spare -= len(f.Name)
 	if err := j.zero(f.Shape, depth); err != nil {
-		return inField(f.Name, err)
+		return codec.InField(f.Name, err)
 	}
 	return nil
 }
 
 // zero appends the zero value of s.
-func (j *JSONReader) zero(s *Shape, depth int) error {
+func (j *Reader) zero(s *codec.Shape, depth int) error {
 	const mostForAScalar = 9
-	if j.Spare -= mostForAScalar + s.Len; j.Spare < 0 {
-		return mismatch("it is absent, and too large to fill with zeros")
+	j.Spare -= mostForAScalar + s.Len
+	if j.Spare < 0 {
+		return codec.Mismatchf("it is absent, and too large to fill with zeros")
 	}
 	switch {
-	case s.Kind.scalar():
-		j.buf = appendScalar(j.buf, s.Kind, 0)
-	case s.Kind == String:
+	case s.Kind.Scalar():
+		j.buf = codec.AppendScalar(j.buf, s.Kind, 0)
+	case s.Kind == codec.String:
 		j.buf = wire.AppendText(j.buf, "")
-	case s.Kind == Time:
-		j.buf = instantOf(time.Time{}).append(j.buf)
-	case s.Kind.own():
-		return mismatch("it is absent, and only its Go type knows its zero value")
-	case s.Kind.nullable():
+	case s.Kind == codec.Time:
+		j.buf = codec.InstantOf(time.Time{}).Append(j.buf)
+	case s.Kind.Own():
+		return codec.Mismatchf("it is absent, and only its Go type knows its zero value")
+	case s.Kind.Nullable():
 		j.buf = wire.AppendNull(j.buf)
 	case depth == 0:
-		return ErrDepth
-	case s.Kind == Struct:
+		return codec.ErrDepth
+	case s.Kind == codec.Struct:
 		j.buf = wire.AppendMap(j.buf, len(s.Fields))
-		for _, i := range s.sortedFields() {
+		for _, i := range s.SortedFields() {
 			if err := j.zeroField(s.Fields[i], depth-1); err != nil {
 				return err
 			}
 		}
-	case s.isBytes():
+	case s.IsBytes():
 		j.buf = wire.AppendBytes(j.buf, make([]byte, s.Len))
 	default:
 		j.buf = wire.AppendArray(j.buf, s.Len)

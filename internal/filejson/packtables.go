@@ -1,4 +1,4 @@
-package savefile
+package filejson
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/savefile"
 )
 
 // order is what a document says about its tables.
@@ -56,7 +57,7 @@ func (p *packer) tables(list *jsontree.Value) {
 			tables[key] = append(tables[key], row{e.id, o.rank[familyRow{family, e.id}], values})
 		}
 	}
-	used := map[string]*Type{}
+	used := map[string]*savefile.Type{}
 	for _, key := range slices.Sorted(maps.Keys(tables)) {
 		if p.err != nil {
 			return
@@ -85,7 +86,7 @@ func (p *packer) byFamily(o order, components *jsontree.Value) map[int][]*jsontr
 	return families
 }
 
-func (p *packer) table(rows []row) (t Table) {
+func (p *packer) table(rows []row) (t savefile.Table) {
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.rank, b.rank) })
 	for _, r := range rows {
 		t.Entities = append(t.Entities, r.id)
@@ -98,7 +99,7 @@ func (p *packer) table(rows []row) (t Table) {
 				p.fail(r.values[i], column.Add(data))
 			}
 		}
-		t.Columns = append(t.Columns, Column{Type: typ, Data: column.Append(nil)})
+		t.Columns = append(t.Columns, savefile.Column{Type: typ, Data: column.Append(nil)})
 	}
 	return t
 }
