@@ -21,14 +21,7 @@ func TestWorkloadsGiveTheRightResults(t *testing.T) {
 	for _, w := range everyWorkload() {
 		t.Run(w.Name, func(t *testing.T) {
 			for _, n := range []int{1, 300} {
-				c := w.Setup(n)
-				for range 3 {
-					if c.Prepare != nil {
-						c.Prepare()
-					}
-					c.Run()
-				}
-				require.NoError(t, c.Check(3))
+				require.NoError(t, w.Setup(n).Try())
 			}
 		})
 	}

@@ -2,6 +2,7 @@ package join
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/store"
 )
@@ -16,6 +17,9 @@ type Read[T any] struct{ value T }
 // inside it is a write that nothing tracks.
 func (r *Read[T]) Get() T { return r.value }
 
+// Peek reads without a copy and records no write. Writing through the pointer is a mistake.
+func (r *Read[T]) Peek() *T { return &r.value }
+
 // Maybe is an optional element that the loop does not write. It is nil in a row
 // whose entity has no T, and so is its slice in a chunk.
 type Maybe[T any] struct{ value T }
@@ -27,6 +31,9 @@ func (m *Maybe[T]) Get() (v T, ok bool) {
 	}
 	return m.value, true
 }
+
+// Peek is [Read.Peek], and nil if there is no value.
+func (m *Maybe[T]) Peek() *T { return (*T)(unsafe.Pointer(m)) }
 
 // MaybeMut is an optional element that the loop writes.
 type MaybeMut[T any] struct{ value T }

@@ -42,7 +42,7 @@ func printCosts(wanted *regexp.Regexp, floor *workload.Stopwatch) {
 	for _, w := range workload.All() {
 		if wanted.MatchString(w.Name) {
 			nanoseconds, cost := measure(w, w.Size, floor)
-			fmt.Printf("| %s | %d | %s | %s | %s |\n", w.Name, w.Size, figure(nanoseconds), figure(cost), verdict(cost, w.Target))
+			fmt.Printf("| %s | %d | %s | %s | %s |\n", w.Name, w.Size, workload.Figure(nanoseconds), workload.Figure(cost), workload.Verdict(cost, w.Target))
 		}
 	}
 }
@@ -52,7 +52,7 @@ func printRatios(wanted *regexp.Regexp) {
 	for _, r := range workload.Ratios() {
 		if wanted.MatchString(r.Name) {
 			_, ratio := measure(r.Workload, r.Size, workload.NewStopwatch(r.Against, r.Size))
-			fmt.Printf("| %s | %d | %s | %s |\n", r.Name, r.Size, figure(ratio), verdict(ratio, r.Target))
+			fmt.Printf("| %s | %d | %s | %s |\n", r.Name, r.Size, workload.Figure(ratio), workload.Verdict(ratio, r.Target))
 		}
 	}
 }
@@ -63,7 +63,7 @@ func printSizes(wanted *regexp.Regexp) {
 		if wanted.MatchString(s.Name) {
 			size, err := s.Measure()
 			check(s.Name, err)
-			fmt.Printf("| %s | %s | %s |\n", s.Name, figure(size), verdict(size, s.Target))
+			fmt.Printf("| %s | %s | %s |\n", s.Name, workload.Figure(size), workload.Verdict(size, s.Target))
 		}
 	}
 }
@@ -77,7 +77,7 @@ func printScaling(wanted *regexp.Regexp, floor *workload.Stopwatch) {
 		fmt.Printf("| %s |", w.Name)
 		for _, n := range []int{1, 1000, workload.Standard, 1_000_000, 10_000_000} {
 			nanoseconds, _ := measure(w, n, floor)
-			fmt.Printf(" %s |", figure(nanoseconds))
+			fmt.Printf(" %s |", workload.Figure(nanoseconds))
 		}
 		fmt.Println()
 	}
@@ -85,7 +85,7 @@ func printScaling(wanted *regexp.Regexp, floor *workload.Stopwatch) {
 	for _, n := range []int{1_000_000, 10_000_000} {
 		size, err := workload.Memory(n)
 		check("memory", err)
-		fmt.Printf("memory at %d entities: %s bytes each\n", n, figure(size))
+		fmt.Printf("memory at %d entities: %s bytes each\n", n, workload.Figure(size))
 	}
 }
 
@@ -99,22 +99,4 @@ func check(name string, err error) {
 	if err != nil {
 		log.Fatalf("\nreport: %s gave a wrong result: %v", name, err)
 	}
-}
-
-// figure writes three significant digits, without an exponent for large numbers.
-func figure(x float64) string {
-	if x >= 100 {
-		return fmt.Sprintf("%.0f", x)
-	}
-	return fmt.Sprintf("%.3g", x)
-}
-
-func verdict(got, target float64) string {
-	switch {
-	case target == 0:
-		return ""
-	case got > target:
-		return figure(target) + ", missed"
-	}
-	return figure(target)
 }

@@ -1,23 +1,28 @@
 package workload
 
 import (
+	"errors"
+
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 )
 
 var edits = []Workload{
-	{"spawn", Standard, 22, spawning[body]},
-	{"spawn, 10 components", Standard, 0, spawning[ten]},
+	{"spawn", Standard, 22, spawning[Body]},
+	{"spawn, 2 components of 48 bytes", Standard, 0, spawning[Projectile]},
+	{"spawn, 6 components of 160 bytes", Standard, 0, spawning[Soldier]},
+	{"spawn with no bundle", Standard, 0, spawnWithNoBundle},
+	{"spawn, 10 components", Standard, 0, spawning[Ten]},
 	{"spawn into a new group", Standard, 0, spawnCold},
-	{"despawn", Standard, 19, despawning[body]},
-	{"despawn, 10 components", Standard, 0, despawning[ten]},
+	{"despawn", Standard, 19, despawning[Body]},
+	{"despawn, 10 components", Standard, 0, despawning[Ten]},
 	{"add and remove", Standard, 61, func(n int) Case { return toggling(n, nil) }},
 	{"add and remove beside 11", Standard, 245, func(n int) Case { return toggling(n, extras) }},
-	{"batch spawn", Standard, 13, batchSpawning[body]},
-	{"batch spawn, 10 components", Standard, 0, batchSpawning[ten]},
-	{"batch despawn", Standard, 5, batchDespawning[body]},
-	{"batch despawn, 10 components", Standard, 0, batchDespawning[ten]},
+	{"batch spawn", Standard, 13, batchSpawning[Body]},
+	{"batch spawn, 10 components", Standard, 0, batchSpawning[Ten]},
+	{"batch despawn", Standard, 5, batchDespawning[Body]},
+	{"batch despawn, 10 components", Standard, 0, batchDespawning[Ten]},
 	{"batch add and remove", Standard, 16, func(n int) Case { return batchToggling(n, nil) }},
 	{"batch add and remove beside 11", Standard, 0, func(n int) Case { return batchToggling(n, extras) }},
 	{"new group", 1, 0, creating},
@@ -33,7 +38,7 @@ type crowd[B any] struct {
 
 func newCrowd[B any](n int) *crowd[B] {
 	g := inUse()
-	return &crowd[B]{g: g, bundle: group.NewBundle[B](g), entities: make([]entity.ID, n)}
+	return &crowd[B]{g: g, bundle: group.NewBundle[B](g), entities: make([]entity.ID, n), value: Sample[B]()}
 }
 
 func (c *crowd[B]) spawn() {
@@ -51,14 +56,25 @@ func (c *crowd[B]) despawn() {
 }
 
 func (c *crowd[B]) present(int) error {
-	return expect("rows", c.g.World("core").Len(), len(c.entities))
+	return errors.Join(
+		Expect("rows", c.g.World("core").Len(), len(c.entities)),
+		AllSampled[B](c.entities, valueOf[Velocity](c.g), valueOf[Motion](c.g), valueOf[C9](c.g)))
 }
 
-func (c *crowd[B]) absent(int) error { return expect("entities", c.g.Len(), 1) }
+func (c *crowd[B]) absent(int) error { return Expect("entities", c.g.Len(), 1) }
 
 func spawning[B any](n int) Case {
 	c := newCrowd[B](n)
 	return Case{Prepare: c.despawn, Run: c.spawn, Check: c.present}
+}
+
+func spawnWithNoBundle(n int) Case {
+	c := newCrowd[Body](n)
+	return Case{Prepare: c.despawn, Check: c.present, Run: func() {
+		for i := range c.entities {
+			c.entities[i] = c.g.Spawn(c.value.Position, c.value.Velocity)
+		}
+	}}
 }
 
 func batchSpawning[B any](n int) Case {
@@ -67,9 +83,9 @@ func batchSpawning[B any](n int) Case {
 }
 
 func spawnCold(n int) Case {
-	var c *crowd[body]
+	var c *crowd[Body]
 	return Case{
-		Prepare: func() { c = newCrowd[body](n) },
+		Prepare: func() { c = newCrowd[Body](n) },
 		Run:     func() { c.spawn() },
 		Check:   func(runs int) error { return c.present(runs) },
 	}
@@ -82,9 +98,9 @@ func despawning[B any](n int) Case {
 
 func batchDespawning[B any](n int) Case {
 	c := newCrowd[B](n)
-	filter := join.With[position]()
-	if _, ok := any(c.value).(ten); ok {
-		filter = join.With[c0]()
+	filter := join.With[Position]()
+	if _, ok := any(c.value).(Ten); ok {
+		filter = join.With[C0]()
 	}
 	q := join.New0(c.g, filter)
 	return Case{Prepare: c.spawnBatch, Run: func() { join.Despawn(q) }, Check: c.absent}
@@ -92,11 +108,11 @@ func batchDespawning[B any](n int) Case {
 
 func toggling(n int, others []any) Case {
 	g, toggled := inUse(), 0
-	entities, velocities := g.SpawnN(n, append([]any{position{}}, others...)...), group.KeyOf[velocity](g)
+	entities, velocities := g.SpawnN(n, append([]any{Position{}}, others...)...), group.KeyOf[Velocity](g)
 	return Case{
 		Run: func() {
 			for _, e := range entities {
-				velocities.Set(e, unit)
+				velocities.Set(e, Unit)
 			}
 			for _, e := range entities {
 				if velocities.Remove(e) {
@@ -104,20 +120,20 @@ func toggling(n int, others []any) Case {
 				}
 			}
 		},
-		Check: func(runs int) error { return expect("components removed", toggled, runs*n) },
+		Check: func(runs int) error { return Expect("components removed", toggled, runs*n) },
 	}
 }
 
 func batchToggling(n int, others []any) Case {
 	g, toggled := inUse(), 0
-	g.SpawnN(n, append([]any{position{}}, others...)...)
-	resting, moving := join.New0(g, join.With[position](), join.Without[velocity]()), join.New0(g, join.With[velocity]())
+	g.SpawnN(n, append([]any{Position{}}, others...)...)
+	resting, moving := join.New0(g, join.With[Position](), join.Without[Velocity]()), join.New0(g, join.With[Velocity]())
 	return Case{
 		Run: func() {
-			join.Set(resting, unit)
-			toggled += join.Remove[velocity](moving)
+			join.Set(resting, Unit)
+			toggled += join.Remove[Velocity](moving)
 		},
-		Check: func(runs int) error { return expect("components removed", toggled, runs*n) },
+		Check: func(runs int) error { return Expect("components removed", toggled, runs*n) },
 	}
 }
 
@@ -125,6 +141,6 @@ func creating(int) Case {
 	var g *group.Group
 	return Case{
 		Run:   func() { g = newGroup() },
-		Check: func(int) error { return expect("members", len(g.Worlds()), 3) },
+		Check: func(int) error { return Expect("members", len(g.Worlds()), 3) },
 	}
 }

@@ -9,55 +9,20 @@ import (
 	"github.com/orrery/orrery/member"
 )
 
-type (
-	pair     struct{ X, Y float64 }
-	position pair
-	velocity pair
-	drift    pair // in another world than position
-	label    struct{ Text string }
-	spot     struct{ X, Y float32 }
-
-	c0 pair
-	c1 pair
-	c2 pair
-	c3 pair
-	c4 pair
-	c5 pair
-	c6 pair
-	c7 pair
-	c8 pair
-	c9 pair
-
-	body struct {
-		position position
-		velocity velocity
-	}
-	ten struct {
-		C0 c0
-		C1 c1
-		C2 c2
-		C3 c3
-		C4 c4
-		C5 c5
-		C6 c6
-		C7 c7
-		C8 c8
-		C9 c9
-	}
-)
-
 var (
-	unit   = velocity{1, 2}
-	extras = []any{c0{}, c1{}, c2{}, c3{}, c4{}, c5{}, c6{}, c7{}, c8{}, c9{}}
+	extras = []any{C0{}, C1{}, C2{}, C3{}, C4{}, C5{}, C6{}, C7{}, C8{}, C9{}}
 
 	core = member.NewRegistry(
-		member.Define[position]("position"), member.Define[velocity]("velocity"), member.Define[spot]("spot"),
-		member.Define[c0]("c0"), member.Define[c1]("c1"), member.Define[c2]("c2"), member.Define[c3]("c3"),
-		member.Define[c4]("c4"), member.Define[c5]("c5"), member.Define[c6]("c6"), member.Define[c7]("c7"),
-		member.Define[c8]("c8"), member.Define[c9]("c9"),
+		member.Define[Position]("position"), member.Define[Velocity]("velocity"), member.Define[Spot]("spot"),
+		member.Define[C0]("c0"), member.Define[C1]("c1"), member.Define[C2]("c2"), member.Define[C3]("c3"),
+		member.Define[C4]("c4"), member.Define[C5]("c5"), member.Define[C6]("c6"), member.Define[C7]("c7"),
+		member.Define[C8]("c8"), member.Define[C9]("c9"),
+		member.Define[Stats]("stats"), member.Define[Health]("health"), member.Define[Heading]("heading"),
+		member.Define[Goal]("goal"), member.Define[Local]("local"), member.Define[Global]("global"),
+		member.Define[parent]("parent"), member.Define[Place]("place"), member.Define[Motion]("motion"),
 	)
-	ui   = member.NewRegistry(member.Define[label]("label", member.Transient()))
-	game = member.NewRegistry(member.Define[drift]("drift"))
+	ui   = member.NewRegistry(member.Define[Label]("label", member.Transient()))
+	game = member.NewRegistry(member.Define[Drift]("drift"))
 )
 
 // newGroup returns a group of three members.
@@ -72,38 +37,38 @@ func newGroup() *group.Group {
 // inUse returns a group in which every member has a row, so that none is skipped for being empty.
 func inUse() *group.Group {
 	g := newGroup()
-	g.Spawn(label{"bystander"}, drift{})
+	g.Spawn(Label{"bystander"}, Drift{})
 	return g
 }
 
-func travelled(runs int) position { return position{float64(runs) * unit.X, float64(runs) * unit.Y} }
+// Travelled returns where that many steps of Unit lead.
+func Travelled(runs int) Position { return Position{float64(runs) * Unit.X, float64(runs) * Unit.Y} }
 
-// allTravelled checks that each entity moved by unit in each run.
-func allTravelled(g *group.Group, entities []entity.ID) func(int) error {
+// AllTravelled returns the check that each entity moved by Unit in each run.
+func AllTravelled[E any](entities []E, position func(E) Position) func(runs int) error {
 	return func(runs int) error {
-		for _, e := range entities {
-			if got, _ := group.Get[position](g, e); got != travelled(runs) {
-				return expect("position of "+e.String(), got, travelled(runs))
-			}
-		}
-		return nil
+		return ExpectEach("position", entities, position, func(int) Position { return Travelled(runs) })
 	}
 }
 
-// subset returns the extra components that the bits of n select.
-func subset(n int) (components []any) {
-	for i, c := range extras {
-		if n>>i&1 != 0 {
-			components = append(components, c)
-		}
-	}
-	return components
+func allTravelled(g *group.Group, entities []entity.ID) func(int) error {
+	return AllTravelled(entities, valueOf[Position](g))
 }
 
-func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+// valueOf returns a function that gives an entity's T, or zero.
+func valueOf[T any](g *group.Group) func(entity.ID) T {
+	return func(e entity.ID) T {
+		v, _ := group.Get[T](g, e)
+		return v
+	}
+}
 
-func shuffled[T any](s []T) []T {
+// Seeded returns a generator that gives the same numbers every time.
+func Seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+
+// Shuffled returns a copy of s, in an order that depends only on its length.
+func Shuffled[T any](s []T) []T {
 	s = slices.Clone(s)
-	seeded().Shuffle(len(s), func(i, j int) { s[i], s[j] = s[j], s[i] })
+	Seeded().Shuffle(len(s), func(i, j int) { s[i], s[j] = s[j], s[i] })
 	return s
 }

@@ -14,7 +14,7 @@ var joins = []Workload{
 	{"query, a tenth left out by tag", Standard, 0, queryUntagged},
 }
 
-type drifters = join.Query2[position, join.Read[drift]]
+type drifters = join.Query2[Position, join.Read[Drift]]
 
 func moveDrifters(q *drifters) {
 	for _, row := range q.All() {
@@ -25,36 +25,36 @@ func moveDrifters(q *drifters) {
 }
 
 func spawnDrifters(g *group.Group, n int, shuffle bool) []entity.ID {
-	entities := g.SpawnN(n, position{})
+	entities := g.SpawnN(n, Position{})
 	order := entities
 	if shuffle {
-		order = shuffled(entities)
+		order = Shuffled(entities)
 	}
 	for _, e := range order {
-		group.Set(g, e, drift(unit))
+		group.Set(g, e, Drift(Unit))
 	}
 	return entities
 }
 
 func joining(n int, shuffle bool) Case {
 	g := inUse()
-	entities, q := spawnDrifters(g, n, shuffle), join.New2[position, join.Read[drift]](g)
+	entities, q := spawnDrifters(g, n, shuffle), join.New2[Position, join.Read[Drift]](g)
 	return Case{Run: func() { moveDrifters(q) }, Check: allTravelled(g, entities)}
 }
 
 // joinChurned times the despawning and respawning too.
 func joinChurned(n int) Case {
 	type drifter struct {
-		position position
-		drift    drift
+		Position Position
+		Drift    Drift
 	}
-	g, random, runs := inUse(), seeded(), 0
-	entities, q, bundle := spawnDrifters(g, n, true), join.New2[position, join.Read[drift]](g), group.NewBundle[drifter](g)
+	g, random, runs := inUse(), Seeded(), 0
+	entities, q, bundle := spawnDrifters(g, n, true), join.New2[Position, join.Read[Drift]](g), group.NewBundle[drifter](g)
 	return Case{Check: allTravelled(g, entities), Run: func() {
 		for range (n + 99) / 100 {
 			e := &entities[random.IntN(n)]
 			g.Despawn(*e)
-			*e = bundle.Spawn(drifter{travelled(runs), drift(unit)})
+			*e = bundle.Spawn(drifter{Travelled(runs), Drift(Unit)})
 		}
 		moveDrifters(q)
 		runs++
@@ -63,25 +63,25 @@ func joinChurned(n int) Case {
 
 func queryUntagged(n int) Case {
 	g := inUse()
-	entities, asleep := shuffled(g.SpawnN(n, position{}, unit)), tags.Named(g, "asleep")
+	entities, asleep := Shuffled(g.SpawnN(n, Position{}, Unit)), tags.Named(g, "asleep")
 	for _, e := range entities[:n/10] {
 		asleep.Add(e)
 	}
-	q := join.New2[position, join.Read[velocity]](g, join.Untagged(asleep))
+	q := join.New2[Position, join.Read[Velocity]](g, join.Untagged(asleep))
 	return Case{Run: func() { moveRows(q) }, Check: allTravelled(g, entities[n/10:])}
 }
 
 // joinRare changes the structure before each run, so that no run gets the last one's answer.
 func joinRare(n int) Case {
 	g := inUse()
-	rare := shuffled(g.SpawnN(n, position{}))[:min(n, 100)]
+	rare := Shuffled(g.SpawnN(n, Position{}))[:min(n, 100)]
 	for _, e := range rare {
-		group.Set(g, e, drift(unit))
+		group.Set(g, e, Drift(Unit))
 	}
-	q := join.New2[position, join.Read[drift]](g)
+	q := join.New2[Position, join.Read[Drift]](g)
 	return Case{Check: allTravelled(g, rare), Run: func() {
-		group.Remove[drift](g, rare[0])
-		group.Set(g, rare[0], drift(unit))
+		group.Remove[Drift](g, rare[0])
+		group.Set(g, rare[0], Drift(Unit))
 		moveDrifters(q)
 	}}
 }
@@ -89,8 +89,8 @@ func joinRare(n int) Case {
 // fewChanges times the writes too.
 func fewChanges(n int) Case {
 	g, seen := inUse(), 0
-	written := shuffled(g.SpawnN(n, position{}))[:min(n, 100)]
-	positions, q := group.KeyOf[position](g), join.New1[join.Read[position]](g, join.Changed[position]())
+	written := Shuffled(g.SpawnN(n, Position{}))[:min(n, 100)]
+	positions, q := group.KeyOf[Position](g), join.New1[join.Read[Position]](g, join.Changed[Position]())
 	for range q.All() {
 	}
 	return Case{
@@ -102,6 +102,6 @@ func fewChanges(n int) Case {
 				seen++
 			}
 		},
-		Check: func(runs int) error { return expect("changes seen", seen, runs*len(written)) },
+		Check: func(runs int) error { return Expect("changes seen", seen, runs*len(written)) },
 	}
 }

@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"math"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
@@ -19,11 +17,12 @@ var queries = []Workload{
 	{"query, 8 elements", Standard, 0, queryEight},
 	{"query, steering", Standard, 0, querySteering},
 	{"get by key, shuffled", Standard, 6, getShuffled},
+	{"get with no key, shuffled", Standard, 0, getWithNoKey},
 }
 
-type movers = join.Query2[position, join.Read[velocity]]
+type movers = join.Query2[Position, join.Read[Velocity]]
 
-func newMovers(g *group.Group) *movers { return join.New2[position, join.Read[velocity]](g) }
+func newMovers(g *group.Group) *movers { return join.New2[Position, join.Read[Velocity]](g) }
 
 func moveRows(q *movers) {
 	for _, row := range q.All() {
@@ -39,7 +38,7 @@ func moveChunks(q *movers) {
 	}
 }
 
-func moveChunk(pos []position, vel []join.Read[velocity]) {
+func moveChunk(pos []Position, vel []join.Read[Velocity]) {
 	for i := range pos {
 		pos[i].X += vel[i].Get().X
 		pos[i].Y += vel[i].Get().Y
@@ -53,32 +52,32 @@ func moving(g *group.Group, entities []entity.ID, move func(*movers)) Case {
 
 func queryRows(n int) Case {
 	g := inUse()
-	return moving(g, g.SpawnN(n, position{}, unit), moveRows)
+	return moving(g, g.SpawnN(n, Position{}, Unit), moveRows)
 }
 
 func queryChunks(n int) Case {
 	g := inUse()
-	return moving(g, g.SpawnN(n, position{}, unit), moveChunks)
+	return moving(g, g.SpawnN(n, Position{}, Unit), moveChunks)
 }
 
 func queryTracked(n int) Case {
 	g := inUse()
-	changed := join.New0(g, join.Changed[position]())
-	c := moving(g, g.SpawnN(n, position{}, unit), moveRows)
+	changed := join.New0(g, join.Changed[Position]())
+	c := moving(g, g.SpawnN(n, Position{}, Unit), moveRows)
 	for range changed.All() {
 	}
 	return Case{Run: c.Run, Check: func(runs int) error {
 		if err := c.Check(runs); err != nil {
 			return err
 		}
-		return expect("changed rows", changed.Count(), n)
+		return Expect("changed rows", changed.Count(), n)
 	}}
 }
 
 func queryManyTables(n int) Case {
 	g, entities := inUse(), make([]entity.ID, n)
 	for i := range entities {
-		entities[i] = g.Spawn(append(subset(i%32), position{}, unit)...)
+		entities[i] = g.Spawn(append(Pick(extras, i%32), Position{}, Unit)...)
 	}
 	return moving(g, entities, moveRows)
 }
@@ -86,14 +85,14 @@ func queryManyTables(n int) Case {
 func queryOtherTables(n int) Case {
 	g := inUse()
 	for i := range 256 {
-		g.SpawnN(4, append(subset(i), position{})...)
+		g.SpawnN(4, append(Pick(extras, i), Position{})...)
 	}
-	return moving(g, g.SpawnN(n, position{}, unit), moveRows)
+	return moving(g, g.SpawnN(n, Position{}, Unit), moveRows)
 }
 
 func queryOne(n int) Case {
 	g := inUse()
-	entities, q := g.SpawnN(n, position{}), join.New1[position](g)
+	entities, q := g.SpawnN(n, Position{}), join.New1[Position](g)
 	return Case{Check: allTravelled(g, entities), Run: func() {
 		for _, row := range q.All() {
 			pos := row.Get()
@@ -105,8 +104,8 @@ func queryOne(n int) Case {
 
 func queryFour(n int) Case {
 	g := inUse()
-	entities := g.SpawnN(n, position{}, c0{1, 0}, c1{0, 1}, c2{0, 1})
-	q := join.New4[position, join.Read[c0], join.Read[c1], join.Read[c2]](g)
+	entities := g.SpawnN(n, Position{}, C0{1, 0}, C1{0, 1}, C2{0, 1})
+	q := join.New4[Position, join.Read[C0], join.Read[C1], join.Read[C2]](g)
 	return Case{Check: allTravelled(g, entities), Run: func() {
 		for _, row := range q.All() {
 			pos, a, b, c := row.Get()
@@ -118,9 +117,9 @@ func queryFour(n int) Case {
 
 func queryEight(n int) Case {
 	g := inUse()
-	entities := g.SpawnN(n, position{}, c0{1, 0}, c1{0, 1}, c2{0, 1}, c3{}, c4{}, c5{}, c6{})
-	q := join.New8[position, join.Read[c0], join.Read[c1], join.Read[c2],
-		join.Read[c3], join.Read[c4], join.Read[c5], join.Read[c6]](g)
+	entities := g.SpawnN(n, Position{}, C0{1, 0}, C1{0, 1}, C2{0, 1}, C3{}, C4{}, C5{}, C6{})
+	q := join.New8[Position, join.Read[C0], join.Read[C1], join.Read[C2],
+		join.Read[C3], join.Read[C4], join.Read[C5], join.Read[C6]](g)
 	return Case{Check: allTravelled(g, entities), Run: func() {
 		for _, row := range q.All() {
 			pos, a, b, c, d, e, f, h := row.Get()
@@ -130,34 +129,22 @@ func queryEight(n int) Case {
 	}}
 }
 
-// querySteering has a body of a game's size: branches, a square root, and two written elements.
+// querySteering has branches, a square root, and two written elements.
 func querySteering(n int) Case {
-	const topSpeed, edge = 10, 1e12
 	g := inUse()
-	entities, q := g.SpawnN(n, position{}, unit, c0{}), join.New3[position, velocity, join.Read[c0]](g)
+	entities, q := g.SpawnN(n, Position{}, Unit, C0{}), join.New3[Position, Velocity, join.Read[C0]](g)
 	return Case{Check: allTravelled(g, entities), Run: func() {
 		for _, row := range q.All() {
 			pos, vel, force := row.Get()
-			vel.X += force.Get().X
-			vel.Y += force.Get().Y
-			if speed := math.Sqrt(vel.X*vel.X + vel.Y*vel.Y); speed > topSpeed {
-				vel.X, vel.Y = vel.X*topSpeed/speed, vel.Y*topSpeed/speed
-			}
-			pos.X += vel.X
-			pos.Y += vel.Y
-			if pos.X < -edge || pos.X > edge {
-				vel.X = -vel.X
-			}
-			if pos.Y < -edge || pos.Y > edge {
-				vel.Y = -vel.Y
-			}
+			Accelerate(vel, force.Get().X, force.Get().Y, TopSpeed)
+			Advance(pos, vel)
 		}
 	}}
 }
 
 func getShuffled(n int) Case {
 	g, total := inUse(), 0.0
-	entities, velocities := shuffled(g.SpawnN(n, position{}, unit)), group.KeyOf[velocity](g)
+	entities, velocities := Shuffled(g.SpawnN(n, Position{}, Unit)), group.KeyOf[Velocity](g)
 	return Case{
 		Run: func() {
 			sum := 0.0
@@ -167,6 +154,22 @@ func getShuffled(n int) Case {
 			}
 			total += sum
 		},
-		Check: func(runs int) error { return expect("sum", total, float64(runs*n)) },
+		Check: func(runs int) error { return Expect("sum", total, float64(runs*n)) },
+	}
+}
+
+func getWithNoKey(n int) Case {
+	g, total := inUse(), 0.0
+	entities := Shuffled(g.SpawnN(n, Position{}, Unit))
+	return Case{
+		Run: func() {
+			sum := 0.0
+			for _, e := range entities {
+				vel, _ := group.Get[Velocity](g, e)
+				sum += vel.X
+			}
+			total += sum
+		},
+		Check: func(runs int) error { return Expect("sum", total, float64(runs*n)) },
 	}
 }

@@ -33,7 +33,7 @@ func churn(x float64) float64 {
 func heavy(parallel bool) func(int) Case {
 	return func(n int) Case {
 		g := inUse()
-		entities := g.SpawnN(n, position{}, unit)
+		entities := g.SpawnN(n, Position{}, Unit)
 		return Case{Check: allTravelled(g, entities), Run: runChunks(newMovers(g), parallel)}
 	}
 }
@@ -42,12 +42,12 @@ func heavyJoin(parallel bool) func(int) Case {
 	return func(n int) Case {
 		g := inUse()
 		entities := spawnDrifters(g, n, true)
-		return Case{Check: allTravelled(g, entities), Run: runChunks(join.New2[position, join.Read[drift]](g), parallel)}
+		return Case{Check: allTravelled(g, entities), Run: runChunks(join.New2[Position, join.Read[Drift]](g), parallel)}
 	}
 }
 
-func runChunks[V ~struct{ X, Y float64 }](q *join.Query2[position, join.Read[V]], parallel bool) func() {
-	visit := func(_ []entity.ID, chunk join.Chunk2[position, join.Read[V]]) {
+func runChunks[V ~struct{ X, Y float64 }](q *join.Query2[Position, join.Read[V]], parallel bool) func() {
+	visit := func(_ []entity.ID, chunk join.Chunk2[Position, join.Read[V]]) {
 		pos, vel := chunk.Get()
 		for i := range pos {
 			v := pair(vel[i].Get())
@@ -67,7 +67,7 @@ func runChunks[V ~struct{ X, Y float64 }](q *join.Query2[position, join.Read[V]]
 
 func queryParallel(n int) Case {
 	g := inUse()
-	return moving(g, g.SpawnN(n, position{}, unit), func(q *movers) {
-		q.Parallel(func(_ []entity.ID, chunk join.Chunk2[position, join.Read[velocity]]) { moveChunk(chunk.Get()) })
+	return moving(g, g.SpawnN(n, Position{}, Unit), func(q *movers) {
+		q.Parallel(func(_ []entity.ID, chunk join.Chunk2[Position, join.Read[Velocity]]) { moveChunk(chunk.Get()) })
 	})
 }

@@ -31,7 +31,7 @@ func Memory(n int) (float64, error) {
 	before := heapInUse()
 	g := scattered(n)
 	used := heapInUse() - before
-	return used / float64(n), expect("entities", g.Len(), n)
+	return used / float64(n), Expect("entities", g.Len(), n)
 }
 
 func heapInUse() float64 {
@@ -45,12 +45,12 @@ func heapInUse() float64 {
 // jumbled returns n entities whose rows are in an unrelated order in each of two members.
 func jumbled(n int) *group.Group {
 	g := newGroup()
-	entities := shuffled(g.SpawnN(n))
+	entities := Shuffled(g.SpawnN(n))
 	for _, e := range entities {
-		group.Set(g, e, position{})
+		group.Set(g, e, Position{})
 	}
-	for _, e := range shuffled(entities) {
-		group.Set(g, e, drift(unit))
+	for _, e := range Shuffled(entities) {
+		group.Set(g, e, Drift(Unit))
 	}
 	return g
 }
@@ -63,9 +63,9 @@ func savedBytes(g *group.Group) (float64, error) {
 
 func movedBytes() (float64, error) {
 	const moved = stateSize / 100
-	l, random := newLink(stateSize), seeded()
+	l, random := newLink(stateSize), Seeded()
 	for _, i := range random.Perm(stateSize)[:moved] {
-		group.Set(l.server, l.entities[i], spot{random.Float32(), random.Float32()})
+		group.Set(l.server, l.entities[i], Spot{random.Float32(), random.Float32()})
 	}
 	l.server.Step()
 	l.capture()

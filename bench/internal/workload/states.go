@@ -22,10 +22,10 @@ var states = []Workload{
 
 // scattered returns a group of n bodies with random values.
 func scattered(n int) *group.Group {
-	g, random := newGroup(), seeded()
-	bodies := group.NewBundle[body](g)
+	g, random := newGroup(), Seeded()
+	bodies := group.NewBundle[Body](g)
 	for range n {
-		bodies.Spawn(body{position{random.Float64(), random.Float64()}, velocity{random.Float64(), random.Float64()}})
+		bodies.Spawn(Body{Position{random.Float64(), random.Float64()}, Velocity{random.Float64(), random.Float64()}})
 	}
 	return g
 }
@@ -60,7 +60,7 @@ func loading(n int) Case {
 type link struct {
 	server, client *group.Group
 	entities       []entity.ID
-	spots          *join.Query1[spot]
+	spots          *join.Query1[Spot]
 	source         *delta.Source
 	replica        *delta.Replica
 	cursor         delta.Cursor
@@ -70,8 +70,8 @@ type link struct {
 
 func newLink(n int) *link {
 	l := &link{server: newGroup(), client: newGroup()}
-	l.entities = l.server.SpawnN(n, spot{})
-	l.spots, l.source, l.replica = join.New1[spot](l.server), delta.NewSource(l.server), delta.NewReplica(l.client)
+	l.entities = l.server.SpawnN(n, Spot{})
+	l.spots, l.source, l.replica = join.New1[Spot](l.server), delta.NewSource(l.server), delta.NewReplica(l.client)
 	l.capture()
 	l.apply()
 	return l

@@ -69,25 +69,48 @@ func Compare(subject, reference *Stopwatch, budget time.Duration) (nanoseconds, 
 		t := subject.Sample()
 		times, ratios = append(times, t), append(ratios, t/base)
 	}
-	return median(times), median(ratios), errors.Join(subject.Check(), reference.Check())
+	return Median(times), Median(ratios), errors.Join(subject.Check(), reference.Check())
 }
 
-func median(values []float64) float64 {
+// Race samples the stopwatches in short turns, giving each about the same share of
+// the budget, and returns the nanoseconds per entity of each. That is the lowest
+// decile of its samples, since other programs can only make a sample slower.
+func Race(stopwatches []*Stopwatch, budget time.Duration) (nanoseconds []float64, err error) {
+	const turn = 2 * time.Millisecond
+	samples, spent := make([][]float64, len(stopwatches)), make([]time.Duration, len(stopwatches))
+	for share := budget / time.Duration(len(stopwatches)); slices.Min(spent) <= share; {
+		i, began := slices.Index(spent, slices.Min(spent)), time.Now()
+		stopwatches[i].Sample() // fills the caches
+		for taken := 0; taken < 2 || time.Since(began) < turn; taken++ {
+			samples[i] = append(samples[i], stopwatches[i].Sample())
+		}
+		spent[i] += time.Since(began)
+	}
+	for i, s := range stopwatches {
+		slices.Sort(samples[i])
+		nanoseconds = append(nanoseconds, samples[i][len(samples[i])/10])
+		err = errors.Join(err, s.Check())
+	}
+	return nanoseconds, err
+}
+
+// Median sorts the values and returns the middle one.
+func Median(values []float64) float64 {
 	slices.Sort(values)
 	return values[len(values)/2]
 }
 
 // Floor is the loop that costs are multiples of.
 func Floor(n int) Case {
-	positions, velocities := make([]position, n), slices.Repeat([]velocity{unit}, n)
+	positions, velocities := make([]Position, n), slices.Repeat([]Velocity{Unit}, n)
 	return Case{
 		Run:   func() { movePlain(positions, velocities) },
-		Check: func(runs int) error { return expect("last position", positions[n-1], travelled(runs)) },
+		Check: func(runs int) error { return Expect("last position", positions[n-1], Travelled(runs)) },
 	}
 }
 
 //go:noinline
-func movePlain(p []position, v []velocity) {
+func movePlain(p []Position, v []Velocity) {
 	for i := range p {
 		p[i].X += v[i].X
 		p[i].Y += v[i].Y

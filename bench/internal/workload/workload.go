@@ -1,5 +1,6 @@
 // Package workload defines the measured workloads and how they are timed. It
-// uses Orrery from outside, as a game would.
+// uses Orrery from outside, as a game would. What it exports besides is
+// shared with bench/peers, so that other libraries do the same work.
 package workload
 
 import (
@@ -32,11 +33,34 @@ type Case struct {
 }
 
 // All returns the workloads that are measured in floor rows.
-func All() []Workload { return slices.Concat(queries, joins, edits, states) }
+func All() []Workload { return slices.Concat(queries, games, joins, edits, states) }
 
-func expect[T comparable](what string, got, want T) error {
+// Expect returns an error unless got is want.
+func Expect[T comparable](what string, got, want T) error {
 	if got != want {
 		return fmt.Errorf("%s: got %v, want %v", what, got, want)
 	}
 	return nil
+}
+
+// ExpectEach returns an error unless every entity has the value that is wanted at its position.
+func ExpectEach[E any, T comparable](what string, entities []E, got func(E) T, want func(i int) T) error {
+	for i, e := range entities {
+		if got(e) != want(i) {
+			return Expect(fmt.Sprint(what, " of ", e), got(e), want(i))
+		}
+	}
+	return nil
+}
+
+// Try runs the case a few times without timing it, and checks the result.
+func (c Case) Try() error {
+	const runs = 3
+	for range runs {
+		if c.Prepare != nil {
+			c.Prepare()
+		}
+		c.Run()
+	}
+	return c.Check(runs)
 }
