@@ -78,15 +78,26 @@ func (m *marshaler) promotedIn(t reflect.Type) bool {
 		return false
 	}
 	for f := range t.Fields() {
-		for method := range m.methods.Methods() {
-			_, direct := f.Type.MethodByName(method.Name)
-			_, byPointer := reflect.PointerTo(f.Type).MethodByName(method.Name)
-			if f.Anonymous && (direct || byPointer) {
-				return true
-			}
+		if f.Anonymous && (m.namedIn(f.Type) || m.namedIn(reflect.PointerTo(f.Type))) {
+			return true
 		}
 	}
 	return false
+}
+
+// namedIn reports whether t has a method with the name of one of the two. Each name
+// is a constant, or the linker would keep every exported method in the program.
+func (m *marshaler) namedIn(t reflect.Type) bool {
+	found := func(_ reflect.Method, ok bool) bool { return ok }
+	switch m.methods {
+	case reflect.TypeFor[cborPair]():
+		return found(t.MethodByName("MarshalCBOR")) || found(t.MethodByName("UnmarshalCBOR"))
+	case reflect.TypeFor[binaryPair]():
+		return found(t.MethodByName("MarshalBinary")) || found(t.MethodByName("UnmarshalBinary"))
+	case reflect.TypeFor[gobPair]():
+		return found(t.MethodByName("GobEncode")) || found(t.MethodByName("GobDecode"))
+	}
+	return found(t.MethodByName("MarshalText")) || found(t.MethodByName("UnmarshalText"))
 }
 
 func always(reflect.Type) bool { return true }

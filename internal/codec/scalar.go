@@ -2,7 +2,7 @@ package codec
 
 import (
 	"math"
-	"math/big"
+	"math/bits"
 	"strconv"
 
 	"github.com/fxamacker/cbor/v2"
@@ -119,20 +119,17 @@ func FitInteger(k Kind, arg uint64, negative bool) (uint64, error) {
 		return arg, nil
 	case !k.Signed() && !k.Float() && !negative && arg>>width == 0:
 		return arg, nil
-	case k.Float() && arg < 1<<24:
-		if negative {
-			return fitFloat(k, math.Float64bits(-1-float64(arg)))
-		}
-		return fitFloat(k, math.Float64bits(float64(arg)))
+	case negative && arg == math.MaxUint64: // its magnitude has 65 bits
+		return fitFloat(k, math.Float64bits(-1<<64))
 	}
-	n := new(big.Int).SetUint64(arg)
+	magnitude, f, sign := arg, float64(arg), ""
 	if negative {
-		n.Not(n)
+		magnitude, f, sign = arg+1, -float64(arg+1), "-"
 	}
-	if f, accuracy := n.Float64(); k.Float() && accuracy == big.Exact {
+	if k.Float() && bits.Len64(magnitude)-bits.TrailingZeros64(magnitude) <= 53 {
 		return fitFloat(k, math.Float64bits(f))
 	}
-	return 0, Mismatchf("%s does not fit %v", n.String(), k)
+	return 0, Mismatchf("%s%d does not fit %v", sign, magnitude, k)
 }
 
 const extraMantissa = 52 - 23

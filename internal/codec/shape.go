@@ -2,8 +2,7 @@ package codec
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -213,8 +212,9 @@ func (s *Shape) redirect(from, to *Shape, seen map[*Shape]bool) {
 // Equal reports whether two shapes are the same, the order of fields included.
 func (s *Shape) Equal(other *Shape) bool { return bytes.Equal(s.Append(nil), other.Append(nil)) }
 
-// Fingerprint returns a hash that is the same for equal shapes in every process.
+var fingerprintSeed = maphash.MakeSeed()
+
+// Fingerprint returns a hash that is the same for equal shapes within this process.
 func (s *Shape) Fingerprint() uint64 {
-	sum := sha256.Sum256(s.Append(nil))
-	return binary.BigEndian.Uint64(sum[:])
+	return maphash.Bytes(fingerprintSeed, s.Append(nil))
 }
