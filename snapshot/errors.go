@@ -75,7 +75,9 @@ func explainLoading(err error) error {
 	case errors.Is(err, codec.ErrDepth):
 		return failf(ErrLimit, "%w; raise Limits.Depth", err)
 	case errors.Is(err, codec.ErrGrowth):
-		return failf(ErrLimit, "%w; raise Limits.Decompressed", err)
+		return failf(ErrLimit, "%w once converted; raise Limits.Decompressed", err)
+	case errors.Is(err, ErrLimit):
+		return err
 	}
 	return kindError{err, ErrCorrupt}
 }

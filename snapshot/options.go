@@ -67,6 +67,9 @@ type Limits struct {
 	Index        int   // the highest index of a handle; 67,108,864
 	Depth        int   // levels of structs, slices and maps in one value; 10,000, and at most 200,000
 	TagBytes     int64 // memory for the tags, each at a bit for every index; 256 MiB
+	// Memory is the bytes that a load may take: the file, its entities and its values.
+	// By default that is 16 times Bytes, or Decompressed if the file is compressed.
+	Memory int64
 }
 
 func (l Limits) applySave(c *saveConfig) { c.limits = savefile.Limits(l) }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -26,17 +28,19 @@ func (s *state) write(w io.Writer, config *saveConfig) error {
 	if config.err != nil {
 		return config.err
 	}
-	e := stateEncoder{config.limits.Depth, map[string]*savefile.Type{}}
+	e := stateEncoder{config.limits.Depth, math.MaxUint64, map[string]*savefile.Type{}}
 	f, err := e.file(s)
 	if err != nil {
 		return explainSaving(err)
 	}
 	f.Header, f.Compressed, f.Cursor = config.header, config.compress, config.cursor
+	f.ValueBytes = math.MaxUint64 - uint64(e.room)
 	return f.Write(w, config.limits)
 }
 
 type stateEncoder struct {
 	depth int
+	room  codec.Allowance           // spent as a load will spend it, only to learn how much that is
 	types map[string]*savefile.Type // of the components
 }
 
@@ -50,8 +54,8 @@ func (e *stateEncoder) file(s *state) (*savefile.File, error) {
 		f.Tables = append(f.Tables, table)
 	}
 	for _, r := range s.resources {
-		data, err := r.Codec.AppendWithin(nil, r.value, e.depth)
-		if err != nil {
+		data, err := r.Codec.AppendWithin(nil, r.value, e.depth, &e.room)
+		if err := cmp.Or(err, e.room.Spend(1, r.Codec.Size())); err != nil {
 			return nil, savefile.Locate("resource", r.Name, nil, err)
 		}
 		value := savefile.Value{Type: fileType(r.Definition), Data: data}
@@ -80,9 +84,9 @@ func (e *stateEncoder) table(t stateTable) (table savefile.Table, err error) {
 		if c.Codec.Fixed() {
 			column.Packed, err = c.Codec.Pack(c.values, rows)
 		} else {
-			column.Data, err = c.Codec.AppendColumn(make([]byte, 0, rows*int(c.Codec.Size())), c.values, rows, e.depth)
+			column.Data, err = c.Codec.AppendColumn(make([]byte, 0, rows*int(c.Codec.Size())), c.values, rows, e.depth, &e.room)
 		}
-		if err != nil {
+		if err := cmp.Or(err, e.room.Spend(rows, c.Codec.Size())); err != nil {
 			return table, savefile.Locate("component", c.Name, t.entities, err)
 		}
 		table.Columns = append(table.Columns, column)

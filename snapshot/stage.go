@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -24,7 +25,8 @@ type stager struct {
 	config    *loadConfig
 	noted     map[Adaptation]bool
 	taken     map[homeKey]string
-	allowance codec.Allowance // for all that is converted
+	file      *savefile.File  // whose Room is what is left of Limits.Memory
+	converted codec.Allowance // what is left of Limits.Decompressed, for values of older types
 }
 
 // homeKey is a place that only one saved name may load into.
@@ -45,7 +47,7 @@ func stageFile(f *savefile.File, g *store.Group, config *loadConfig) (*state, er
 	s := stager{
 		state: &state{tick: f.Tick, partial: f.Partial, slots: f.Slots, free: f.Free},
 		group: g, config: config, noted: map[Adaptation]bool{}, taken: map[homeKey]string{},
-		allowance: codec.Allowance(max(config.limits.Decompressed, 0)),
+		file: f, converted: codec.Allowance(max(config.limits.Decompressed, 0)),
 	}
 	homes, err := s.componentHomes(f.Components)
 	if err != nil {
@@ -120,7 +122,6 @@ func (s *stager) upgrade(saved *savefile.Type, d *store.Definition) (*codec.Upgr
 		return nil, explainLoading(savefile.Locate(d.Role.String(), d.Name, nil, err))
 	}
 	s.note(d.Role, d.Name, u.Changes...)
-	u.Allowance = &s.allowance
 	return u, nil
 }
 
@@ -170,20 +171,39 @@ func (s *stager) table(saved savefile.Table, homes map[*savefile.Type]columnHome
 	return nil
 }
 
-func (s *stager) column(home columnHome, data []byte, rows int) (c stateColumn, err error) {
-	c = stateColumn{component: home.component, Definition: home.component.Definition}
-	r, direct := wire.NewReader(data), home.upgrade.Direct()
-	if direct && c.Codec.Fixed() && s.config.leavePacked {
-		c.packed, err = c.Codec.CheckPacked(&r, rows)
-		return c, err
-	}
-	if !direct {
-		if err := s.allowance.Spend(rows, c.component.Size); err != nil {
-			return c, err
+func (s *stager) column(home columnHome, data []byte, rows int) (stateColumn, error) {
+	c := stateColumn{component: home.component, Definition: home.component.Definition}
+	r := wire.NewReader(data)
+	err := s.within(home.upgrade, rows, c.Codec.Size(), func() (err error) {
+		if home.upgrade.Direct() && c.Codec.Fixed() && s.config.leavePacked {
+			c.packed, err = c.Codec.CheckPacked(&r, rows)
+			return err
 		}
+		c.values = allocateValues(c.Type, rows)
+		return home.upgrade.ReadColumn(&r, c.values, rows, s.config.limits.Depth)
+	})
+	return c, err
+}
+
+// within calls decode, which makes n values of a size through u, under the limits on memory.
+func (s *stager) within(u *codec.Upgrade, n int, size uintptr, decode func() error) error {
+	allowed := s.file.Room
+	if !u.Direct() {
+		allowed = min(allowed, s.converted)
 	}
-	c.values = allocateValues(c.Type, rows)
-	return c, home.upgrade.ReadColumn(&r, c.values, rows, s.config.limits.Depth)
+	u.Allowance = new(allowed)
+	err := u.Allowance.Spend(n, size)
+	if err == nil {
+		err = decode()
+	}
+	if errors.Is(err, codec.ErrGrowth) && allowed == s.file.Room {
+		return s.config.limits.OverMemory(s.file.Compressed)
+	}
+	s.file.Room -= allowed - *u.Allowance
+	if !u.Direct() {
+		s.converted -= allowed - *u.Allowance
+	}
+	return err
 }
 
 func (s *stager) resource(saved savefile.Resource) error {
@@ -204,7 +224,8 @@ func (s *stager) resource(saved savefile.Resource) error {
 		return err
 	}
 	value := allocateValues(d.Type, 1)
-	if err := u.Decode(saved.Data, value, s.config.limits.Depth); err != nil {
+	decode := func() error { return u.Decode(saved.Data, value, s.config.limits.Depth) }
+	if err := s.within(u, 1, d.Codec.Size(), decode); err != nil {
 		return explainLoading(savefile.Locate("resource", d.Name, nil, err))
 	}
 	s.resources = append(s.resources, stateResource{scopes[i], d, value})

@@ -110,6 +110,7 @@ func (t *tool) declareLimits(flags *flag.FlagSet) {
 	flags.IntVar(&l.Entities, "max-entities", defaults.Entities, "Limits.Entities: the most entities")
 	flags.IntVar(&l.Index, "max-index", defaults.Index, "Limits.Index: the highest index of a handle")
 	flags.Int64Var(&l.TagBytes, "max-tag-bytes", defaults.TagBytes, "Limits.TagBytes: the most memory for tags")
+	flags.Int64Var(&l.Memory, "max-memory", 0, "Limits.Memory: the most memory for a file (default 16 times -max-bytes, or -max-decompressed if it is compressed)")
 }
 
 // parse accepts flags before and after the operands.

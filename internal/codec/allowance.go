@@ -1,12 +1,24 @@
 package codec
 
-import "math/bits"
+import (
+	"cmp"
+	"math"
+	"math/bits"
+)
 
-// defaultAllowance is for one value, if its [Upgrade] has no Allowance.
+// defaultAllowance is for one converted value, if its [Upgrade] has no Allowance.
 const defaultAllowance = 1 << 30
 
-// Allowance is how many more bytes converted values may take in memory. Their
-// size in a file is no guide, as one byte there can stand for any struct.
+// EntitySize is what a reader allows for an entity, besides its values.
+const EntitySize = 32
+
+// MemoryFor returns the default limit on memory for input of at most so many
+// bytes: 16 times as much, and at least 1 MiB.
+func MemoryFor(bytes int64) int64 { return 16 * min(max(bytes, 64<<10), math.MaxInt64/16) }
+
+// Allowance is how many more bytes decoded values may take in memory. Their size
+// as data is no guide: one byte there can be an empty map of 48, or any struct.
+// Encoding a value spends exactly what decoding it does.
 type Allowance uint64
 
 // Spend takes the room for n values of a size, or returns [ErrGrowth]. A nil
@@ -21,4 +33,32 @@ func (a *Allowance) Spend(n int, size uintptr) error {
 	}
 	*a -= Allowance(total)
 	return nil
+}
+
+// spendOnMap follows Go's maps. They have a header, and a power of two of slots,
+// at least 8, of which an eighth stay empty. A large key or value lies apart.
+func (a *Allowance) spendOnMap(n *node, length int) error {
+	const header, largestInline, pointer = 48, 128, 8
+	var slot, apart uintptr = 1, 0
+	for _, size := range [...]uintptr{n.key.size, n.elem.size} {
+		if size > largestInline {
+			slot, apart = slot+pointer, apart+size
+		} else {
+			slot += size
+		}
+	}
+	slots := 1 << bits.Len(uint(length+length/7))
+	if length <= 8 {
+		slots = 8 * min(length, 1)
+	}
+	return cmp.Or(a.Spend(1, header), a.Spend(slots, slot), a.Spend(length, apart))
+}
+
+// spendOnZone allows for a time.Location of the value's own.
+func (a *Allowance) spendOnZone(i Instant) error {
+	const location = 192
+	if i.Zone == "UTC" {
+		return nil
+	}
+	return a.Spend(location+len(i.Zone), 1)
 }

@@ -85,12 +85,13 @@ func (c *Codec) Append(buf []byte, p unsafe.Pointer) ([]byte, error) {
 // AppendShared is Append for a value that leaves the process: a local handle
 // is an error that wraps [ErrLocal] and names the field.
 func (c *Codec) AppendShared(buf []byte, p unsafe.Pointer) ([]byte, error) {
-	return c.AppendWithin(buf, p, DefaultDepth)
+	return c.AppendWithin(buf, p, DefaultDepth, nil)
 }
 
-// AppendWithin is AppendShared with another limit on nesting.
-func (c *Codec) AppendWithin(buf []byte, p unsafe.Pointer, depth int) ([]byte, error) {
-	return c.append(encoder{buf: buf, shared: true}, p, depth)
+// AppendWithin is AppendShared with another limit on nesting. It spends from room
+// what [Codec.ReadWithin] will.
+func (c *Codec) AppendWithin(buf []byte, p unsafe.Pointer, depth int, room *Allowance) ([]byte, error) {
+	return c.append(encoder{buf: buf, shared: true, room: room}, p, depth)
 }
 
 func (c *Codec) append(e encoder, p unsafe.Pointer, depth int) ([]byte, error) {
@@ -128,7 +129,6 @@ func (c *Codec) Read(r *wire.Reader, p unsafe.Pointer) error { return c.ReadWith
 
 // ReadWithin is Read that spends from room the memory that the value points to.
 func (c *Codec) ReadWithin(r *wire.Reader, p unsafe.Pointer, room *Allowance) error {
-	d := newExactDecoder(*r)
-	d.allowance = room
+	d := newExactDecoder(*r, room)
 	return d.finish(r, d.value(c.root, nil, p, DefaultDepth))
 }

@@ -9,11 +9,12 @@ import (
 // AppendColumn appends the n values at p as one item: an array with a typed
 // array for each leaf if the type is fixed, else an array of the values, each
 // nested at most depth deep. It refuses local handles. The error is a
-// [*RowError], and buf then has its old length.
-func (c *Codec) AppendColumn(buf []byte, p unsafe.Pointer, n, depth int) ([]byte, error) {
+// [*RowError], and buf then has its old length. It spends from room what
+// [Codec.ReadColumnWithin] will.
+func (c *Codec) AppendColumn(buf []byte, p unsafe.Pointer, n, depth int, room *Allowance) ([]byte, error) {
 	start := len(buf)
 	if !c.fixed {
-		e := encoder{buf: wire.AppendArray(buf, n), shared: true}
+		e := encoder{buf: wire.AppendArray(buf, n), shared: true, room: room}
 		for i := range n {
 			if err := e.value(c.root, c.root.index(p, i), depth); err != nil {
 				return e.buf[:start], &RowError{i, err}
@@ -37,9 +38,14 @@ func (c *Codec) AppendColumn(buf []byte, p unsafe.Pointer, n, depth int) ([]byte
 // ReadColumn reads what AppendColumn wrote into the n values at p. Unless the
 // type is fixed they must be zero. After an error they hold part of the data.
 func (c *Codec) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
+	return c.ReadColumnWithin(r, p, n, depth, nil)
+}
+
+// ReadColumnWithin is ReadColumn that spends from room the memory that the values point to.
+func (c *Codec) ReadColumnWithin(r *wire.Reader, p unsafe.Pointer, n, depth int, room *Allowance) error {
 	if !c.fixed {
 		r.ArrayOf(n)
-		d := newExactDecoder(*r)
+		d := newExactDecoder(*r, room)
 		for i := 0; i < n && r.Err() == nil; i++ {
 			if err := d.value(c.root, nil, c.root.index(p, i), depth); err != nil {
 				return d.finish(r, &RowError{i, err})

@@ -22,20 +22,21 @@ type decoder struct {
 	// unclaimed is how many more bytes of input the elements of slices and maps may
 	// claim, so that nested claims cannot multiply what is allocated.
 	unclaimed int
-	allowance *Allowance // for data of another shape, or from a stranger
+	allowance *Allowance // for what the values point to
 }
 
 func newDecoder(r wire.Reader, shared bool) decoder {
 	return decoder{r: r, shared: shared, unclaimed: r.Len()}
 }
 
-func newExactDecoder(r wire.Reader) decoder {
-	return decoder{r: r, shared: true, exact: true, unclaimed: r.Len()}
+func newExactDecoder(r wire.Reader, room *Allowance) decoder {
+	return decoder{r: r, shared: true, exact: true, unclaimed: r.Len(), allowance: room}
 }
 
 // finish moves r to where d stopped.
 func (d *decoder) finish(r *wire.Reader, err error) error {
-	if *r = d.r; err != nil {
+	*r = d.r
+	if err != nil {
 		r.Fail(err)
 	}
 	return r.Err()
@@ -62,7 +63,8 @@ func readString(r *wire.Reader, k Kind) ([]byte, error) {
 	return r.StringBytes(), r.Err()
 }
 
-// claim comes before the memory for count values of n is allocated.
+// claim comes before the memory for count values of n is allocated. It fails if the
+// rest of the input cannot hold them.
 func (d *decoder) claim(n *node, count int) error {
 	each := uint64(1)
 	if d.exact {
@@ -73,10 +75,7 @@ func (d *decoder) claim(n *node, count int) error {
 	} else {
 		d.unclaimed -= int(total)
 	}
-	if err := d.r.Err(); err != nil {
-		return err
-	}
-	return d.allowance.Spend(count, n.size)
+	return d.r.Err()
 }
 
 func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
@@ -88,13 +87,13 @@ func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 	case pl != nil && pl.nullIsEmpty && d.r.Null():
 		return nil
 	case n.kind == String:
-		text, err := readString(&d.r, String)
+		text, err := d.text(String)
 		*as[string](p) = string(text)
 		return err
 	case n.kind == Time:
 		i, err := ReadInstant(&d.r)
 		*as[time.Time](p) = i.time()
-		return err
+		return cmp.Or(err, d.allowance.spendOnZone(i))
 	case n.kind.Own():
 		return d.own(n, p)
 	case n.kind.Nullable() && d.r.Null():
@@ -123,8 +122,17 @@ func (d *decoder) pointee(n *node, pl *plan, p unsafe.Pointer, depth int) error 
 	return d.value(n.elem, pl.forElem(), target, depth)
 }
 
+// text reads the bytes of a string, or of a type's own encoding.
+func (d *decoder) text(k Kind) ([]byte, error) {
+	data, err := readOwn(&d.r, k)
+	if err := cmp.Or(err, d.allowance.Spend(len(data), 1)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
 func (d *decoder) own(n *node, p unsafe.Pointer) error {
-	data, err := readOwn(&d.r, n.kind)
+	data, err := d.text(n.kind)
 	if err != nil {
 		return err
 	}
@@ -174,7 +182,7 @@ func (d *decoder) structure(n *node, pl *plan, p unsafe.Pointer, depth int) erro
 	if d.r.Err() != nil {
 		return d.r.Err()
 	}
-	return pl.fillDefaults(p)
+	return pl.fillDefaults(p, d.allowance)
 }
 
 // route finds the home of the i-th key of a struct. A dropped field is known
@@ -216,7 +224,7 @@ func (d *decoder) sequence(n *node, pl *plan, p unsafe.Pointer, depth int) error
 func (d *decoder) room(n *node, p unsafe.Pointer, length int) (unsafe.Pointer, error) {
 	switch {
 	case n.kind == Slice:
-		if err := d.claim(n.elem, length); err != nil {
+		if err := cmp.Or(d.claim(n.elem, length), d.allowance.Spend(length, n.elem.size)); err != nil {
 			return nil, err
 		}
 		return n.makeSlice(p, length), nil
@@ -256,7 +264,7 @@ func (d *decoder) mapping(n *node, pl *plan, p unsafe.Pointer, depth int) error 
 		return err
 	}
 	length := d.r.Map()
-	if err := cmp.Or(d.claim(n.key, length), d.claim(n.elem, length)); err != nil {
+	if err := cmp.Or(d.claim(n.key, length), d.claim(n.elem, length), d.allowance.spendOnMap(n, length)); err != nil {
 		return err
 	}
 	m := reflect.MakeMapWithSize(n.typ, length)
@@ -271,7 +279,8 @@ func (d *decoder) mapping(n *node, pl *plan, p unsafe.Pointer, depth int) error 
 		if err := d.value(n.elem, pl.forElem(), value, depth); err != nil {
 			return InField(fmt.Sprintf("[%.60v]", keyValue), err)
 		}
-		if m.SetMapIndex(keyValue, valueValue); m.Len() != i+1 {
+		m.SetMapIndex(keyValue, valueValue)
+		if m.Len() != i+1 {
 			return Mismatchf("a map has the key %.60v twice", keyValue)
 		}
 	}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 type encoder struct {
 	buf    []byte
 	shared bool // refuse local handles
+	room   *Allowance
 }
 
 // Nests reports whether a value of shape s uses up a level of the depth limit.
@@ -32,14 +34,17 @@ func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
 	case n.kind == foreign: // in a map key that Copier.Remap sorts by
 	case n.kind == String:
 		e.buf = wire.AppendString(e.buf, *as[string](p))
+		return e.room.Spend(len(*as[string](p)), 1)
 	case n.kind == Time:
-		e.buf = InstantOf(*as[time.Time](p)).Append(e.buf)
+		i := InstantOf(*as[time.Time](p))
+		e.buf = i.Append(e.buf)
+		return e.room.spendOnZone(i)
 	case n.kind.Own():
 		return e.own(n, p)
 	case n.kind.Nullable() && isNil(p):
 		e.buf = wire.AppendNull(e.buf)
 	case !n.shape.Nests():
-		return e.value(n.elem, *as[unsafe.Pointer](p), depth)
+		return e.pointee(n, p, depth)
 	case depth == 0:
 		return errCycle
 	case n.kind == Struct:
@@ -48,11 +53,15 @@ func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
 		return e.mapping(n, p, depth-1)
 	case n.kind == Pointer:
 		e.buf = wire.AppendArray(e.buf, 1)
-		return e.value(n.elem, *as[unsafe.Pointer](p), depth-1)
+		return e.pointee(n, p, depth-1)
 	default:
 		return e.sequence(n, p, depth-1)
 	}
 	return nil
+}
+
+func (e *encoder) pointee(n *node, p unsafe.Pointer, depth int) error {
+	return cmp.Or(e.room.Spend(1, n.elem.size), e.value(n.elem, *as[unsafe.Pointer](p), depth))
 }
 
 func (e *encoder) own(n *node, p unsafe.Pointer) error {
@@ -71,7 +80,7 @@ func (e *encoder) own(n *node, p unsafe.Pointer) error {
 		}
 		e.buf = append(e.buf, data...)
 	}
-	return nil
+	return e.room.Spend(len(data), 1)
 }
 
 func (e *encoder) structure(n *node, p unsafe.Pointer, depth int) error {
@@ -87,6 +96,9 @@ func (e *encoder) structure(n *node, p unsafe.Pointer, depth int) error {
 
 func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
 	first, length := n.elements(p)
+	if n.kind == Slice && e.room.Spend(length, n.elem.size) != nil {
+		return ErrGrowth
+	}
 	if n.elem.kind == Uint8 {
 		e.buf = wire.AppendBytes(e.buf, bytesAt(first, uintptr(length)))
 		return nil
@@ -103,7 +115,10 @@ func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
 // mapping has an encoder of its own so that e need not live on the heap.
 func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	length := n.at(p).Len()
-	inner := encoder{wire.AppendMap(e.buf, length), e.shared}
+	if err := e.room.spendOnMap(n, length); err != nil {
+		return err
+	}
+	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room}
 	pairs := make([]PairSpan, 0, length)
 	err := n.entries(p, func(key, value unsafe.Pointer) error {
 		start := len(inner.buf)

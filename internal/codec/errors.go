@@ -19,7 +19,7 @@ var (
 	ErrUnknownField = errors.New("no such field")
 	ErrVersion      = errors.New("saved by a later version of the type")
 	ErrMigration    = errors.New("migration failed")
-	ErrGrowth       = errors.New("the values would take too much memory once converted")
+	ErrGrowth       = errors.New("the values would take too much memory")
 	ErrMalformed    = wire.ErrMalformed
 	ErrDepth        = wire.ErrDepth
 )

@@ -41,12 +41,13 @@ func (pl *plan) forElem() *plan {
 }
 
 // fillDefaults decodes each default anew, so that no two values share one.
-func (pl *plan) fillDefaults(p unsafe.Pointer) error {
+func (pl *plan) fillDefaults(p unsafe.Pointer, room *Allowance) error {
 	if pl == nil {
 		return nil
 	}
 	for _, def := range pl.defaults {
 		d := newDecoder(wire.NewReader(def.value), true)
+		d.allowance = room
 		if err := d.value(def.home.node, nil, def.home.in(p), DefaultDepth); err != nil {
 			return InField(def.home.name, err)
 		}

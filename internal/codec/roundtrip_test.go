@@ -72,7 +72,7 @@ func everyWay[T any](t require.TestingT, v T) []T {
 	require.Equal(t, data, back, "%s", text)
 
 	pair, results := [2]T{v, v}, make([]T, 4)
-	column, err := c.AppendColumn(nil, unsafe.Pointer(&pair), 2, codec.DefaultDepth)
+	column, err := c.AppendColumn(nil, unsafe.Pointer(&pair), 2, codec.DefaultDepth, nil)
 	require.NoError(t, err)
 	r, packer := wire.NewReader(column), codec.NewPacker(&shape)
 	require.NoError(t, shape.Rows(&r, 2, func(_ int, value []byte) error {
@@ -285,11 +285,11 @@ func TestCyclesAreErrors(t *testing.T) {
 
 func TestDepthLimitIsTheSameOnBothSides(t *testing.T) {
 	c, v := codecOf[tree](t), tree{Children: []*tree{{Children: []*tree{{}}}}}
-	column, err := c.AppendColumn(nil, unsafe.Pointer(&v), 1, 5)
+	column, err := c.AppendColumn(nil, unsafe.Pointer(&v), 1, 5, nil)
 	require.NoError(t, err)
 	for depth, want := range map[int]error{4: codec.ErrDepth, 5: nil} {
 		r := wire.NewReader(column)
-		_, err := c.AppendColumn(nil, unsafe.Pointer(&v), 1, depth)
+		_, err := c.AppendColumn(nil, unsafe.Pointer(&v), 1, depth, nil)
 		assert.ErrorIs(t, err, want)
 		assert.ErrorIs(t, c.ReadColumn(&r, unsafe.Pointer(new(tree)), 1, depth), want)
 		assert.ErrorIs(t, c.Shape().Check(encode(t, v), depth), want)
@@ -306,7 +306,7 @@ func TestLocalHandlesAreRefusedByField(t *testing.T) {
 	require.ErrorContains(t, err, "field Squads[1].Members[1]: L1v1")
 	require.ErrorIs(t, codecOf[army](t).Read(new(wire.NewReader(encode(t, v))), unsafe.Pointer(new(army))), codec.ErrLocal)
 
-	_, err = codecOf[squad](t).AppendColumn(nil, unsafe.Pointer(&v.Squads[0]), 2, codec.DefaultDepth)
+	_, err = codecOf[squad](t).AppendColumn(nil, unsafe.Pointer(&v.Squads[0]), 2, codec.DefaultDepth, nil)
 	var row *codec.RowError
 	require.ErrorAs(t, err, &row)
 	assert.Equal(t, 1, row.Row)

@@ -14,6 +14,7 @@ import (
 const (
 	maxShapeParts = 1 << 16
 	maxShapeDepth = 256
+	maxFieldName  = 1024 // bytes; unpacking a column repeats a name in every row
 	enclosingName = "enclosing"
 )
 
@@ -159,7 +160,7 @@ func (p *shapeParser) fields(s *Shape, n int, outer []*Shape) {
 	for ; n > 0 && p.r.Err() == nil; n-- {
 		p.r.ArrayOf(2)
 		name := string(p.r.Text())
-		if seen[name] || name == "" || !utf8.ValidString(name) {
+		if seen[name] || name == "" || len(name) > maxFieldName || !utf8.ValidString(name) {
 			p.r.Failf("a struct cannot have the field %.40q, or has it twice", name)
 		}
 		seen[name] = true

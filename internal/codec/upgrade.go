@@ -14,8 +14,8 @@ import (
 type Upgrade struct {
 	// Changes lists how the saved data differs. It is empty if nothing does.
 	Changes []Change
-	// Allowance bounds what the slices, maps and pointers of converted values take
-	// in all. If it is nil, each value may take 1 GiB.
+	// Allowance bounds what the values point to, in all. If it is nil, each
+	// converted value may take 1 GiB.
 	Allowance *Allowance
 
 	old        *Shape
@@ -58,7 +58,7 @@ func (u *Upgrade) Direct() bool { return u.plan == nil && u.migrations == nil }
 // values at p must be zero.
 func (u *Upgrade) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
 	if u.Direct() {
-		return u.first.ReadColumn(r, p, n, depth)
+		return u.first.ReadColumnWithin(r, p, n, depth, u.Allowance)
 	}
 	size := u.first.Size()
 	if len(u.migrations) > 0 {
@@ -75,9 +75,9 @@ func (u *Upgrade) Decode(data []byte, p unsafe.Pointer, depth int) error {
 	if len(u.migrations) > 0 {
 		current = u.first.root.allocate()
 	}
-	d := newExactDecoder(wire.NewReader(data))
+	d := newExactDecoder(wire.NewReader(data), u.Allowance)
 	if u.plan != nil {
-		d.exact, d.allowance = false, u.Allowance
+		d.exact = false
 		if d.allowance == nil {
 			d.allowance = new(Allowance(defaultAllowance))
 		}

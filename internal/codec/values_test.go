@@ -64,7 +64,7 @@ func TestLeavesDescribeFixedTypes(t *testing.T) {
 func TestFixedColumnsAllocateNothing(t *testing.T) {
 	c, values, buf := codecOf[point](t), make([]point, 100), make([]byte, 0, 1000)
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
-		data, _ := c.AppendColumn(buf, unsafe.Pointer(&values[0]), len(values), 1)
+		data, _ := c.AppendColumn(buf, unsafe.Pointer(&values[0]), len(values), 1, nil)
 		r := wire.NewReader(data)
 		_ = c.ReadColumn(&r, unsafe.Pointer(&values[0]), len(values), 1)
 	}))

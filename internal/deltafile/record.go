@@ -9,8 +9,10 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// ErrTorn means that a recording ends inside a record.
+// ErrTorn means that a recording ends inside a record, or has only zeros from there on.
 var ErrTorn = errors.New("the recording ends inside a record")
+
+var errFrame = fmt.Errorf("%w: this is no record, or its checksum is wrong", wire.ErrMalformed)
 
 const recordHead = byte(wire.Array)<<5 | 7
 
@@ -38,67 +40,68 @@ type RecordReader struct {
 	In    io.Reader
 	Limit int64 // on the bytes of a delta, a phase or the freed handles
 
-	buf bytes.Buffer
-	err error
+	stream wire.Stream
 }
 
 // Next returns the next record, which is valid until the call after, or io.EOF at
 // the end. Its first error sticks.
 func (r *RecordReader) Next() (Record, error) {
-	if r.err != nil {
-		return Record{}, r.err
+	s := &r.stream
+	if s.Err != nil {
+		return Record{}, s.Err
 	}
-	r.buf.Reset()
-	if first := r.read(1); errors.Is(r.err, ErrTorn) {
-		r.err = io.EOF
-	} else if r.err == nil && first[0] != recordHead {
-		r.err = fmt.Errorf("%w: this is no record", wire.ErrMalformed)
+	s.In, s.Data = r.In, s.Data[:0]
+	record, err := r.read()
+	switch truncated := errors.Is(s.Err, wire.ErrTruncated); {
+	case truncated && len(s.Data) == 0:
+		err = io.EOF
+	case truncated || errors.Is(err, errFrame) && r.endsInZeros():
+		err = ErrTorn
+	}
+	s.Err = err
+	return record, err
+}
+
+func (r *RecordReader) read() (Record, error) {
+	s := &r.stream
+	s.Take(1)
+	if s.Err == nil && s.Data[0] != recordHead {
+		return Record{}, errFrame
 	}
 	for _, isString := range [...]bool{false, true, true, false, false, false, true} { // freed has a tag and a string
-		if n := r.head(); isString {
-			r.read(n)
+		_, n := s.Head()
+		if isString && n > uint64(max(r.Limit, 8)) {
+			return Record{}, fmt.Errorf("%w: a record claims %d bytes, and Limits.Bytes is %d", ErrTooMany, n, r.Limit)
+		}
+		if isString {
+			s.Take(n)
 		}
 	}
-	if r.read(wire.ChecksumSize); r.err != nil {
-		return Record{}, r.err
+	s.Take(wire.ChecksumSize)
+	if s.Err != nil {
+		return Record{}, s.Err
 	}
-	body, ok := wire.Unseal(r.buf.Bytes())
+	body, ok := wire.Unseal(s.Data)
 	if !ok {
-		r.err = fmt.Errorf("%w: the checksum of a record is wrong", wire.ErrMalformed)
-		return Record{}, r.err
+		return Record{}, errFrame
 	}
 	in := wire.NewReader(body[1:])
 	record := Record{in.Uint(), string(in.StringBytes()), in.Bytes(), Allocation{in.Uint(), in.Uint(), in.Typed(wire.Uint64)}}
-	r.err = in.End()
-	return record, r.err
+	return record, in.End()
 }
 
-// read returns n more bytes, fewer if it fails, and nil if r had failed before.
-func (r *RecordReader) read(n uint64) []byte {
-	if r.err == nil && n > uint64(max(r.Limit, 8)) {
-		r.err = fmt.Errorf("%w: a record claims %d bytes, and Limits.Bytes is %d", ErrTooMany, n, r.Limit)
+// endsInZeros reports whether the last byte read and all after it are zero. After
+// a power cut, a file can have its new length without its new bytes.
+func (r *RecordReader) endsInZeros() bool {
+	block := make([]byte, 32<<10)
+	rest := io.MultiReader(bytes.NewReader(r.stream.Data[len(r.stream.Data)-1:]), io.LimitReader(r.In, r.Limit))
+	for {
+		n, err := rest.Read(block)
+		if len(bytes.TrimLeft(block[:n], "\x00")) > 0 {
+			return false
+		}
+		if err != nil {
+			return errors.Is(err, io.EOF)
+		}
 	}
-	if r.err != nil {
-		return nil
-	}
-	start := r.buf.Len()
-	if _, r.err = io.CopyN(&r.buf, r.In, int64(n)); errors.Is(r.err, io.EOF) {
-		r.err = ErrTorn
-	}
-	return r.buf.Bytes()[start:]
-}
-
-// head reads the head of an item and returns its argument.
-func (r *RecordReader) head() uint64 {
-	start := r.buf.Len()
-	if first := r.read(1); r.err == nil && first[0]&31 >= 24 && first[0]&31 <= 27 {
-		r.read(1 << (first[0]&31 - 24))
-	}
-	if r.err != nil {
-		return 0
-	}
-	in := wire.NewReader(r.buf.Bytes()[start:])
-	_, n := in.Head()
-	r.err = in.Err()
-	return n
 }

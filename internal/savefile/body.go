@@ -6,12 +6,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/wire"
 )
 
+// bodyParser reads maps whose keys come in a fixed order.
 type bodyParser struct {
-	parser
+	wire.Reader
 	f      *File
 	limits Limits
 	types  map[string]typeInfo
@@ -23,7 +25,7 @@ type typeInfo struct {
 }
 
 func (f *File) parseBody(data []byte, limits Limits) error {
-	p := bodyParser{parser{wire.NewReader(data)}, f, limits, map[string]typeInfo{}}
+	p := bodyParser{wire.NewReader(data), f, limits, map[string]typeInfo{}}
 	pairs := p.Map()
 	if pairs != 7 && pairs != 8 {
 		p.Failf("the body has %d keys", pairs)
@@ -40,7 +42,7 @@ func (f *File) parseBody(data []byte, limits Limits) error {
 	if err := p.End(); err != nil {
 		return err
 	}
-	if err := limits.checkTags(len(f.Tags), len(f.Slots)); err != nil {
+	if err := limits.CheckTags(len(f.Tags), len(f.Slots)); err != nil {
 		return err
 	}
 	return f.checkRows()
@@ -58,6 +60,13 @@ func (p *bodyParser) check(err error) {
 	}
 }
 
+// spend comes before the memory is allocated. Over a whole body it adds up to [File.footprint].
+func (p *bodyParser) spend(n int, size uintptr) {
+	if p.f.Room.Spend(n, size) != nil {
+		p.Fail(p.limits.OverMemory(p.f.Compressed))
+	}
+}
+
 // ordered fails unless a name comes after the one before it, which also keeps
 // it from coming twice.
 func (p *bodyParser) ordered(before, name string) {
@@ -71,7 +80,9 @@ func (p *bodyParser) entities() {
 	n := len(generations) / width
 	ahead := p.Reader
 	p.f.Partial = string(ahead.Text()) == "indices"
-	if p.check(p.limits.CheckIndex(uint64(max(n, 1) - 1))); p.Err() != nil {
+	p.check(p.limits.CheckIndex(uint64(max(n, 1) - 1)))
+	p.spend(n, codec.EntitySize)
+	if p.Err() != nil {
 		return
 	}
 	slots, living := make([]entity.ID, n), 0
@@ -81,7 +92,8 @@ func (p *bodyParser) entities() {
 			living++
 		}
 	}
-	if p.f.Slots = slots; p.f.Partial {
+	p.f.Slots = slots
+	if p.f.Partial {
 		p.indices()
 	} else {
 		p.free()
@@ -139,11 +151,16 @@ func (p *bodyParser) slots(key string) []entity.ID {
 		p.Failf("a list has %d entities, but the file has %d", n, len(all))
 		return nil
 	}
+	p.spend(n, listedSize)
+	if p.Err() != nil {
+		return nil
+	}
 	entities, slot := make([]entity.ID, n), int64(0)
 	var block [256]int64
 	for i := 0; i < n; {
 		for _, step := range p.Ints(block[:min(n-i, len(block))]) {
-			if slot += step; uint64(slot) >= uint64(len(all)) || all[slot].IsZero() {
+			slot += step
+			if uint64(slot) >= uint64(len(all)) || all[slot].IsZero() {
 				p.Failf("no entity is in slot %d", slot)
 				return nil
 			}
@@ -183,6 +200,7 @@ func (p *bodyParser) table() {
 		case len(t.Columns) > 0:
 			p.ordered(t.Columns[len(t.Columns)-1].Name, name)
 		}
+		p.spend(len(t.Entities), listedSize)
 		t.Columns = append(t.Columns, Column{Type: info.Type, Data: data})
 	}
 	if len(t.Entities) == 0 || len(t.Columns) == 0 {
@@ -202,6 +220,7 @@ func (p *bodyParser) tag() {
 			p.Failf("the entities of tag %.60q are out of order", tag.Name)
 		}
 	}
+	p.spend(1, tagSize)
 	p.f.Tags = append(p.f.Tags, tag)
 }
 
@@ -216,4 +235,23 @@ func (p *bodyParser) resource() {
 		}
 	}
 	p.f.Resources = append(p.f.Resources, r)
+}
+
+func (p *bodyParser) mapOf(pairs int) {
+	if n := p.Map(); n != pairs {
+		p.Failf("a map has %d keys in place of %d", n, pairs)
+	}
+}
+
+func (p *bodyParser) key(want string) *bodyParser {
+	if got := p.Text(); string(got) != want {
+		p.Failf("found the key %.40q in place of %q", got, want)
+	}
+	return p
+}
+
+func (p *bodyParser) name() string { return string(p.StringBytes()) }
+
+func (p *bodyParser) typeOf() *Type {
+	return &Type{p.key("name").name(), p.key("version").Uint(), codec.ReadShape(&p.key("shape").Reader)}
 }

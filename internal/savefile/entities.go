@@ -20,12 +20,18 @@ type Entity struct {
 }
 
 // Entities unpacks the file, and returns its entities in handle order. The
-// result may take no more than limits.Decompressed bytes, because a column of
-// zero-size values takes almost none in a file.
+// result may take no more than limits.Decompressed bytes or the file's Room, because
+// a column of zero-size values takes almost none in a file.
 func (f *File) Entities(limits Limits) ([]Entity, error) {
 	limits = limits.WithDefaults()
 	total := f.overhead()
-	if err := limits.checkDecompressed(total); err != nil {
+	check := func() error {
+		if err := limits.checkDecompressed(total); err != nil || total <= uint64(f.Room) {
+			return err
+		}
+		return limits.OverMemory(f.Compressed)
+	}
+	if err := check(); err != nil {
 		return nil, err
 	}
 	all, position := make([]Entity, 0, f.Len()), make([]uint32, len(f.Slots))
@@ -37,7 +43,7 @@ func (f *File) Entities(limits Limits) ([]Entity, error) {
 			total += uint64(len(data))
 			into := &all[position[f.Slot(entities[row])]]
 			into.Components = append(into.Components, Value{t, slices.Clone(data)})
-			return limits.checkDecompressed(total)
+			return check()
 		})
 	})
 	if err != nil {
@@ -61,6 +67,9 @@ func (f *File) overhead() uint64 {
 	records := uint64(f.Len())
 	for _, t := range f.Tables {
 		records += uint64(len(t.Entities)) * uint64(len(t.Columns))
+	}
+	for _, tag := range f.Tags {
+		records += uint64(len(tag.Entities)) / 2 // a name is half as large
 	}
 	return perRecord * records
 }

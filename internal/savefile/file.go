@@ -48,6 +48,11 @@ type File struct {
 	Tags      []Tag      // ordered by name
 	Resources []Resource // ordered by scope, then by name
 	Cursor    []byte     // one CBOR item that belongs to package delta; may be nil
+
+	// Room is what [Read] has left of the limit on memory, for decoding the values.
+	Room codec.Allowance
+	// ValueBytes tells [File.Write] how much of that room decoding will take.
+	ValueBytes uint64
 }
 
 // Type describes a component or a resource.

@@ -5,6 +5,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/orrery/orrery/internal/cbormode"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -14,82 +17,60 @@ const HeaderName = "header"
 
 // head is what comes before the body, under a checksum of its own.
 type head struct {
-	size         uint64 // of the body as it is stored
-	decompressed uint64 // 0 if the body is not compressed
-	header       *Value
+	Size         uint64  `cbor:"size"`         // of the body as it is stored
+	Decompressed uint64  `cbor:"decompressed"` // 0 if the body is not compressed
+	Header       *header `cbor:"header"`
 }
 
-func (h head) append(buf []byte) []byte {
-	buf = wire.AppendUint(wire.AppendText(wire.AppendMap(buf, 3), "size"), h.size)
-	buf = wire.AppendUint(wire.AppendText(buf, "decompressed"), h.decompressed)
-	if buf = wire.AppendText(buf, "header"); h.header == nil {
-		return wire.AppendNull(buf)
+// header is [File.Header] as the head has it.
+type header struct {
+	Name    string          `cbor:"name"`
+	Version uint64          `cbor:"version"`
+	Shape   *codec.Shape    `cbor:"shape"`
+	Value   cbor.RawMessage `cbor:"value"`
+}
+
+func (h *header) value() *Value {
+	if h == nil {
+		return nil
 	}
-	return append(wire.AppendText(h.header.append(wire.AppendMap(buf, 4)), "value"), h.header.Data...)
+	return &Value{&Type{h.Name, h.Version, h.Shape}, h.Value}
 }
 
 // ReadHeader returns the game's header, or nil, and reads nothing after it.
 func ReadHeader(r io.Reader) (*Value, error) {
 	h, _, err := readHead(r)
-	return h.header, err
+	return h.Header.value(), err
 }
 
 // readHead also returns how many bytes it read.
 func readHead(r io.Reader) (head, int, error) {
-	in := source{r: r}
-	in.read(uint64(len(magic)))
-	if !strings.HasPrefix(magic, string(in.data)) {
+	in := wire.Stream{In: r}
+	in.Take(uint64(len(magic)))
+	if !strings.HasPrefix(magic, string(in.Data)) {
 		return head{}, 0, fmt.Errorf("%w: this is not an Orrery snapshot", ErrCorrupt)
 	}
-	version := in.head(wire.Uint)
-	length := in.head(wire.Bytes)
+	first, version := in.Head()
+	second, length := in.Head()
 	if length > maxHead {
 		return head{}, 0, fmt.Errorf("%w: the head claims %d bytes", ErrCorrupt, length)
 	}
-	start := len(in.data)
-	if in.read(length + wire.ChecksumSize); in.err != nil {
-		return head{}, 0, in.err
+	start := len(in.Data)
+	in.Take(length + wire.ChecksumSize)
+	if in.Err != nil {
+		return head{}, 0, in.Err
 	}
-	front, ok := wire.Unseal(in.data)
+	front, ok := wire.Unseal(in.Data)
 	switch {
-	case !ok || version == 0:
+	case !ok || version == 0 || first != wire.Uint || second != wire.Bytes:
 		return head{}, 0, errChecksum
 	case version > Version:
 		return head{}, 0, fmt.Errorf("%w: the file has format %d, and this program reads up to %d", ErrNewer, version, Version)
 	}
-	h, err := parseHead(front[start:])
-	return h, len(in.data), err
-}
-
-func parseHead(data []byte) (head, error) {
-	p := parser{Reader: wire.NewReader(data)}
-	p.mapOf(3)
-	h := head{size: p.key("size").Uint(), decompressed: p.key("decompressed").Uint()}
-	if !p.key("header").Null() {
-		p.mapOf(4)
-		h.header = &Value{p.typeOf(), p.key("value").Item()}
+	var h head
+	err := cbormode.Unmarshal(front[start:], &h)
+	if err == nil && h.Header != nil && (h.Header.Shape == nil || h.Header.Value == nil) {
+		err = fmt.Errorf("%w: the header lacks its shape or its value", ErrCorrupt)
 	}
-	return h, p.End()
-}
-
-// parser reads maps whose keys come in a fixed order.
-type parser struct{ wire.Reader }
-
-func (p *parser) mapOf(pairs int) {
-	if n := p.Map(); n != pairs {
-		p.Failf("a map has %d keys in place of %d", n, pairs)
-	}
-}
-
-func (p *parser) key(want string) *parser {
-	if got := p.Text(); string(got) != want {
-		p.Failf("found the key %.40q in place of %q", got, want)
-	}
-	return p
-}
-
-func (p *parser) name() string { return string(p.StringBytes()) }
-
-func (p *parser) typeOf() *Type {
-	return &Type{p.key("name").name(), p.key("version").Uint(), codec.ReadShape(&p.key("shape").Reader)}
+	return h, len(in.Data), err
 }

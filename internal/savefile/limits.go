@@ -21,9 +21,10 @@ type Limits struct {
 	Index        int
 	Depth        int
 	TagBytes     int64
+	Memory       int64
 }
 
-// WithDefaults fills in the zero fields.
+// WithDefaults fills in the zero fields but Memory, for which see [Limits.MemoryFor].
 func (l Limits) WithDefaults() Limits {
 	return Limits{
 		Bytes:        min(cmp.Or(l.Bytes, 4<<30), math.MaxInt),
@@ -32,6 +33,7 @@ func (l Limits) WithDefaults() Limits {
 		Index:        min(cmp.Or(l.Index, 1<<26), math.MaxInt32-1),
 		Depth:        max(min(cmp.Or(l.Depth, codec.DefaultDepth), maxDepth), 0),
 		TagBytes:     cmp.Or(l.TagBytes, 256<<20),
+		Memory:       l.Memory,
 	}
 }
 
@@ -59,9 +61,9 @@ func (l Limits) CheckIndex(index uint64) error {
 	return within(index, l.Index, "a handle's index", "Index")
 }
 
-// checkTags bounds the tag sets, which take a few bytes each in a file and a bit
+// CheckTags bounds the tag sets, which take a few bytes each in a file and a bit
 // for every index in a group.
-func (l Limits) checkTags(tags, slots int) error {
+func (l Limits) CheckTags(tags, slots int) error {
 	return within(uint64(tags)*uint64(slots)/8, l.TagBytes, "the memory for the tags, at a bit for each index,", "TagBytes")
 }
 
@@ -70,4 +72,37 @@ func checkHead(size uint64) error {
 		return fmt.Errorf("%w: the header takes %d bytes, and at most %d are allowed", ErrLimit, size, maxHead)
 	}
 	return nil
+}
+
+// MemoryFor returns Memory. Its default follows the limit on the body of a file.
+func (l Limits) MemoryFor(compressed bool) int64 {
+	l = l.WithDefaults()
+	if compressed {
+		return cmp.Or(l.Memory, codec.MemoryFor(l.Decompressed))
+	}
+	return cmp.Or(l.Memory, codec.MemoryFor(l.Bytes))
+}
+
+// OverMemory returns the error for data that has used up [Limits.MemoryFor].
+func (l Limits) OverMemory(compressed bool) error {
+	return fmt.Errorf("%w: the data would take more memory than Limits.Memory, %d", ErrLimit, l.MemoryFor(compressed))
+}
+
+func checkMemory(n uint64, limit int64) error {
+	return within(n, limit, "the memory for loading", "Memory")
+}
+
+// What a load takes for each entity in a list or a column, and for each tag.
+const listedSize, tagSize = 8, 512
+
+// footprint is the memory that a load takes besides the file's bytes and its values.
+func (f *File) footprint() uint64 {
+	listed := uint64(len(f.Free))
+	for _, t := range f.Tables {
+		listed += uint64(len(t.Entities)) * uint64(1+len(t.Columns))
+	}
+	for _, tag := range f.Tags {
+		listed += uint64(len(tag.Entities))
+	}
+	return codec.EntitySize*uint64(len(f.Slots)) + listedSize*listed + tagSize*uint64(len(f.Tags))
 }

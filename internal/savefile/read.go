@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"slices"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -50,22 +49,25 @@ func ReadInto(buffer *[]byte, r io.Reader, limits Limits) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	total := max(h.size, uint64(front)+h.size+wire.ChecksumSize) // the sum may wrap
-	if err := cmp.Or(limits.checkBytes(total), limits.checkDecompressed(h.decompressed)); err != nil {
+	total := max(h.Size, uint64(front)+h.Size+wire.ChecksumSize) // the sum may wrap
+	f := &File{Header: h.Header.value(), Compressed: h.Decompressed > 0}
+	memory := limits.MemoryFor(f.Compressed)
+	if err := cmp.Or(limits.checkBytes(total), limits.checkDecompressed(h.Decompressed), checkMemory(h.Size+h.Decompressed, memory)); err != nil {
 		return nil, err
 	}
-	in := source{r: r, data: (*buffer)[:0]}
-	in.read(h.size + wire.ChecksumSize)
-	if *buffer = in.data; in.err != nil {
-		return nil, in.err
+	f.Room = codec.Allowance(uint64(memory) - h.Size - h.Decompressed)
+	in := wire.Stream{In: r, Data: (*buffer)[:0]}
+	in.Take(h.Size + wire.ChecksumSize)
+	*buffer = in.Data
+	if in.Err != nil {
+		return nil, in.Err
 	}
-	body, ok := wire.Unseal(in.data)
+	body, ok := wire.Unseal(in.Data)
 	if !ok {
 		return nil, errChecksum
 	}
-	f := &File{Header: h.header, Compressed: h.decompressed > 0}
 	if f.Compressed {
-		if body, err = inflate(body, h.decompressed); err != nil {
+		if body, err = inflate(body, h.Decompressed); err != nil {
 			return nil, err
 		}
 	}
@@ -78,63 +80,10 @@ func ReadInto(buffer *[]byte, r io.Reader, limits Limits) (*File, error) {
 func inflate(item []byte, size uint64) ([]byte, error) {
 	r := wire.NewReader(item)
 	compressed := bytes.NewReader(r.Bytes())
-	in := source{r: flate.NewReader(compressed)}
-	in.read(size)
-	if err := cmp.Or(r.End(), in.err, ExpectEnd(in.r), ExpectEnd(compressed)); err != nil {
+	in := wire.Stream{In: flate.NewReader(compressed)}
+	in.Take(size)
+	if err := cmp.Or(r.End(), in.Err, ExpectEnd(in.In), ExpectEnd(compressed)); err != nil {
 		return nil, fmt.Errorf("%w: the body does not decompress to its stated size", ErrCorrupt)
 	}
-	return in.data, nil
-}
-
-// source reads exact amounts into a buffer that grows with what arrives, never
-// with what is asked for. Its first error sticks.
-type source struct {
-	r    io.Reader
-	data []byte
-	err  error
-}
-
-func (s *source) read(n uint64) {
-	const firstStep = 32 << 10
-	for n > 0 && s.err == nil {
-		step := n
-		if spare := cap(s.data) - len(s.data); n > uint64(max(spare, firstStep)) {
-			step = min(n, uint64(max(spare, firstStep, 3*len(s.data), s.available())))
-		}
-		start := len(s.data)
-		s.data = slices.Grow(s.data, int(step))
-		got, err := io.ReadFull(s.r, s.data[start:start+int(step)])
-		s.data, s.err, n = s.data[:start+got], err, n-step
-	}
-	if s.err == io.EOF || s.err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns these bare
-		s.err = wire.ErrTruncated
-	}
-}
-
-// available returns how much the reader is known to hold.
-func (s *source) available() int {
-	switch r := s.r.(type) {
-	case interface{ Len() int }:
-		return r.Len()
-	case fs.File:
-		if info, err := r.Stat(); err == nil {
-			return int(info.Size())
-		}
-	}
-	return 0
-}
-
-// head reads the head of an item.
-func (s *source) head(want wire.Major) uint64 {
-	start := len(s.data)
-	if s.read(1); s.err != nil {
-		return 0
-	}
-	if info := s.data[start] & 31; info >= 24 && info <= 27 {
-		s.read(1 << (info - 24))
-	}
-	r := wire.NewReader(s.data[start:])
-	n := r.Expect(want)
-	s.err = cmp.Or(s.err, r.Err())
-	return n
+	return in.Data, nil
 }

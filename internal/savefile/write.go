@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"compress/flate"
+	"fmt"
 	"io"
 
+	"github.com/orrery/orrery/internal/cbormode"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -19,22 +21,29 @@ const blockSize = 128 << 10
 // Write writes f, or nothing if f is over a limit.
 func (f *File) Write(w io.Writer, limits Limits) error {
 	limits = limits.WithDefaults()
-	if err := cmp.Or(f.checkCounts(limits), limits.checkTags(len(f.Tags), len(f.Slots))); err != nil {
+	if err := cmp.Or(f.checkCounts(limits), limits.CheckTags(len(f.Tags), len(f.Slots))); err != nil {
 		return err
 	}
 	body := f.body()
-	h := head{header: f.Header, size: size(body)}
+	h := head{Size: size(body)}
+	if v := f.Header; v != nil {
+		h.Header = &header{v.Name, v.Version, v.Shape, v.Data}
+	}
 	if f.Compressed {
-		if err := limits.checkDecompressed(h.size); err != nil {
+		if err := limits.checkDecompressed(h.Size); err != nil {
 			return err
 		}
 		body = deflate(body)
-		h.decompressed, h.size = h.size, size(body)
+		h.Decompressed, h.Size = h.Size, size(body)
 	}
-	encoded := h.append(nil)
+	encoded, err := cbormode.Marshal(h)
+	if err != nil {
+		return fmt.Errorf("header: %w: %w", codec.ErrValue, err)
+	}
 	front := wire.Seal(wire.AppendBytes(wire.AppendUint([]byte(magic), Version), encoded), 0)
-	total := uint64(len(front)) + h.size + wire.ChecksumSize
-	if err := cmp.Or(checkHead(uint64(len(encoded))), limits.checkBytes(total)); err != nil {
+	total := uint64(len(front)) + h.Size + wire.ChecksumSize
+	memory := h.Size + h.Decompressed + f.footprint() + f.ValueBytes
+	if err := cmp.Or(checkHead(uint64(len(encoded))), limits.checkBytes(total), checkMemory(memory, limits.MemoryFor(f.Compressed))); err != nil {
 		return err
 	}
 	if buffer, ok := w.(*bytes.Buffer); ok {
