@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/store"
 )
@@ -42,7 +43,9 @@ const (
 )
 
 func (m mode) conflicts(other mode) bool {
-	return other != 0 && ((m|other)&writes != 0 || m&reads != 0 && other&sends != 0 || m&sends != 0 && other&reads != 0)
+	eitherWrites := other != 0 && (m|other)&writes != 0
+	oneReadsWhatTheOtherSends := m&reads != 0 && other&sends != 0 || m&sends != 0 && other&reads != 0
+	return eitherWrites || oneReadsWhatTheOtherSends
 }
 
 type accessSet map[subject]mode
@@ -96,7 +99,8 @@ func (set accessSet) conflicts(other accessSet) bool {
 // so anyone may read them.
 func (set accessSet) check(a store.Access) {
 	s := subjectOf(a)
-	if m := set[s]; a.Tag != nil || m&writes != 0 || m&reads != 0 && !a.Write {
+	covered := set[s]&writes != 0 || set[s]&reads != 0 && !a.Write
+	if covered || a.Tag != nil {
 		return
 	}
 	verb, fix := "reads", "make a query or a key for it in the set-up"
@@ -113,5 +117,31 @@ func (set accessSet) check(a store.Access) {
 	}
 	panic(fmt.Errorf("%w: it %s %v; %s", ErrUndeclared, verb, s, fix))
 }
+
+// copyReadOnly returns the bytes of each resource that the system may only read.
+func (i *instance) copyReadOnly() map[*store.Resource]string {
+	var copies map[*store.Resource]string
+	for on, m := range i.access {
+		if on.resource != nil && m == reads {
+			if copies == nil {
+				copies = map[*store.Resource]string{}
+			}
+			copies[on.resource] = string(bytesOf(on.resource))
+		}
+	}
+	return copies
+}
+
+// checkReadOnly fails a system that has changed one of those, through ReadOnly.Peek.
+func (a *App) checkReadOnly(s *system, before map[*store.Resource]string) {
+	for r, was := range before {
+		if string(bytesOf(r)) != was && s.failure == nil {
+			s.fail(a.errorOf(s, fmt.Errorf("%w: it writes resource %v through Peek; obtain it with schedule.Resource", ErrUndeclared, r.Type)))
+		}
+	}
+}
+
+// bytesOf relies on a resource's value staying where it is, also while it is absent.
+func bytesOf(r *store.Resource) []byte { return unsafe.Slice((*byte)(r.Value), r.Type.Size()) }
 
 var errStructural = fmt.Errorf("%w: it changed the group's structure; queue that in Setup.Commands, or call Setup.TakeGroup", ErrUndeclared)

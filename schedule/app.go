@@ -31,7 +31,8 @@ type Config struct {
 	// OnError is given each error and panic of a system, in the order of the plan,
 	// once the tick or the phases around it have ended. If it returns nil the game
 	// goes on. Anything else is returned by Update, and ends Run. The default
-	// returns what it is given.
+	// returns what it is given. If it panics, the panic reaches Update's caller and
+	// the other failures wait for the next call.
 	OnError func(*Error) error
 	// ProfileLabels sets the runtime/pprof labels "system" and "phase". They
 	// replace those of the goroutine that calls Update.
@@ -55,11 +56,12 @@ type App struct {
 	// lifecycles are those of all systems, in the order of the plan.
 	lifecycles []*lifecycle
 	bookmarks  []*bookmark // of the systems that run in ticks
-	components int         // how many the group had when access was last declared
+	fresh      freshness
+	components int // how many the group had when access was last declared
 
 	clock
 	progress    *progress
-	loads       uint64        // Timeline.Epoch when the resources were last looked over
+	epoch       uint64        // when the resources were last looked over
 	lastTick    store.Moment  // when the last tick ended
 	phaseName   string        // of the phase that is running, or ""
 	namePhase   func() string // returns phaseName, for the logs
@@ -75,8 +77,8 @@ type App struct {
 	crew     crew
 	now      Time
 	current  *system // the system that has the whole group
-	busy     bool    // in a call that runs systems
-	applying bool    // a system's commands
+	busy     bool    // a call that runs systems is in progress
+	applying bool    // the commands of a system are being applied
 	failures []*Error
 	undoable bool // a failure ends the tick, which is then rolled back
 }
@@ -95,7 +97,8 @@ func New(g *group.Group, config Config, plugins ...Plugin) (*App, error) {
 	a.config, a.plugins = config, slices.Clone(plugins)
 	for _, step := range []func(*faults){a.configure, a.sortPlugins, a.checkOwners, a.sortSystems, a.install, a.setUpAll} {
 		var found faults
-		if step(&found); len(found) > 0 {
+		step(&found)
+		if len(found) > 0 {
 			return nil, found.err()
 		}
 	}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -17,20 +18,26 @@ type clock struct {
 	owed    time.Duration // game time that no tick has covered
 	dropped uint64        // ticks beyond MaxSteps
 	beats   uint64        // counts frames and ticks, and never rewinds
+	played  uint64        // counts the ticks that were not undone, also on a replica
 }
 
 // Update runs one frame, dt of real time after the last: [FrameStart], as many
 // ticks as are due, and [FrameEnd]. The first call runs [Startup] before that.
 // After a tick with an unhandled error the frame runs no more ticks.
+//
+// The call that ends the run returns the errors of [App.Close], if it has any, and
+// not [ErrFinished]. So a loop that stops at ErrFinished misses no failure.
 func (a *App) Update(dt time.Duration) error {
 	if dt < 0 {
 		mistake("Update(%v) goes back in time; pass the time since the last frame", dt)
 	}
 	if a.finishing.Load() {
-		return errors.Join(a.Close(), ErrFinished)
+		return a.afterFinish()
 	}
 	return a.frame(dt)
 }
+
+func (a *App) afterFinish() error { return cmp.Or(a.Close(), ErrFinished) }
 
 func (a *App) frame(dt time.Duration) error {
 	a.enter("Update")
@@ -38,6 +45,7 @@ func (a *App) frame(dt time.Duration) error {
 	if err := a.start(); err != nil {
 		return err
 	}
+	a.fresh.beginFrame()
 	errBefore := a.runFrame(beforeTicks, dt)
 	errTicks := a.catchUp(dt)
 	errAfter := a.runFrame(afterTicks, dt)
@@ -53,7 +61,7 @@ func (a *App) frame(dt time.Duration) error {
 // while paused: for tests, and to play ticks again after a rollback.
 func (a *App) RunTick() error {
 	if a.finishing.Load() {
-		return errors.Join(a.Close(), ErrFinished)
+		return a.afterFinish()
 	}
 	a.enter("RunTick")
 	defer a.leave()
@@ -90,6 +98,9 @@ func (a *App) Run(ctx context.Context) error {
 func (a *App) enter(method string) {
 	if a.busy {
 		mistake("App.%s is called from within a system or the error handler; call it between frames", method)
+	}
+	if a.record.Timeline.Watching() {
+		a.record.RefuseInWatcher("schedule", "call App."+method)
 	}
 	a.busy = true
 }
@@ -166,10 +177,10 @@ func (a *App) tick() error {
 }
 
 func (a *App) runTick() {
-	if len(a.machines) > 0 {
-		a.changeStates()
-	}
+	a.fresh.beginTick()
+	a.changeStates()
 	a.runStage(ticking)
+	a.fresh.endTick(a)
 	tick := a.record.Tick
 	if !a.record.Observed {
 		a.group.Step()
@@ -182,11 +193,12 @@ func (a *App) runTick() {
 	}
 	a.lastTick = a.record.Timeline.Now()
 	if !a.doomed() {
+		a.played++
 		a.markTick(false)
 	}
 }
 
-// watchers takes the blame for a watcher that panics when a tick or a frame ends.
+// watchers takes the blame for a watcher that panics outside any system.
 var watchers = system{System: System{name: "watchers"}}
 
 // Pause stops the ticks after the present one. Frames go on. Like the other

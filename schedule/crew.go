@@ -14,7 +14,7 @@ type crew struct {
 	ready   []*system
 	next    int  // the first of ready that nobody has taken
 	left    int  // systems that have not ended
-	helpers int  // alive
+	helpers int  // helper goroutines that are alive
 	coming  int  // goroutines started or woken that have yet to look for work
 	asleep  bool // the leader waits, and nobody has woken it
 }
@@ -35,7 +35,8 @@ func (c *crew) run(b *batch) {
 	defer c.lock.Unlock()
 	c.ready, c.next, c.left = c.ready[:0], 0, len(b.systems)
 	for _, s := range b.systems {
-		if s.waiting = len(s.waitsFor); s.waiting == 0 {
+		s.waiting = len(s.waitsFor)
+		if s.waiting == 0 {
 			c.ready = append(c.ready, s)
 		}
 	}
@@ -86,11 +87,13 @@ func (c *crew) runUnlocked(s *system) {
 	defer func() { // also if the system ends its goroutine, as a failing test does
 		c.lock.Lock()
 		for _, later := range s.unblocks {
-			if later.waiting--; later.waiting == 0 {
+			later.waiting--
+			if later.waiting == 0 {
 				c.ready = append(c.ready, later)
 			}
 		}
-		if c.left--; c.left == 0 || !returned {
+		c.left--
+		if c.left == 0 || !returned {
 			c.wakeLeader()
 		}
 	}()

@@ -17,7 +17,8 @@
 //     [Setup.Commands], [Setup.Random], or everything with [Exclusive].
 //   - Say when a system runs: [System.After], [System.Before], [System.If],
 //     [PhaseAfter], [PhaseBefore].
-//   - Have menus and levels: [States], [StateOf], [OnEnter], [OnExit], [InState].
+//   - Have menus and levels: [Scenes], [LocalScenes], [StateOf], [OnEnter], [OnExit],
+//     [InState], [BelongsTo], [NewFreshReader].
 //   - Follow entities from first frame to last: [Each].
 //   - Call another plugin: [Handle], [Caller].
 //   - Drive it: [App.Run], or [App.Update] from a loop of your own.

@@ -70,13 +70,16 @@ func (a *App) errorOf(s *system, err error) *Error {
 
 // panicOf is errorOf for a deferred function that has recovered cause.
 func (a *App) panicOf(s *system, cause any) *Error {
-	err, ok := cause.(error)
-	if !ok {
-		err = fmt.Errorf("%v", cause)
-	}
-	failure := a.errorOf(s, fmt.Errorf("panic: %w", err))
+	failure := a.errorOf(s, panicError(cause))
 	failure.Stack = debug.Stack()
 	return failure
+}
+
+func panicError(cause any) error {
+	if err, ok := cause.(error); ok {
+		return fmt.Errorf("panic: %w", err)
+	}
+	return fmt.Errorf("panic: %v", cause)
 }
 
 // guard calls do, with the group to itself, and counts a failure against s.
@@ -100,10 +103,12 @@ func (a *App) report() error {
 }
 
 func (a *App) handleFailures() error {
-	failures := a.failures
-	a.failures = nil
 	var unhandled []error
-	for _, failure := range failures {
+	// One at a time, so that a handler which panics loses none of the others. Those
+	// that the handler itself causes wait for the next report.
+	for range len(a.failures) {
+		failure := a.failures[0]
+		a.failures = a.failures[1:]
 		unhandled = append(unhandled, a.config.OnError(failure))
 	}
 	return errors.Join(unhandled...)

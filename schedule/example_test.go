@@ -5,6 +5,8 @@ import (
 	"log"
 	"time"
 
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
@@ -45,7 +47,7 @@ func Example() {
 	// Output: {3} true
 }
 
-func ExampleStates() {
+func ExampleScenes() {
 	type Screen string
 	say := func(text string) func(*schedule.Setup) schedule.Func {
 		return schedule.Exclusive(func(*group.Group, schedule.Time) error { fmt.Println(text); return nil })
@@ -63,7 +65,7 @@ func ExampleStates() {
 		schedule.OnExit(Screen("title")).System("hide title", say("the title fades")),
 		schedule.OnEnter(Screen("level")).System("build level", say("the level begins")),
 	}}
-	app, err := schedule.New(group.New(), schedule.Config{}, schedule.States("screen", Screen("title")), menu)
+	app, err := schedule.New(group.New(), schedule.Config{}, schedule.Scenes("screen", Screen("title")), menu)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -74,6 +76,68 @@ func ExampleStates() {
 	// Output:
 	// the title fades
 	// the level begins
+}
+
+func ExampleState_Restart() {
+	type Screen string
+	type Died struct{}
+
+	build := schedule.OnEnter(Screen("level")).System("build", func(s *schedule.Setup) schedule.Func {
+		commands := s.Commands()
+		return func(schedule.Time) error {
+			commands.Spawn(Position{}, schedule.BelongsTo[Screen]{State: "level"})
+			return nil
+		}
+	})
+	retry := schedule.Update.System("retry", func(s *schedule.Setup) schedule.Func {
+		screen, deaths := schedule.StateOf[Screen](s), schedule.NewFreshReader[Died](s)
+		return func(schedule.Time) error {
+			if len(deaths.Consume()) > 0 {
+				screen.Restart()
+			}
+			return nil
+		}
+	}).If(schedule.InState(Screen("level")))
+
+	g := group.New()
+	app, err := schedule.New(g, schedule.Config{}, basics, schedule.Scenes("screen", Screen("level")), plugin(build, retry))
+	if err != nil {
+		log.Fatal(err)
+	}
+	g.OnSpawn(func(e entity.ID) { fmt.Println("built", e) })
+	g.OnDespawn(func(e entity.ID) { fmt.Println("cleared", e) })
+	events.Send(g, Died{})
+	if err := app.Update(2 * app.FixedStep()); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// built 0v1
+	// cleared 0v1
+	// built 0v2
+}
+
+func ExampleEach() {
+	type row = join.Row1[join.Read[Position]]
+	sounds := func(s *schedule.Setup) schedule.Func {
+		return schedule.Each(s, join.New1[join.Read[Position]], schedule.Lifecycle[row]{
+			Init: func(e entity.ID, _ row) error { fmt.Println("start the hum of", e); return nil },
+			Done: func(e entity.ID, _ row) error { fmt.Println("stop the hum of", e); return nil },
+		})
+	}
+
+	g := group.New()
+	app, err := schedule.New(g, schedule.Config{}, basics, plugin(schedule.Update.System("sounds", sounds)))
+	if err != nil {
+		log.Fatal(err)
+	}
+	engine := g.Spawn(Position{})
+	if err := app.RunTick(); err != nil {
+		log.Fatal(err)
+	}
+	g.Despawn(engine)
+	// Output:
+	// start the hum of 0v1
+	// stop the hum of 0v1
 }
 
 func ExampleHandle() {

@@ -121,3 +121,7 @@ func (d *diary) take() []string {
 	d.lines = nil
 	return lines
 }
+
+func transient[T any](name string) []member.Definition {
+	return []member.Definition{member.Define[T](name, member.Transient())}
+}

@@ -50,8 +50,17 @@ type recording struct {
 // note records the changes since the last note, if there is a recording.
 func (a *App) note(phase string) {
 	if r := a.recording; r != nil && r.err == nil {
-		r.err = r.recorder.Record(phase)
+		r.record(phase)
 	}
+}
+
+func (r *recording) record(phase string) {
+	defer func() {
+		if cause := recover(); cause != nil { // of a marshaler or of the writer
+			r.err = panicError(cause)
+		}
+	}()
+	r.err = r.recorder.Record(phase)
 }
 
 func (a *App) stopRecording() {
@@ -62,15 +71,15 @@ func (a *App) stopRecording() {
 
 // reviewRecording ends a recording that has failed, or whose run is over. It is
 // called outside ticks, so that a full disk undoes none.
-func (a *App) reviewRecording(over bool) error {
+func (a *App) reviewRecording(over bool) {
 	r := a.recording
 	if r == nil || r.err == nil && !over {
-		return nil
+		return
 	}
-	if a.stopRecording(); r.err != nil {
+	a.stopRecording()
+	if r.err != nil {
 		a.failures = append(a.failures, &Error{System: "recorder", Tick: a.record.Tick, Err: r.err})
 	}
-	return a.report()
 }
 
 // Replay makes the group what the recorded one was when that many ticks had ended

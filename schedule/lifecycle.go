@@ -83,19 +83,22 @@ type lifecycle struct {
 	app     *App
 	system  *system
 	uses    []store.Access
-	members *store.Tag
-	filters *join.Query0
-	done    func(entity.ID) error
-	stops   []func()
+	members *store.Tag // the entities that have begun
+	// definition is that of members once the set-up has succeeded. A load or an
+	// earlier set-up may have made the tag.
+	definition *store.Definition
+	filters    *join.Query0
+	done       func(entity.ID) error
+	stops      []func()
 
 	// What the last run found, until it is settled.
 	begun  []entity.ID
 	seen   int
-	strays bool // it missed some members, which may have lost their match by a value
+	strays bool // some members were not visited, and may have lost their match by a value
 
-	// ended has those that got their Done, as their tag goes only after the operation.
+	// ended has the entities that got their Done. Their tag goes only when the operation ends.
 	ended  map[entity.ID]struct{}
-	moment store.Moment // ended holds on its branch
+	moment store.Moment // ended is void once the state has jumped from here
 }
 
 func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
@@ -115,16 +118,17 @@ func newLifecycle(s *Setup, makeQuery func()) *lifecycle {
 	}
 	// A load takes transient components away, so their entities begin again.
 	tag.Transient = slices.ContainsFunc(l.uses, func(a store.Access) bool { return a.Required && a.Component.Transient })
-	if l.members = g.TagNamed(tag.Name); l.members == nil {
+	l.definition, l.members = tag, g.TagNamed(tag.Name)
+	if l.members == nil {
 		l.members = g.NewTag(tag)
 	}
-	l.members.Definition = tag
 	made.lifecycles = append(made.lifecycles, l)
 	return l
 }
 
 // watch has Done called by every structural change that ends a match.
 func (l *lifecycle) watch() {
+	l.members.Definition = l.definition
 	on := func(kind store.Kind, a store.Access, call func(entity.ID)) {
 		l.stops = append(l.stops, l.app.record.Watch(kind, a.Component, a.Tag, call))
 	}
@@ -144,6 +148,14 @@ func (l *lifecycle) watch() {
 
 func (l *lifecycle) beginRun() {
 	l.seen = 0
+	l.forgetEnded()
+}
+
+// forgetEnded lets go of a large map, as clearing one costs all that it ever held.
+func (l *lifecycle) forgetEnded() {
+	if len(l.ended) > 256 {
+		l.ended = map[entity.ID]struct{}{}
+	}
 	clear(l.ended)
 }
 
@@ -184,10 +196,11 @@ func (l *lifecycle) active(e entity.ID) bool {
 	g := l.app.record
 	if !l.moment.SameBranch(g.Timeline.Now()) {
 		l.moment = g.Timeline.Now()
-		clear(l.ended)
+		l.forgetEnded()
 	}
-	// A load or a checkpoint does not bring back a transient tag, so its members really end.
-	comesBack := g.Timeline.Cause().PutsBack() && (g.Timeline.Cause() == store.Undoing || !l.members.Transient)
+	// Only an undone transaction brings back a transient tag. Otherwise its members really end.
+	cause := g.Timeline.Cause()
+	comesBack := cause == store.Undoing || cause.PutsBack() && !l.members.Transient
 	if comesBack || l.app.replaying || !l.members.Members.Has(e.Index()) {
 		return false
 	}
@@ -235,7 +248,12 @@ func (l *lifecycle) end(e entity.ID) {
 // at once, so nothing may be left in a queue.
 func (l *lifecycle) causedFromOutside() bool {
 	a := l.app
-	return a.record.Timeline.Watching() && !a.applying && (!a.busy || a.record.Timeline.Cause().PutsBack() || a.current != nil && a.current != l.system && a.current.exclusive)
+	if !a.record.Timeline.Watching() || a.applying {
+		return false
+	}
+	betweenFrames := !a.busy || a.record.Timeline.Cause().PutsBack()
+	byAnotherSystem := a.current != nil && a.current != l.system && a.current.exclusive
+	return betweenFrames || byAnotherSystem
 }
 
 func (l *lifecycle) endAll() { l.eachMember(l.end) }

@@ -91,7 +91,8 @@ func (p Plan) Mermaid() string {
 		fmt.Fprintf(&out, "  subgraph p%d [\"%s (%s)\"]\n", i, mermaidText.Replace(phase.Name), phase.Rate)
 		for _, s := range phase.Systems {
 			id, shape := len(ids), "    s%d[\"%s\"]\n"
-			if ids[s.Name] = id; s.Exclusive {
+			ids[s.Name] = id
+			if s.Exclusive {
 				shape = "    s%d[[\"%s\"]]\n"
 			}
 			fmt.Fprintf(&out, shape, id, mermaidText.Replace(s.Name))

@@ -28,7 +28,7 @@ type Plugin struct {
 	Systems   []System
 	Handlers  []Handler
 
-	machine func(*App) machine // of [States]
+	machine func(*App) machine // set by [States] and its like
 }
 
 const defaultWorld = "game"
@@ -127,8 +127,9 @@ func (a *App) install(found *faults) {
 
 // firstValue is what a plugin's resource holds when the game starts.
 type firstValue struct {
-	resource *store.Resource
-	pointer  reflect.Value
+	resource    *store.Resource
+	pointer     reflect.Value
+	saved, sent bool
 }
 
 // keepFirstValues copies the plugins' resources, preferring those that the group has.
@@ -142,7 +143,13 @@ func (a *App) keepFirstValues() {
 			} else {
 				first.Elem().Set(reflect.ValueOf(v))
 			}
-			a.firstValues = append(a.firstValues, firstValue{r, first})
+			kept := firstValue{resource: r, pointer: first}
+			for _, d := range a.record.Resources {
+				if d.Type == r.Type && !d.Transient {
+					kept.saved, kept.sent = true, !d.Private
+				}
+			}
+			a.firstValues = append(a.firstValues, kept)
 		}
 	}
 }
@@ -150,9 +157,13 @@ func (a *App) keepFirstValues() {
 // supplyResources gives each absent resource of a plugin its first value.
 func (a *App) supplyResources() {
 	for _, first := range a.firstValues {
-		if r := first.resource; !r.Present {
-			codec.CopierFor(r.Type).Copy(r.Value, first.pointer.UnsafePointer(), 1)
-			r.Present = true
-		}
+		first.supply()
+	}
+}
+
+func (first firstValue) supply() {
+	if r := first.resource; !r.Present {
+		codec.CopierFor(r.Type).Copy(r.Value, first.pointer.UnsafePointer(), 1)
+		r.Present = true
 	}
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/orrery/orrery/member"
@@ -20,21 +19,26 @@ var progressType = member.DefineResource[progress](progressName, member.Private(
 
 func (a *App) installProgress() {
 	a.group.Register(progressType)
-	a.loads = a.record.Timeline.Epoch()
-	resources.Insert(a.group, progress{Seed: a.config.Seed, Started: a.loads > 0})
+	a.epoch = a.record.Timeline.Epoch()
+	resources.Insert(a.group, progress{Seed: a.config.Seed, Started: a.epoch > 0})
 	a.progress = resources.Must[progress](a.group)
 }
 
 // noticeLoad puts back the resources that a loaded save did not have.
 func (a *App) noticeLoad() {
-	if a.loads != a.record.Timeline.Epoch() {
+	if a.epoch != a.record.Timeline.Epoch() {
 		a.afterLoad()
 	}
 }
 
 func (a *App) afterLoad() {
-	a.loads = a.record.Timeline.Epoch()
-	a.supplyResources()
+	a.epoch = a.record.Timeline.Epoch()
+	for _, first := range a.firstValues {
+		sourceDecides := a.record.Replica && first.sent
+		if !sourceDecides {
+			first.supply()
+		}
+	}
 	if resources.Mut[progress](a.group) == nil {
 		resources.Insert(a.group, progress{Seed: a.config.Seed, Started: true})
 	}
@@ -69,17 +73,20 @@ func (a *App) Close() error {
 
 func (a *App) endFrame() error {
 	if !a.finishing.Load() {
-		return a.reviewRecording(false)
+		a.reviewRecording(false)
+		return a.report()
 	}
 	return a.finish()
 }
 
 func (a *App) finish() error {
-	if a.Finish(); a.Finished() {
-		return nil
+	a.Finish()
+	if a.Finished() {
+		return a.report()
 	}
 	defer a.finished.Store(true)
-	if a.noticeLoad(); a.progress.Started {
+	a.noticeLoad()
+	if a.progress.Started {
 		a.now = Time{}
 		for _, l := range slices.Backward(a.lifecycles) {
 			l.endAll()
@@ -88,5 +95,6 @@ func (a *App) finish() error {
 		a.note("")
 		a.runStage(stopping)
 	}
-	return errors.Join(a.report(), a.reviewRecording(true))
+	a.reviewRecording(true)
+	return a.report()
 }

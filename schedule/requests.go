@@ -34,7 +34,11 @@ func Caller[Request, Response any](s *Setup) func(Request) (Response, error) {
 	default:
 		s.calls = append(s.calls, request)
 		defer func() { s.calls = s.calls[:len(s.calls)-1] }()
-		return setUp(&Setup{s.Group, s.Group, s.session})
+		call := setUp(&Setup{s.Group, s.Group, s.session})
+		if call == nil {
+			s.fault(ErrInvalid, "calls the handler of %v, whose set-up returns nil", request)
+		}
+		return call
 	}
 	return nil
 }

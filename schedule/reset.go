@@ -27,18 +27,30 @@ func (a *App) Reset() error {
 	if a.origin.err != nil {
 		return fmt.Errorf("schedule: there is no first state to go back to: %w", a.origin.err)
 	}
-	errFinish := a.finish()
+	a.record.RefuseOverwrite("schedule", "reset the app", true)
+	var errRestore error
+	errFinish := func() error {
+		defer func() { errRestore = a.startOver() }() // also if OnError panics
+		return a.finish()
+	}()
+	return errors.Join(errFinish, errRestore, a.report())
+}
+
+func (a *App) startOver() (err error) {
+	a.guard(&watchers, func() error { a.origin.despawnNewLocals(a.group); return nil })
+	a.guard(&watchers, func() error { err = a.origin.load(a.group); return nil })
 	for _, first := range a.firstValues {
-		first.resource.Remove()
+		if !first.saved {
+			first.resource.Remove()
+		}
 	}
-	errRestore := a.origin.restore(a.group)
 	a.supplyResources()
-	a.owed = 0
+	a.owed, a.played = 0, 0
 	a.Resume()
 	a.SetTimeScale(1)
 	a.finishing.Store(false)
 	a.finished.Store(false)
-	return errors.Join(errFinish, errRestore)
+	return err
 }
 
 // origin is the state that Reset goes back to.
@@ -53,7 +65,7 @@ func (o *origin) keep(g *group.Group) {
 	o.locals = slices.Clone(store.Open(g).Entities.Generations.Local)
 }
 
-func (o *origin) restore(g *group.Group) error {
+func (o *origin) despawnNewLocals(g *group.Group) {
 	var newcomers []entity.ID
 	for i, generation := range store.Open(g).Entities.Generations.Local {
 		if generation != 0 && (i >= len(o.locals) || o.locals[i] != generation) {
@@ -61,5 +73,8 @@ func (o *origin) restore(g *group.Group) error {
 		}
 	}
 	g.DespawnAll(newcomers)
+}
+
+func (o *origin) load(g *group.Group) error {
 	return snapshot.Load(bytes.NewReader(o.save.Bytes()), g)
 }

@@ -21,6 +21,9 @@ type ReadOnly[T any] struct{ value *T }
 // Get returns a shallow copy of the resource.
 func (v ReadOnly[T]) Get() T { return *v.value }
 
+// Peek reads the resource without a copy. Writing through the pointer is a mistake.
+func (v ReadOnly[T]) Peek() *T { return v.value }
+
 func obtain[T any](s *Setup, m mode) *T {
 	made, r := s.open(), store.ScopeOf(s.host).Resource(reflect.TypeFor[T]())
 	if !r.Present {

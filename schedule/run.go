@@ -21,11 +21,12 @@ func (a *App) runStage(s stage) {
 func (a *App) doomed() bool { return a.undoable && len(a.failures) > 0 }
 
 func (a *App) runPhase(p *phase) {
-	if a.tracing = trace.IsEnabled(); a.tracing {
+	a.tracing = trace.IsEnabled()
+	if a.tracing {
 		defer trace.StartRegion(a.context, p.name).End()
 	}
 	var frame uint64
-	if p.stage.perFrame() || a.record.Replica {
+	if p.stage.perFrame() {
 		frame = a.beats
 	}
 	a.dice.roll(frame)
@@ -45,7 +46,8 @@ func (a *App) runPhase(p *phase) {
 		a.runBatch(b, timed)
 		i += len(b.systems)
 	}
-	if p.timer.runs++; timed {
+	p.timer.runs++
+	if timed {
 		p.timer.add(elapsed() - began)
 	}
 
@@ -83,6 +85,8 @@ func (a *App) runAlone(s *system, timed bool) {
 	a.current = s
 	a.runSystem(s, timed)
 	a.current = nil
+	a.noticeLoad()
+	a.now.Tick = a.record.Tick // the system may have loaded a game or applied a delta
 	a.settle(s)
 	if a.record.Observed {
 		a.guard(s, func() error { a.group.ReportWrites(); return nil })
@@ -93,6 +97,7 @@ func (a *App) runInTurn(s *system, timed bool) {
 	if store.Checked {
 		a.record.OnUse = s.access.check
 		defer func() { a.record.OnUse = nil }()
+		defer a.checkReadOnly(s, s.copyReadOnly())
 	}
 	version := a.record.Version
 	a.runSystem(s, timed)
@@ -152,6 +157,7 @@ func (a *App) call(s *system) {
 		}
 	}
 	s.timer.runs++
+	s.held = false
 	if err := s.run(a.now); err != nil {
 		s.fail(a.errorOf(s, err))
 	}

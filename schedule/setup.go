@@ -103,7 +103,8 @@ func (a *App) setUp(s *system, setUp func(*Setup) Func, found *faults) *instance
 		for _, condition := range s.conditions {
 			made.gates = append(made.gates, condition(setup))
 		}
-		if made.run = setUp(setup); made.run == nil {
+		made.run = setUp(setup)
+		if made.run == nil {
 			setup.fault(ErrInvalid, "has a set-up that returns nil")
 		}
 	})
@@ -122,12 +123,15 @@ func (s *system) attach() {
 	}
 }
 
-// gather lists the lifecycles and bookmarks of all systems.
+// gather lists the lifecycles, bookmarks and fresh readers of all systems.
 func (a *App) gather() {
-	a.lifecycles, a.bookmarks = nil, nil
+	a.lifecycles, a.bookmarks, a.fresh.inTicks, a.fresh.inFrames = nil, nil, nil, nil
 	for _, p := range a.phases {
 		for _, s := range p.systems {
 			a.lifecycles = append(a.lifecycles, s.lifecycles...)
+			if len(s.skips) > 0 {
+				a.fresh.add(a, s)
+			}
 			if p.stage.inTick() {
 				a.bookmarks = append(a.bookmarks, s.bookmarks...)
 			}
@@ -142,12 +146,14 @@ func (a *App) gather() {
 func (a *App) Replace(name string, setUp func(*Setup) Func) error {
 	var found faults
 	s := a.systems[name]
+	betweenPhases := a.phaseName == ""
+	hasWholeGroup := a.current != nil && a.current.exclusive
 	switch {
 	case s == nil:
 		found.add(ErrMissing, "there is no system %q to replace", name)
 	case s == a.current:
 		found.add(ErrInvalid, "system %q cannot replace itself; do it from another, or between frames", name)
-	case a.record.Timeline.Watching() || a.phaseName != "" && (a.current == nil || !a.current.exclusive):
+	case a.record.Timeline.Watching() || !betweenPhases && !hasWholeGroup:
 		found.add(ErrInvalid, "system %q can be replaced only between frames, or by a system that called Setup.TakeGroup", name)
 	}
 	if len(found) > 0 {

@@ -4,36 +4,53 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/member"
-	"github.com/orrery/orrery/resources"
 )
 
-// States returns the plugin that keeps the game in one value of S at a time,
+// Scenes returns the plugin that keeps the game in one value of S at a time,
 // starting with initial. The name is the plugin's, and that of the resource in
 // which the state is saved and sent.
 //
 // A change takes effect when the next tick starts: the systems of [OnExit] run,
-// then those of [OnEnter]. Loading a game runs neither.
-func States[S comparable](name string, initial S) Plugin {
+// the entities that have [BelongsTo] that state are despawned, and the systems of
+// [OnEnter] run. Loading a game runs no system. A replica makes the same change
+// when it finds that its source is in another state, or has left it and come back.
+func Scenes[S comparable](name string, initial S) Plugin {
+	return withScenes[S](States(name, initial), member.Private())
+}
+
+// LocalScenes is [Scenes] for a state of one machine, such as a client's menu. It
+// is not saved or sent, and a restored checkpoint leaves it as it is.
+func LocalScenes[S comparable](name string, initial S) Plugin {
+	return withScenes[S](states(name, initial, member.Transient()), member.Transient(), member.Transient())
+}
+
+// States is [Scenes] without [State.Restart], and with [BelongsTo] undeclared. It
+// adds one resource to saves and to the schema, and nothing else.
+func States[S comparable](name string, initial S) Plugin { return states(name, initial) }
+
+func states[S comparable](name string, initial S, opts ...member.Option) Plugin {
+	first := stateData[S]{Current: initial, Next: initial}
 	return Plugin{
 		Name:      name,
-		Types:     []member.Definition{member.DefineResource[stateData[S]](name)},
-		Resources: []any{stateData[S]{Current: initial, Next: initial}},
-		machine:   func(a *App) machine { return &State[S]{data: resources.Must[stateData[S]](a.group)} },
+		Types:     []member.Definition{member.DefineResource[stateData[S]](name, opts...)},
+		Resources: []any{first, ownState[S]{state: first, source: initial}},
+		machine:   func(a *App) machine { return newState[S](a, name) },
 	}
 }
 
-type stateData[S comparable] struct {
-	Current, Next S
-	Entered       bool // false until the first tick
+// withScenes puts BelongsTo in a member of its own, where it splits no table.
+func withScenes[S comparable](p Plugin, belonging member.Option, visiting ...member.Option) Plugin {
+	p.World = "schedule/" + p.Name
+	p.Types = append(p.Types,
+		member.Define[BelongsTo[S]](p.Name+"/belongs_to", belonging),
+		member.DefineResource[visits[S]](p.Name+"/visits", visiting...))
+	p.Resources = append(p.Resources, visits[S]{})
+	return p
 }
 
-// State is the game's state of type S.
-type State[S comparable] struct {
-	data *stateData[S]
-	// The change under way, fixed when the tick starts.
-	leaving, entering bool
-	target            S
-}
+// BelongsTo is the component of an entity that is despawned, with its descendants,
+// when the game leaves or restarts that state. On a replica only local ones are.
+type BelongsTo[S comparable] struct{ State S }
 
 // StateOf returns the state, for a system that changes it.
 func StateOf[S comparable](s *Setup) *State[S] { return stateOf[S](s, writes) }
@@ -46,30 +63,49 @@ func stateOf[S comparable](s *Setup, m mode) *State[S] {
 			return state
 		}
 	}
-	s.fault(ErrMissing, "uses the state %v; add the plugin that schedule.States returns", reflect.TypeFor[S]())
-	return &State[S]{data: new(stateData[S])}
+	s.fault(ErrMissing, "uses the state %v; add the plugin that schedule.Scenes or schedule.States returns", reflect.TypeFor[S]())
+	return &State[S]{app: s.app, data: new(stateData[S])}
 }
 
 // Current returns the present state.
-func (s *State[S]) Current() S { return s.data.Current }
+func (s *State[S]) Current() S {
+	if s.follows() && s.own.state.Entered {
+		return s.own.state.Current
+	}
+	return s.data.Current
+}
 
 // Set asks for another state from the next tick on. The last request wins, and
-// one for the present state changes nothing.
-func (s *State[S]) Set(next S) { s.data.Next = next }
+// one for the present state changes nothing. On a replica the state then lasts
+// until the source changes its own.
+func (s *State[S]) Set(next S) {
+	state, visit := s.driven()
+	state.Next, visit.Again = next, false
+}
+
+// Restart asks for the present state to be left and entered again when the next
+// tick starts. It panics if the plugin is from [States].
+func (s *State[S]) Restart() {
+	if !s.restartable {
+		mistake("the state %v cannot restart; make its plugin with schedule.Scenes in place of schedule.States", reflect.TypeFor[S]())
+	}
+	state, visit := s.driven()
+	state.Next, visit.Again = state.Current, true
+}
 
 // InState holds while the game is in that state.
 func InState[S comparable](state S) Condition {
-	return whenState(func(s *State[S]) bool { return s.data.Current == state })
+	return whenState(func(s *State[S]) bool { return s.Current() == state })
 }
 
-// OnEnter returns the phase that runs when the game enters the state.
+// OnEnter returns the phase that runs when the game enters or restarts the state.
 func OnEnter[S comparable](state S) Phase {
-	return Phase{enterPhase.spec, whenState(func(s *State[S]) bool { return s.entering && s.data.Current == state })}
+	return Phase{enterPhase.spec, whenState(func(s *State[S]) bool { return s.entering && s.to == state })}
 }
 
-// OnExit returns the phase that runs when the game leaves the state for another.
+// OnExit returns the phase that runs when the game leaves or restarts the state.
 func OnExit[S comparable](state S) Phase {
-	return Phase{exitPhase.spec, whenState(func(s *State[S]) bool { return s.leaving && s.data.Current == state })}
+	return Phase{exitPhase.spec, whenState(func(s *State[S]) bool { return s.leaving && s.from == state })}
 }
 
 func whenState[S comparable](test func(*State[S]) bool) Condition {
@@ -77,39 +113,4 @@ func whenState[S comparable](test func(*State[S]) bool) Condition {
 		state := stateOf[S](s, reads)
 		return func(Time) bool { return test(state) }
 	}
-}
-
-// machine is a State of any type.
-type machine interface {
-	// prepare fixes the change for this tick, and reports whether there is one.
-	prepare() bool
-	change()
-}
-
-func (s *State[S]) prepare() bool {
-	d := s.data
-	s.target, s.entering = d.Next, !d.Entered || d.Next != d.Current
-	s.leaving = s.entering && d.Entered
-	return s.entering
-}
-
-func (s *State[S]) change() {
-	if s.entering {
-		s.data.Current, s.data.Entered = s.target, true
-	}
-}
-
-func (a *App) changeStates() {
-	changing := false
-	for _, m := range a.machines {
-		changing = m.prepare() || changing
-	}
-	if !changing {
-		return
-	}
-	a.runStage(exiting)
-	for _, m := range a.machines {
-		m.change()
-	}
-	a.runStage(entering)
 }

@@ -75,6 +75,7 @@ func Exclusive(run func(g *group.Group, t Time) error) func(*Setup) Func {
 type system struct {
 	*instance
 	failure *Error // of the present run
+	held    bool   // it has not run in this tick or frame; see NewFreshReader
 	timer   timer
 	batch   *batch
 
@@ -97,7 +98,7 @@ type instance struct {
 	run       Func
 	gates     []func(Time) bool
 	exclusive bool
-	queues    bool // it has commands, outboxes or lifecycles
+	queues    bool // whether it has commands, outboxes or lifecycles
 	access    accessSet
 	renewals  []func() // see store.Access.Renew
 	bookmarks []*bookmark
@@ -105,5 +106,6 @@ type instance struct {
 	commands   *group.Commands
 	outboxes   []outbox
 	inboxes    []inbox
+	skips      []func() // each moves a fresh reader past the events that wait
 	lifecycles []*lifecycle
 }

@@ -47,9 +47,9 @@ const (
 	smoothing = 8
 )
 
-var epoch = time.Now()
+var processStart = time.Now()
 
-func elapsed() time.Duration { return time.Since(epoch) }
+func elapsed() time.Duration { return time.Since(processStart) }
 
 type timer struct {
 	runs             uint64
