@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
@@ -20,7 +21,8 @@ type Autosaver struct {
 
 // Start copies the state of g in memory and returns. Another goroutine then
 // does what [SaveFile] would have done. The channel receives the one result,
-// which is [ErrBusy] at once if the last save has not ended.
+// which is [ErrBusy] at once if the last save has not ended. A marshaler
+// that panics on that goroutine gives [ErrValue].
 func (a *Autosaver) Start(path string, g *group.Group, opts ...SaveOption) <-chan error {
 	result := make(chan error, 1)
 	if a.Busy() {
@@ -34,13 +36,19 @@ func (a *Autosaver) Start(path string, g *group.Group, opts ...SaveOption) <-cha
 	config, done := newSaveConfig(opts), make(chan struct{})
 	a.done = done
 	go func() {
+		returned := false
+		defer func() {
+			if !returned { // nobody could recover from a panic on this goroutine
+				err = failf(ErrValue, "a marshaler panicked: %v\n\n%s", recover(), debug.Stack())
+			}
+			a.err = public(err)
+			close(done)
+			result <- public(err)
+		}()
 		if err == nil {
 			err = s.writeFile(path, config)
 		}
-		err = public(err)
-		a.err = err
-		close(done)
-		result <- err
+		returned = true
 	}()
 	return result
 }

@@ -162,3 +162,31 @@ func TestAutosavesDoNotOverlap(t *testing.T) {
 	slowGate <- struct{}{}
 	assert.NoError(t, saver.Wait())
 }
+
+func TestSaveFileRemovesWhatACrashLeftOfAnotherSave(t *testing.T) {
+	dir := t.TempDir()
+	left := filepath.Join(dir, ".auto-1001.ABCDEFGHIJKL.orrery-tmp")
+	require.NoError(t, os.WriteFile(left, nil, 0o600))
+	require.NoError(t, snapshot.SaveFile(filepath.Join(dir, "auto-1002"), emptySample()))
+	require.FileExists(t, left, "another process may be writing it")
+
+	require.NoError(t, os.Chtimes(left, time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, snapshot.SaveFile(filepath.Join(dir, "auto-1003"), emptySample()))
+	assert.NoFileExists(t, left)
+}
+
+// Only Windows refuses to replace a file that is open.
+func TestSaveFileOutwaitsAReader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "slot.orrery")
+	require.NoError(t, snapshot.SaveFile(path, emptySample()))
+	reader, err := os.Open(path)
+	require.NoError(t, err)
+	closed := make(chan error)
+	time.AfterFunc(20*time.Millisecond, func() { closed <- reader.Close() })
+	require.NoError(t, snapshot.SaveFile(path, playedSample()))
+	require.NoError(t, <-closed)
+
+	g := emptySample()
+	require.NoError(t, snapshot.LoadFile(path, g))
+	requireSample(t, g)
+}

@@ -22,7 +22,8 @@ func Header[T any](value T, opts ...member.Option) SaveOption {
 	d := headerDefinition[T](opts)
 	data, err := d.Codec.AppendShared(nil, unsafe.Pointer(&value))
 	return saveOption(func(c *saveConfig) {
-		if c.header = (&savefile.Value{Type: fileType(d), Data: data}); err != nil {
+		c.header = &savefile.Value{Type: fileType(d), Data: data}
+		if err != nil {
 			c.err = explainSaving(fmt.Errorf("header: %w", err))
 		}
 	})

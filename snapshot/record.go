@@ -28,7 +28,7 @@ type Recorder struct {
 	source  *delta.Source
 	cursor  delta.Cursor
 	handles handle.Range // the allocator as of the last record
-	limit   int64
+	checker recordChecker
 	freed   []byte
 	delta   []byte
 	record  []byte
@@ -38,16 +38,24 @@ type Recorder struct {
 // NewRecorder saves g to w and returns the recorder that continues the file. It
 // needs the group to itself.
 func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
-	r := &Recorder{w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), limit: newSaveConfig(opts).limits.Bytes}
-	r.handles = sharedHandles(g)
-	var err error
-	if r.cursor, err = r.source.Capture(); err == nil {
-		err = Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor))...)
+	r := &Recorder{
+		w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), handles: sharedHandles(g),
+		checker: newRecordChecker(store.Open(g), newSaveConfig(opts).limits),
 	}
-	if err != nil {
-		r.source.Close()
+	started := false
+	defer func() { // also if a marshaler or w panics
+		if !started {
+			r.Close()
+		}
+	}()
+	var err error
+	if r.cursor, err = r.source.Capture(); err != nil {
 		return nil, fromDelta(err)
 	}
+	if err := Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor))...); err != nil {
+		return nil, err
+	}
+	started = true
 	return r, nil
 }
 
@@ -55,8 +63,9 @@ func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, er
 // It is labelled with the group's tick and with phase, which may be empty. After a
 // load it is the whole state. Nothing may write the group meanwhile.
 //
-// If the group cannot be captured, nothing is written and a later record has the
-// changes. An error of the writer ends the recording, and every later call returns it.
+// If the group cannot be captured, or a [Player] under the same [Limits] would refuse
+// the record, nothing is written and a later record has the changes. An error or a
+// panic of the writer ends the recording, and every later call returns an error.
 func (r *Recorder) Record(phase string) error {
 	if r.err != nil {
 		return r.err
@@ -65,23 +74,33 @@ func (r *Recorder) Record(phase string) error {
 	if errors.Is(err, delta.ErrCursor) {
 		data, next, err = r.source.AppendSince(r.delta[:0], delta.Cursor{})
 	}
-	if r.delta = data; err != nil {
+	r.delta = data
+	if err != nil {
 		return fromDelta(err)
 	}
 	allocation := deltafile.Between(&r.handles, &store.Open(r.group).Entities.Shared, r.freed)
 	r.freed = allocation.Freed
-	if size := max(len(data), len(phase), len(r.freed)); int64(size) > r.limit {
-		return public(failf(ErrLimit, "a record takes %d bytes, and Limits.Bytes is %d", size, r.limit))
+	record := deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data, Allocation: allocation}
+	if err := r.checker.check(record, r.handles.Issued); err != nil {
+		return public(err)
 	}
-	r.record = deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data, Allocation: allocation}.Append(r.record[:0])
-	if _, err := r.w.Write(r.record); err != nil {
+	r.record = record.Append(r.record[:0])
+	r.err = errBrokenOff // stays if the writer panics
+	n, err := r.w.Write(r.record)
+	if err == nil && n < len(r.record) {
+		err = io.ErrShortWrite
+	}
+	if err != nil {
 		r.err = public(fmt.Errorf("recording: %w", err))
 		return r.err
 	}
+	r.err = nil
 	r.cursor = next
 	allocation.Apply(&r.handles)
 	return nil
 }
+
+var errBrokenOff = public(fmt.Errorf("recording: the writer did not return from a record: %w", io.ErrShortWrite))
 
 // Close stops following the group. It writes nothing, and leaves the writer open.
 func (r *Recorder) Close() { r.source.Close() }

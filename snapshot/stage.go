@@ -125,14 +125,18 @@ func (s *stager) upgrade(saved *savefile.Type, d *store.Definition) (*codec.Upgr
 	return u, nil
 }
 
-// componentHomes has no entry for a component that is dropped.
-func (s *stager) componentHomes(saved []*savefile.Type) (map[*savefile.Type]columnHome, error) {
-	var declared []*store.Definition
-	for _, c := range s.group.Components {
+func declaredComponents(g *store.Group) (declared []*store.Definition) {
+	for _, c := range g.Components {
 		if c.Declared {
 			declared = append(declared, c.Definition)
 		}
 	}
+	return declared
+}
+
+// componentHomes has no entry for a component that is dropped.
+func (s *stager) componentHomes(saved []*savefile.Type) (map[*savefile.Type]columnHome, error) {
+	declared := declaredComponents(s.group)
 	homes := map[*savefile.Type]columnHome{}
 	for _, t := range saved {
 		if s.drops(store.AsComponent, t.Name) {
