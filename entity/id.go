@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // ErrSyntax is wrapped by the errors of [ID.UnmarshalText] and [ID.UnmarshalCBOR].
@@ -80,7 +82,7 @@ func (e *ID) UnmarshalText(text []byte) error {
 }
 
 // MarshalCBOR returns one unsigned integer, generation<<32 | index.
-func (e ID) MarshalCBOR() ([]byte, error) { return cbor.Marshal(e.bits) }
+func (e ID) MarshalCBOR() ([]byte, error) { return wire.AppendUint(nil, e.bits), nil }
 
 // UnmarshalCBOR reads what [ID.MarshalCBOR] writes.
 func (e *ID) UnmarshalCBOR(data []byte) error {

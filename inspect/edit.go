@@ -10,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/valuejson"
@@ -143,7 +144,7 @@ func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
 	case !current.IsNil() && !preview(current.Elem(), inFull).Exact:
 		return errors.New("it cannot be edited: it is too large, or holds a lock or a cycle")
 	}
-	tree, err := jsontree.Parse(r.body)
+	tree, err := jsonfile.Parse(r.body, nil)
 	if err == nil && r.Has("field") {
 		tree, err = replaceField(current, r.Values["field"], tree)
 	}
@@ -164,7 +165,7 @@ func replaceField(current reflect.Value, path []string, part *jsontree.Value) (*
 	if err != nil {
 		return nil, err
 	}
-	root, err := jsontree.Parse(text)
+	root, err := jsonfile.Parse(text, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +176,7 @@ func replaceField(current reflect.Value, path []string, part *jsontree.Value) (*
 		}
 	}
 	at.Kind, at.Text, at.Items = part.Kind, part.Text, part.Items
-	return jsontree.Parse(root.Append(nil)) // again, so that errors have the whole path
+	return jsonfile.Parse(root.Append(nil), nil) // again, so that errors have the whole path
 }
 
 func child(v *jsontree.Value, step string) *jsontree.Value {

@@ -3,6 +3,7 @@ package inspect
 import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/valuejson"
@@ -18,7 +19,7 @@ func savedValue(from savefile.Value, budget int) value {
 	text, err := valuejson.Append(nil, from.Shape, from.Data)
 	var tree *jsontree.Value
 	if err == nil {
-		tree, err = jsontree.Parse(text)
+		tree, err = jsonfile.Parse(text, nil)
 	}
 	if err != nil || nesting(tree) > maxPreviewDepth {
 		note.omit("%d bytes, too deep to show", len(from.Data))

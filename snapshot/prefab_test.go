@@ -295,7 +295,7 @@ func TestCloneLeavesAloneWhatTheKeysOfAMapPointTo(t *testing.T) {
 }
 
 func TestAnEntityAddedToAPrefabByHandTakesOverNoReference(t *testing.T) {
-	f, err := filejson.Pack([]byte(`{"partial": true,
+	f, _, err := filejson.Pack([]byte(`{"partial": true,
 		"components": {"orrery.child_of": {"shape": ["struct", ["Parent", "entity"]]}},
 		"entities": [{"id": "0v1", "components": {"orrery.child_of": {"Parent": "1v1"}}}, {}]}`), savefile.Limits{})
 	require.NoError(t, err)

@@ -3,11 +3,8 @@ package main
 import (
 	"flag"
 	"fmt"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/savefile"
@@ -20,7 +17,7 @@ func init() {
 }
 
 func (t *tool) info(operands []string) error {
-	return t.withRecording(operands[0], func(r *recording) error {
+	return t.withRecording(operands[0], func(r *deltafile.Recording) error {
 		f := r.File
 		overview, err := overviewRows(r)
 		if err != nil {
@@ -32,20 +29,20 @@ func (t *tool) info(operands []string) error {
 		}
 		resources := [][]any{{"resource", "version", "bytes", "shape"}}
 		for _, r := range f.Resources {
-			resources = append(resources, []any{resourceName(r), r.Version, len(r.Data), r.Shape})
+			resources = append(resources, []any{r.Title(), r.Version, len(r.Data), r.Shape})
 		}
 		return t.print(strings.TrimSuffix(table(overview)+table(componentRows(f))+table(tags)+table(resources), "\n"))
 	})
 }
 
-func overviewRows(r *recording) ([][]any, error) {
+func overviewRows(r *deltafile.Recording) ([][]any, error) {
 	f, kind, last := r.File, "snapshot", r.Tick
-	if err := r.each(func(record deltafile.Record) error { last = record.Tick; return nil }); err != nil {
+	if err := r.Each(func(record deltafile.Record) error { last = record.Tick; return nil }); err != nil {
 		return nil, err
 	}
 	if f.Partial {
 		kind = "prefab"
-	} else if r.records > 0 {
+	} else if r.Records > 0 {
 		kind = "recording"
 	}
 	if f.Compressed {
@@ -55,8 +52,8 @@ func overviewRows(r *recording) ([][]any, error) {
 		{"kind", kind}, {"format", savefile.Version}, {"tick", f.Tick},
 		{"entities", f.Len()}, {"free handles", len(f.Free)}, {"tables", len(f.Tables)},
 	}
-	if r.records > 0 {
-		rows = append(rows, []any{"records", r.records}, []any{"last tick", last})
+	if r.Records > 0 {
+		rows = append(rows, []any{"records", r.Records}, []any{"last tick", last})
 	}
 	if f.Header == nil {
 		return rows, nil
@@ -80,13 +77,6 @@ func componentRows(f *savefile.File) [][]any {
 	return rows
 }
 
-func resourceName(r savefile.Resource) string {
-	if r.Scope == "" {
-		return r.Name
-	}
-	return r.Name + " in " + r.Scope
-}
-
 // table aligns the rows, or returns "" if there is only a heading.
 func table(rows [][]any) string {
 	if len(rows) < 2 {
@@ -97,18 +87,10 @@ func table(rows [][]any) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = printable(fmt.Sprint(cell))
+			cells[i] = savefile.Printable(fmt.Sprint(cell))
 		}
 		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // a Builder never fails
 	}
 	_ = w.Flush()
 	return text.String() + "\n"
-}
-
-// printable quotes text from a file if it could disturb a terminal.
-func printable(text string) string {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
 }

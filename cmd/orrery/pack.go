@@ -34,7 +34,11 @@ func (t *tool) pack(input, output string) error {
 		if errors.Is(savefile.ExpectEnd(r), savefile.ErrTrailing) {
 			return fmt.Errorf("%w: it has more than %d bytes; raise -max-bytes", savefile.ErrLimit, limit)
 		}
-		f, err = filejson.Pack(text, t.limits)
+		var warnings []error
+		f, warnings, err = filejson.Pack(text, t.limits)
+		for _, warning := range warnings {
+			t.warnf("orrery: warning: %s: %s\n", inputName(input), savefile.Printable(warning.Error()))
+		}
 		return err
 	})
 	if err != nil {

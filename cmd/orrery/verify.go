@@ -3,6 +3,8 @@ package main
 import (
 	"flag"
 	"fmt"
+
+	"github.com/orrery/orrery/internal/deltafile"
 )
 
 func init() {
@@ -11,8 +13,8 @@ func init() {
 }
 
 func (t *tool) verify(operands []string) error {
-	return t.withRecording(operands[0], func(r *recording) error {
-		state, err := r.play()
+	return t.withRecording(operands[0], func(r *deltafile.Recording) error {
+		state, err := r.Play()
 		if err != nil {
 			return err
 		}
@@ -23,6 +25,6 @@ func (t *tool) verify(operands []string) error {
 		if err != nil {
 			return err
 		}
-		return t.print(fmt.Sprintf("ok: %d entities at tick %d, after %d records\n", len(entities), state.Tick, r.records))
+		return t.print(fmt.Sprintf("ok: %d entities at tick %d, after %d records\n", len(entities), state.Tick, r.Records))
 	})
 }

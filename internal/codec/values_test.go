@@ -14,7 +14,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
-	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -179,7 +179,7 @@ func TestJSONNumbersMayBeSpelledAnyWay(t *testing.T) {
 }
 
 func fromJSON(shape *codec.Shape, text []byte) ([]byte, error) {
-	tree, err := jsontree.Parse(text)
+	tree, err := jsonfile.Parse(text, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package deltafile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +23,7 @@ type State struct {
 	at       Header // To is the capture reached
 	entities map[uint32]*savefile.Entity
 	message  Message
+	unspent  int64 // bytes that may be added before all are counted again
 }
 
 // NewState starts from the snapshot of a recording, which must have a cursor.
@@ -79,6 +81,9 @@ func (s *State) Play(record Record) error {
 	}
 	record.Apply(&s.Allocator)
 	s.at, s.Tick = m.Header, m.Tick
+	if err := s.spend(recordSize * int64(len(m.Generations))); err != nil {
+		return err
+	}
 	s.playEntities()
 	for i := range m.Components {
 		if err := s.playComponent(&m.Components[i]); err != nil {
@@ -157,7 +162,7 @@ func (s *State) playComponent(section *Section) error {
 	return t.Shape.Rows(&values, len(gaining), func(row int, data []byte) error {
 		e := gaining[row]
 		e.Components = place(e.Components, savefile.Value{Type: t, Data: slices.Clone(data)}, true, byName)
-		return t.Shape.Check(data, s.limits.Depth)
+		return cmp.Or(t.Shape.Check(data, s.limits.Depth), s.spend(recordSize+int64(len(data))))
 	})
 }
 
@@ -167,7 +172,7 @@ func (s *State) playTag(section *Section) error {
 	for _, e := range gaining {
 		e.Tags = place(e.Tags, name, true, strings.Compare)
 	}
-	return err
+	return cmp.Or(err, s.spend(recordSize*int64(len(gaining))))
 }
 
 func (s *State) playResource(r Resource) error {
@@ -189,4 +194,28 @@ func (t Type) Described() (*savefile.Type, error) {
 		return nil, fmt.Errorf("the description of %.80q: %w", t.Name, err)
 	}
 	return &savefile.Type{Name: string(t.Name), Version: d.Version, Shape: d.Shape}, nil
+}
+
+// recordSize is about the memory of an entity, a value or a tag, apart from its bytes.
+const recordSize = 64
+
+// spend bounds the memory of the entities. It does not follow what records take away:
+// it counts everything again each time an eighth of the limit has been added.
+func (s *State) spend(bytes int64) error {
+	s.unspent -= bytes
+	if s.unspent >= 0 {
+		return nil
+	}
+	limit, held := s.limits.MemoryFor(false), bytes
+	for _, e := range s.entities {
+		held += recordSize * int64(1+len(e.Components)+len(e.Tags))
+		for _, v := range e.Components {
+			held += int64(len(v.Data))
+		}
+	}
+	if held > limit {
+		return s.limits.OverMemory(false)
+	}
+	s.unspent = limit / 8
+	return nil
 }

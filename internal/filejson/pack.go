@@ -2,13 +2,16 @@ package filejson
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/valuejson"
@@ -17,15 +20,19 @@ import (
 // Pack makes a file from a document as [Dump] writes it, perhaps
 // edited. An entity without an id gets a new index. The order and the allocator
 // are hints, in which what no longer applies is skipped. A mistake is a
-// [*jsontree.Error].
-func Pack(text []byte, limits savefile.Limits) (*savefile.File, error) {
+// [*jsontree.Error], and so is each warning about a handle that names nothing.
+func Pack(text []byte, limits savefile.Limits) (f *savefile.File, warnings []error, err error) {
 	const spareIndices = 1 << 20
-	root, err := jsontree.Parse(text)
+	room := codec.Allowance(max(limits.MemoryFor(false), 0))
+	root, err := jsonfile.Parse(text, &room)
+	if errors.Is(err, codec.ErrGrowth) {
+		err = limits.OverMemory(false)
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := packer{f: &savefile.File{}, limits: limits.WithDefaults(), types: map[string]*savefile.Type{}, indices: spareIndices + len(text)}
-	p.values.Spare = valuejson.DefaultSpare + 64*len(text)
+	p.values.Spare = int(min(valuejson.DefaultSpare+64*uint64(len(text)), uint64(room), math.MaxInt))
 	if format := root.Member("format"); p.number(format) > savefile.Version {
 		p.fail(format, fmt.Errorf("%w: this program reads up to format %d", savefile.ErrNewer, savefile.Version))
 	}
@@ -40,12 +47,15 @@ func Pack(text []byte, limits savefile.Limits) (*savefile.File, error) {
 		p.types[v.Name] = p.typeOf(v.Name, p.members(v, "version", "shape!"))
 	}
 	p.entities(top["entities"], top["allocator"])
+	order := p.order(top["order"])
+	references := newReferences(p.f)
+	p.values.Handle = references.read
 	p.resources(top["resources"])
-	p.tables(top["order"])
+	p.tables(order)
 	if p.err != nil {
-		return nil, p.err
+		return nil, nil, p.err
 	}
-	return p.f, nil
+	return p.f, references.warnings(), nil
 }
 
 type packer struct {
@@ -100,7 +110,8 @@ func (p *packer) entities(list, allocator *jsontree.Value) {
 			issued++
 		}
 	}
-	if p.fail(list, p.limits.CheckEntities(len(p.listed))); p.err == nil {
+	p.fail(list, p.limits.CheckEntities(len(p.listed)))
+	if p.err == nil {
 		p.fillSlots(int(issued))
 		p.tags()
 	}
@@ -125,7 +136,8 @@ func (p *packer) fillSlots(issued int) {
 		if taken[e.id.Index()] {
 			p.failf(e.at, `index %d is also that of the entity at line %d; leave "id" out to get a new one`, e.id.Index(), p.listed[i-1].at.Line)
 		}
-		if taken[e.id.Index()] = true; p.f.Partial {
+		taken[e.id.Index()] = true
+		if p.f.Partial {
 			p.f.Slots = append(p.f.Slots, e.id)
 		} else {
 			p.f.Slots[e.id.Index()] = e.id

@@ -45,8 +45,7 @@ func (p *packer) order(list *jsontree.Value) order {
 	return o
 }
 
-func (p *packer) tables(list *jsontree.Value) {
-	o := p.order(list)
+func (p *packer) tables(o order) {
 	tables := map[string][]row{}
 	for _, e := range p.listed {
 		for family, values := range p.byFamily(o, e.members["components"]) {

@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/valuejson"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -17,6 +18,7 @@ type Records struct {
 	// Living has the generation at each index. It starts as the snapshot's, as a
 	// delta names an entity by its index alone.
 	Living map[uint32]uint32
+	Limits savefile.Limits // whose Memory bounds a line
 
 	message deltafile.Message
 	buf     []byte
@@ -155,16 +157,21 @@ func (d *Records) component(s *deltafile.Section) {
 	values := wire.NewReader(s.Values)
 	err := shape.Rows(&values, len(indices), func(row int, value []byte) error {
 		d.key(d.entity(indices[row])).value(shape, value)
+		if int64(len(d.buf)) > d.Limits.MemoryFor(false)/2 { // the buffer grows by copying
+			return d.Limits.OverMemory(false)
+		}
 		return d.err
 	})
-	if d.raw("}"); err != nil {
+	d.raw("}")
+	if err != nil {
 		d.err = fmt.Errorf("component %.80q: %w", s.Name, err)
 	}
 }
 
 func (d *Records) resource(r deltafile.Resource) {
 	d.comma().raw("{")
-	if d.key("name").text(r.Name); len(r.Scope) > 0 {
+	d.key("name").text(r.Name)
+	if len(r.Scope) > 0 {
 		d.key("scope").text(r.Scope)
 	}
 	if r.Value == nil {

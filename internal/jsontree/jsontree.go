@@ -1,18 +1,14 @@
-// Package jsontree parses JSON into a tree that keeps the text of numbers, the
+// Package jsontree holds JSON as a tree that keeps the text of numbers, the
 // order of members and the line of every value, so that a mistake in a file
-// written by hand can be pointed out.
+// written by hand can be pointed out. Package jsonfile parses it.
 package jsontree
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// ErrSyntax is wrapped by the errors of [Parse].
-var ErrSyntax = errors.New("invalid JSON")
 
 // Kind is a JSON type.
 type Kind uint8
@@ -76,6 +72,13 @@ func (v *Value) path() string {
 		return "..." + path
 	}
 	return strings.TrimPrefix(path, ".")
+}
+
+// Add appends an item to an array, or a member to an object, and returns it.
+func (v *Value) Add(name string) *Value {
+	item := &Value{Name: name, parent: v}
+	v.Items = append(v.Items, item)
+	return item
 }
 
 // Member returns the named member of an object, or nil.

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
@@ -121,4 +125,12 @@ func Locate(role, name string, entities []entity.ID, err error) error {
 // Undeclared returns the [ErrUndeclared] for an entity's component of type t.
 func Undeclared(e entity.ID, t reflect.Type) error {
 	return codec.Problemf(ErrUndeclared, "entity %v has the undeclared component %v; pass member.Define[%[2]v](name) to Group.Register, with member.Transient() if it need not be saved", e, t)
+}
+
+// Printable quotes text from a file if it could disturb a terminal.
+func Printable(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }

@@ -94,6 +94,14 @@ type Resource struct {
 	Value
 }
 
+// Title returns the name, and the scope if there is one.
+func (r Resource) Title() string {
+	if r.Scope == "" {
+		return r.Name
+	}
+	return r.Name + " in " + r.Scope
+}
+
 // SortTables puts the tables in the order in which they are written: by the
 // names of their columns.
 func (f *File) SortTables() {

@@ -54,7 +54,7 @@ func FuzzWithoutTypes(f *testing.F) {
 			require.Zero(t, text.Len())
 			return
 		}
-		packed, err := filejson.Pack(text.Bytes(), savefile.Limits{})
+		packed, _, err := filejson.Pack(text.Bytes(), savefile.Limits{})
 		require.NoError(t, err, text.String())
 		require.Equal(t, file.Slots, packed.Slots)
 		require.NoError(t, packed.Write(io.Discard, savefile.Limits{}))

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -19,6 +21,9 @@ type Reader struct {
 	// Spare is how many more bytes absent fields may take. Without a bound, a
 	// few bytes of shape could ask for any number of zeros.
 	Spare int
+	// Handle, unless it is nil, reads the text of each handle in place of
+	// [entity.ID.UnmarshalText]. For the key of a map, at is the member.
+	Handle func(text string, at *jsontree.Value) (entity.ID, error)
 
 	buf []byte
 }
@@ -74,6 +79,11 @@ func (j *Reader) value(s *codec.Shape, v *jsontree.Value, depth int) error {
 
 func (j *Reader) scalar(k codec.Kind, text string, at *jsontree.Value) error {
 	bits, err := parseScalar(k, text)
+	if k == codec.Handle && j.Handle != nil {
+		var e entity.ID
+		e, err = j.Handle(text, at)
+		bits = handle.Bits(e)
+	}
 	if err == nil && k == codec.Handle && !j.AllowLocal {
 		err = codec.CheckShared(bits)
 	}

@@ -1,0 +1,2 @@
+// Package footprint holds the test that a small program stays small.
+package footprint
