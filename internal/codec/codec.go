@@ -70,9 +70,6 @@ func (c *Codec) Shape() *Shape { return c.root.shape }
 // Fingerprint is Shape().Fingerprint(), computed once.
 func (c *Codec) Fingerprint() uint64 { return c.fingerprint }
 
-// PointerFree reports whether copying a value's bytes copies the value.
-func (c *Codec) PointerFree() bool { return c.root.pointerFree }
-
 // HasHandles reports whether a value can hold an entity.ID.
 func (c *Codec) HasHandles() bool { return c.root.handles }
 

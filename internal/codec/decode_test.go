@@ -58,7 +58,7 @@ func TestNumbersLoadIntoAnyTypeThatHoldsThem(t *testing.T) {
 	doesNotFit[int](t, math.NaN())
 	doesNotFit[float32](t, 0.1)
 	doesNotFit[float32](t, 1<<24+1)
-	doesNotFit[float64](t, 1<<53+1)
+	doesNotFit[float64](t, int64(1<<53+1))
 	doesNotFit[bool](t, 1)
 	doesNotFit[int](t, nil)
 	doesNotFit[[1]int](t, []int{1, 2})

@@ -69,7 +69,8 @@ func (s *Shape) small() bool {
 	count := 0
 	var visit func(s *Shape, outer []*Shape) bool
 	visit = func(s *Shape, outer []*Shape) bool {
-		if count++; count > maxShapeParts || len(outer) > maxShapeDepth {
+		count++
+		if count > maxShapeParts || len(outer) > maxShapeDepth {
 			return false
 		}
 		return slices.Contains(outer, s) || !slices.ContainsFunc(s.parts(), func(part *Shape) bool {
@@ -121,9 +122,13 @@ type shapeParser struct {
 	count int
 }
 
-func (p *shapeParser) shape(outer []*Shape) *Shape {
+func (p *shapeParser) shape(outer []*Shape) *Shape { return p.fill(&Shape{}, outer) }
+
+// fill returns s, or the shape further out that stands in its place.
+func (p *shapeParser) fill(s *Shape, outer []*Shape) *Shape {
 	r := p.r
-	if p.count++; p.count > maxShapeParts || len(outer) > maxShapeDepth {
+	p.count++
+	if p.count > maxShapeParts || len(outer) > maxShapeDepth {
 		r.Failf("a shape has more than %d parts or %d levels", maxShapeParts, maxShapeDepth)
 	}
 	items := 0
@@ -134,7 +139,7 @@ func (p *shapeParser) shape(outer []*Shape) *Shape {
 	if name == enclosingName && items == 2 {
 		return p.enclosing(outer)
 	}
-	s := &Shape{Kind: Kind(slices.Index(kindNames[:], name))}
+	s.Kind = Kind(slices.Index(kindNames[:], name))
 	outer = append(outer, s)
 	switch {
 	case s.Kind < Struct && items == 0:
@@ -184,30 +189,10 @@ func (s *Shape) MarshalCBOR() ([]byte, error) { return s.Append(nil), nil }
 
 // UnmarshalCBOR reads what [Shape.Append] appends.
 func (s *Shape) UnmarshalCBOR(data []byte) error {
-	r := wire.NewReader(data)
-	read := ReadShape(&r)
-	if err := r.End(); err != nil {
-		return err
-	}
-	*s = *read
-	s.redirect(read, s, map[*Shape]bool{})
-	return nil
-}
-
-// redirect makes every part of s that points to from point to to.
-func (s *Shape) redirect(from, to *Shape, seen map[*Shape]bool) {
-	seen[s] = true
-	links := []**Shape{&s.Key, &s.Elem}
-	for i := range s.Fields {
-		links = append(links, &s.Fields[i].Shape)
-	}
-	for _, link := range links {
-		if *link == from {
-			*link = to
-		} else if *link != nil && !seen[*link] {
-			(*link).redirect(from, to, seen)
-		}
-	}
+	p := shapeParser{r: new(wire.NewReader(data))}
+	*s = Shape{}
+	p.fill(s, nil)
+	return p.r.End()
 }
 
 // Equal reports whether two shapes are the same, the order of fields included.

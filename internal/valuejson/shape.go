@@ -1,8 +1,9 @@
 package valuejson
 
 import (
-	"strconv"
+	"encoding/json"
 
+	"github.com/orrery/orrery/internal/cbormode"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsontree"
 	"github.com/orrery/orrery/internal/wire"
@@ -10,25 +11,10 @@ import (
 
 // AppendShape appends the arrays, names and numbers of [codec.Shape.Append] as JSON.
 func AppendShape(buf []byte, s *codec.Shape) []byte {
-	r := wire.NewReader(s.Append(nil))
-	return shapeToJSON(buf, &r)
-}
-
-func shapeToJSON(buf []byte, r *wire.Reader) []byte {
-	switch r.Peek() {
-	case wire.Text:
-		return jsontree.AppendString(buf, string(r.Text()))
-	case wire.Uint:
-		return strconv.AppendUint(buf, r.Uint(), 10)
-	}
-	buf = append(buf, '[')
-	for i := range r.Array() {
-		if i > 0 {
-			buf = append(buf, ',')
-		}
-		buf = shapeToJSON(buf, r)
-	}
-	return append(buf, ']')
+	var parts any
+	_ = cbormode.Unmarshal(s.Append(nil), &parts) // a shape is valid CBOR,
+	text, _ := json.Marshal(parts)                // and has nothing that JSON lacks
+	return append(buf, text...)
 }
 
 // ReadShape reads what [AppendShape] writes.

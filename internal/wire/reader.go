@@ -48,9 +48,6 @@ func (r *Reader) Failf(format string, args ...any) {
 // Len returns the number of unread bytes.
 func (r *Reader) Len() int { return len(r.data) - r.pos }
 
-// Offset returns the number of bytes read.
-func (r *Reader) Offset() int { return r.pos }
-
 // Rest returns the unread bytes without reading them.
 func (r *Reader) Rest() []byte { return r.data[r.pos:] }
 
