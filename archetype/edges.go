@@ -3,34 +3,25 @@ package archetype
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
 
-func (s *tables) NewToggle(t *store.Table, c *store.Component) *store.Edge {
-	add, remove := []*store.Component{c}, []*store.Component(nil)
-	if c.In(t) != nil {
-		add, remove = remove, add
-	}
-	t.Toggles = handle.Extend(t.Toggles, c.Index+1)
-	t.Toggles[c.Index] = s.Route(t, add, remove)
-	return t.Toggles[c.Index]
-}
-
-func (s *tables) Route(from *store.Table, add, remove []*store.Component) *store.Edge {
-	components := make([]*store.Component, 0, len(from.Columns)+len(add))
+func (s *tables) Resolve(edge *store.Edge) {
+	from := edge.From
+	components := s.scratch[:0]
 	for _, column := range from.Columns {
-		if !slices.Contains(remove, column.Component) {
-			components = append(components, column.Component)
+		components = append(components, column.Component)
+	}
+	for step := edge; step.Before != nil; step = step.Before {
+		if i := slices.Index(components, step.Toggled); i >= 0 {
+			components = slices.Delete(components, i, i+1)
+		} else {
+			components = append(components, step.Toggled)
 		}
 	}
-	for _, c := range add {
-		if c.In(from) == nil {
-			components = append(components, c)
-		}
-	}
+	s.scratch = components
 
-	edge := &store.Edge{From: from, To: s.TableFor(components, from.Local)}
+	edge.To = s.tableFor(components, from.Local)
 	for _, column := range from.Columns {
 		if to := column.Component.In(edge.To); to != nil {
 			edge.Kept = append(edge.Kept, store.ColumnPair{From: column, To: to})
@@ -43,5 +34,7 @@ func (s *tables) Route(from *store.Table, add, remove []*store.Component) *store
 			edge.Gained = append(edge.Gained, column)
 		}
 	}
-	return edge
 }
+
+// forgetEdges leaves t with no edge but that to itself.
+func forgetEdges(t *store.Table) { t.Stay = store.Edge{From: t} }

@@ -34,19 +34,24 @@ func (s *tables) resize(t *store.Table, capacity int) {
 }
 
 func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) {
-	s.PushAll(t, []entity.ID{e}, now)
+	row := t.Len()
+	if row == cap(t.Entities) || t.Stamped {
+		s.PushAll(t, []entity.ID{e}, now)
+		return
+	}
+	t.Entities = t.Entities[:row+1]
+	t.Entities[row] = e
 }
 
-func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) int {
+func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) {
 	first := s.extend(t, len(entities))
 	copy(t.Entities[first:], entities)
 	if t.Stamped {
 		stampNew(t.Columns, first, t.Len(), now)
 	}
-	return first
 }
 
-func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
+func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) {
 	from, to := edge.From, edge.To
 	newRow, last := to.Len(), from.Len()-1
 	if newRow == cap(to.Entities) {
@@ -56,7 +61,7 @@ func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
 	to.Entities[newRow] = from.Entities[row]
 	if !from.Words || from.Stamped || to.Stamped {
 		s.carry(edge, row, newRow, now)
-		return newRow
+		return
 	}
 	from.Entities[row] = from.Entities[last]
 	from.Entities = from.Entities[:last]
@@ -68,7 +73,6 @@ func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) int {
 	for _, column := range edge.Lost {
 		store.CopyWords(column.At(row), column.At(last), column.Size)
 	}
-	return newRow
 }
 
 // carry finishes a move for any kind of column.
@@ -82,7 +86,7 @@ func (s *tables) carry(edge *store.Edge, row, newRow int, now store.Stamp) {
 	s.Delete(edge.From, row)
 }
 
-func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) int {
+func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) {
 	n := edge.From.Len()
 	first := s.extend(edge.To, n)
 	copy(edge.To.Entities[first:], edge.From.Entities)
@@ -92,8 +96,7 @@ func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) int {
 	if edge.To.Stamped {
 		carryStamps(edge, 0, first, n, now)
 	}
-	s.Clear(edge.From)
-	return first
+	truncate(edge.From, 0)
 }
 
 func (s *tables) Delete(t *store.Table, row int) {
@@ -102,6 +105,9 @@ func (s *tables) Delete(t *store.Table, row int) {
 	t.Entities = t.Entities[:last]
 	if !t.Words || t.Stamped {
 		fillGap(t, row, last)
+		return
+	}
+	if row == last {
 		return
 	}
 	for _, column := range t.Columns {
@@ -120,9 +126,16 @@ func fillGap(t *store.Table, gap, last int) {
 	}
 }
 
-func (s *tables) Clear(t *store.Table) {
+func (s *tables) Overwrite(t *store.Table, entities []entity.ID, now store.Stamp) {
+	kept := copy(t.Entities, entities)
+	truncate(t, kept)
+	s.PushAll(t, entities[kept:], now)
+}
+
+// truncate removes the rows from n on.
+func truncate(t *store.Table, n int) {
 	for _, column := range t.Columns {
-		column.Release(column.Data, t.Len())
+		column.Release(column.At(n), t.Len()-n)
 	}
-	t.Entities = t.Entities[:0]
+	t.Entities = t.Entities[:n]
 }

@@ -2,14 +2,6 @@ package archetype
 
 import "github.com/orrery/orrery/internal/store"
 
-func (s *tables) Track(c *store.Component) {
-	for _, column := range c.Columns {
-		if column != nil {
-			track(column)
-		}
-	}
-}
-
 // track gives a column the stamps that its component asks for.
 func track(column *store.Column) {
 	if column.Component.Tracked && column.Written == nil {

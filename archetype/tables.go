@@ -10,39 +10,40 @@ import (
 
 func init() { store.NewTables = newTables }
 
-// tables implements store.TablesOps.
+// tables implements store.TableOps.
 type tables struct {
 	store.Tables
 	byKey   map[string]*store.Table
-	vacant  []uint32           // indices of dropped tables
-	key     []byte             // scratch
-	sorting []*store.Component // scratch
+	vacant  []uint32 // indices of dropped tables
+	key     []byte   // scratch
+	scratch []*store.Component
 }
 
-func newTables() *store.Tables {
+func newTables() (*store.Tables, store.TableOps) {
 	s := &tables{}
-	s.TablesOps = s
 	s.ByIndex = []*store.Table{nil}
 	s.OutsideFor(true).Local = true
-	return &s.Tables
+	forgetEdges(&s.Outside[0])
+	forgetEdges(&s.Outside[1])
+	return &s.Tables, s
 }
 
-func (s *tables) TableFor(components []*store.Component, local bool) *store.Table {
+// tableFor returns the table with exactly these components, which it sorts.
+func (s *tables) tableFor(components []*store.Component, local bool) *store.Table {
 	if len(components) == 0 {
 		return s.OutsideFor(local)
 	}
-	s.sorting = append(s.sorting[:0], components...)
-	slices.SortFunc(s.sorting, func(a, b *store.Component) int { return a.ID - b.ID })
+	slices.SortFunc(components, func(a, b *store.Component) int { return a.ID - b.ID })
 	s.key = s.key[:0]
 	if local {
 		s.key = append(s.key, 0)
 	}
-	for _, c := range s.sorting {
+	for _, c := range components {
 		s.key = binary.AppendUvarint(s.key, uint64(c.ID)+1)
 	}
 	t := s.byKey[string(s.key)]
 	if t == nil {
-		t = s.create(s.sorting, local)
+		t = s.create(components, local)
 		if s.byKey == nil {
 			s.byKey = map[string]*store.Table{}
 		}
@@ -53,6 +54,7 @@ func (s *tables) TableFor(components []*store.Component, local bool) *store.Tabl
 
 func (s *tables) create(components []*store.Component, local bool) *store.Table {
 	t := &store.Table{Local: local, Index: uint32(len(s.ByIndex)), Words: true}
+	forgetEdges(t)
 	if last := len(s.vacant) - 1; last >= 0 {
 		t.Index, s.vacant = s.vacant[last], s.vacant[:last]
 		s.ByIndex[t.Index] = t
@@ -94,15 +96,22 @@ func compare(a, b *store.Table) int {
 	)
 }
 
-func (s *tables) Reorder() {
-	slices.SortFunc(s.Ordered, compare)
-	s.Shape++
+func (s *tables) Refresh(c *store.Component) {
+	for _, column := range c.Columns {
+		if column != nil {
+			track(column)
+		}
+	}
+	if len(c.Columns) > 0 && !slices.IsSortedFunc(s.Ordered, compare) {
+		slices.SortFunc(s.Ordered, compare)
+		s.Shape++
+	}
 }
 
 func (s *tables) Compact() int {
 	dropped := 0
 	for key, t := range s.byKey {
-		t.Toggles = nil
+		forgetEdges(t)
 		if t.Len() < cap(t.Entities) {
 			s.resize(t, t.Len())
 		}
@@ -117,7 +126,8 @@ func (s *tables) Compact() int {
 		s.vacant = append(s.vacant, t.Index)
 		dropped++
 	}
-	s.Outside[0].Toggles, s.Outside[1].Toggles = nil, nil
+	forgetEdges(&s.Outside[0])
+	forgetEdges(&s.Outside[1])
 	s.Ordered = slices.DeleteFunc(s.Ordered, func(t *store.Table) bool { return t.Dropped })
 	s.Shape++
 	return dropped

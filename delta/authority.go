@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
 )
 
 func (r *Replica) see(index, generation uint32) {
@@ -30,7 +31,7 @@ func (r *Replica) takeAllocator() {
 	for index, generation := range used {
 		r.see(uint32(index), generation)
 	}
-	a.Shared.Free = nil
+	r.group.Install(&store.Batch{Shared: &handle.Range{Issued: a.Shared.Issued}})
 }
 
 // returnAllocator frees each vacant index at a generation that was never seen.
@@ -41,12 +42,13 @@ func (r *Replica) returnAllocator() {
 	for end > int(a.Shared.Issued) && r.seen[end-1] == 0 {
 		end--
 	}
-	a.Shared.Issued, a.Shared.Free = uint32(end), nil
+	handles := handle.Range{Issued: uint32(end)}
 	for index := end - 1; index >= 0; index-- {
-		if a.Occupant(uint32(index)).IsZero() {
-			a.Recycle(handle.New(uint32(index), r.seen[index]))
+		if a.Occupant(uint32(index)).IsZero() && r.seen[index] != math.MaxUint32 {
+			handles.Free = append(handles.Free, handle.New(uint32(index), r.seen[index]+1))
 		}
 	}
+	r.group.Install(&store.Batch{Shared: &handles})
 }
 
 // seeReferences notes the handles inside values. Their entities may have been
@@ -71,11 +73,7 @@ func (r *Replica) seeReferences() {
 			}
 		}
 	}
-	for scope := range scopesOf(r.group) {
-		for _, d := range r.group.Resources {
-			if resource := scope.ResourceByType.Get(d.Type); resource != nil {
-				visit(d.Codec, resource.Value, 1)
-			}
-		}
+	for d, resource := range r.group.DeclaredResources() {
+		visit(d.Codec, resource.Value, 1)
 	}
 }

@@ -1,220 +1,202 @@
 package delta
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
 
-// commit makes the staged changes. It cannot fail.
-//
-// The entities of an old epoch die in an operation of their own, so that what
-// watchers queue about them is not done to new ones with the same handles.
+// commit hands the staged changes to the group as one batch. Making the batch may
+// run a marshaler, and so changes nothing.
 func (r *Replica) commit() {
+	g, m, b := r.group, &r.message, &r.batch
 	r.noticeRewind()
-	defer r.advance() // also if a watcher panics
-	if g := r.group; r.newEpoch {
-		g.Begin()
-		r.killAllBut(nil)
-		g.End()
+	*b = store.Batch{
+		Cause: store.Applying, Wipe: r.newEpoch, At: &r.moment, Tick: &m.Tick, Shared: &r.handles,
+		NewEpoch:  r.newEpoch && (!r.cursor.IsZero() || len(r.seen) > 0), // the first state ends none
+		Resources: b.Resources[:0], Dead: b.Dead[:0], Born: b.Born[:0], Columns: b.Columns[:0], Tags: b.Tags[:0],
 	}
-}
-
-func (r *Replica) advance() {
-	g, m := r.group, &r.message
-	g.Begin()
-	defer g.End()
-	if r.newEpoch {
-		r.leaveEpoch()
+	if r.replay {
+		b.Cause = store.Replaying
 	}
-	r.cursor, g.Tick, r.applied = Cursor{m.Run, m.Epoch, m.Stream, m.To}, m.Tick, true
-	r.newest = r.cursor
-	g.Timeline.Rebase(false)
-	r.moment = g.Timeline.Now()
-	r.commitResources()
-	if m.From == 0 {
-		r.killAllBut(r.kept)
-	}
-	r.kill(m.Gone)
-	r.kill(r.born)
-	for i, f := range r.flips {
-		if f.tag == nil && len(f.Set) > 0 {
-			r.flips[i].tag = r.createTag(f.Name)
-		}
-	}
-	if len(r.born) > 0 {
-		r.bear()
-	}
-	if len(r.kept) > 0 {
-		r.strip()
-	}
+	r.lists = r.lists[:0]
+	r.listDead()
+	r.listBorn()
 	for _, h := range r.columns {
-		r.take(h.Component, h.section.Removed)
-		r.put(h)
+		r.listColumn(h)
 	}
-	for _, f := range r.flips {
-		r.setTag(f.tag, f.Removed, false)
+	r.listTags()
+	if len(r.kept) > 0 {
+		r.listComponentsOfKept()
+		r.listTagsOfKept()
 	}
-	for _, f := range r.flips {
-		r.setTag(f.tag, f.Set, true)
-	}
-}
+	r.listResources()
+	r.handles.Issued = max(g.Entities.Shared.Issued, uint32(r.born.End()))
 
-func (r *Replica) createTag(name []byte) *store.Tag {
-	if tag := r.tagNamed(name); tag != nil { // a watcher of the old epoch's end has made it
-		return tag
+	for _, e := range b.Born {
+		r.see(e.Index(), e.Generation())
 	}
-	return r.group.NewTag(&store.Definition{Role: store.AsTag, Name: string(name)})
-}
-
-func (r *Replica) leaveEpoch() {
-	if run := r.newest.run; run != 0 && run != r.message.Run {
+	if run := r.newest.run; run != 0 && run != m.Run {
 		r.left = append(r.left[max(0, len(r.left)+1-rememberedRuns):], run)
 	}
-	if !r.cursor.IsZero() || len(r.seen) > 0 {
-		r.group.Timeline.Rebase(true) // handles change their meaning for the group's own sources too
-	}
+	r.cursor, r.applied = Cursor{run: m.Run, epoch: m.Epoch, stream: m.Stream, seq: m.To}, true
+	r.newest = r.cursor
+	g.Install(b)
 }
 
-func (r *Replica) killAllBut(kept deltafile.Rows) {
-	r.doomed = r.doomed[:0]
-	for index, generation := range r.group.Entities.Generations.Shared {
-		if generation != 0 && !kept.Has(uint32(index)) {
-			r.doomed = r.doomed.With(uint32(index/64), 1<<(index%64))
-		}
-	}
-	r.kill(r.doomed)
-}
-
-func (r *Replica) kill(rows deltafile.Rows) {
-	for _, index := range rows.All() {
-		if e := r.group.Entities.Occupant(index); !e.IsZero() {
-			r.group.Kill(e)
-		}
-	}
-}
-
-// bear gives the new entities all that they have before it announces any, as a
-// spawn does.
-func (r *Replica) bear() {
-	g, m := r.group, &r.message
-	for i, index := range m.Whole.All() {
-		if g.Entities.Occupant(index).IsZero() {
-			g.Entities.Activate(handle.New(index, m.Generations[i]))
-			r.see(index, m.Generations[i])
-		}
-	}
-	g.Entities.Shared.Issued = max(g.Entities.Shared.Issued, uint32(r.born.End()))
-	g.Population = g.Bump()
-	for _, h := range r.columns {
-		r.furnish(h)
-	}
-	for _, f := range r.flips {
-		for _, w := range f.Set {
-			for _, index := range only(w.Page, w.Bits&r.born.At(w.Page)).All() {
-				f.tag.Flip(g.Entities.Occupant(index), true)
+// listDead lists the entities that go, or whose indices go to others.
+func (r *Replica) listDead() {
+	m, b, entities := &r.message, &r.batch, &r.group.Entities
+	switch {
+	case b.Wipe:
+	case m.From == 0:
+		for index, generation := range entities.Generations.Shared {
+			if generation != 0 && !r.kept.Has(uint32(index)) {
+				b.Dead = append(b.Dead, handle.New(uint32(index), generation))
 			}
 		}
-	}
-	if g.Observed {
+	default:
+		for _, index := range m.Gone.All() {
+			if e := entities.Occupant(index); !e.IsZero() && !m.Whole.Has(index) {
+				b.Dead = append(b.Dead, e)
+			}
+		}
 		for _, index := range r.born.All() {
-			g.AnnounceBirth(g.Entities.Occupant(index))
+			if e := entities.Occupant(index); !e.IsZero() {
+				b.Dead = append(b.Dead, e)
+			}
 		}
 	}
 }
 
-func only(page uint32, bits uint64) deltafile.Rows { return deltafile.Rows{{Page: page, Bits: bits}} }
-
-// furnish gives the new entities a component and announces nothing.
-func (r *Replica) furnish(h *home) {
-	w, i := h.World, 0
-	for _, word := range h.section.Set {
-		born := r.born.At(word.Page)
-		for _, index := range only(word.Page, word.Bits).All() {
-			if born>>(index%64)&1 != 0 {
-				e := r.group.Entities.Occupant(index)
-				edge := w.Tables.Toggle(w.TableOf(e), h.Component)
-				row := w.Move(e, edge)
-				h.Copy(edge.Gained[0].At(row), h.at(i))
-			}
-			i++
+func (r *Replica) listBorn() {
+	for i, index := range r.message.Whole.All() {
+		if r.born.Has(index) {
+			e := handle.New(index, r.message.Generations[i])
+			r.batch.Born = append(r.batch.Born, e)
+			*r.arriving.Reach(e) = e.Generation()
 		}
 	}
+}
+
+// living lists the entities that will be at the rows. There is one at each.
+func (r *Replica) living(rows deltafile.Rows) []entity.ID {
+	start, generations := len(r.lists), r.group.Entities.Generations.Shared
+	lists := r.lists
+	for _, word := range rows {
+		born := r.born.At(word.Page)
+		for rest := word.Bits; rest != 0; rest &= rest - 1 {
+			index := word.Page*64 + uint32(bits.TrailingZeros64(rest))
+			if born&rest&-rest != 0 {
+				lists = append(lists, handle.New(index, r.arriving.Shared[index]))
+			} else {
+				lists = append(lists, handle.New(index, generations[index]))
+			}
+		}
+	}
+	r.lists = lists
+	return lists[start:]
+}
+
+// surviving lists the entities at the rows that were there before, and stay.
+func (r *Replica) surviving(rows deltafile.Rows) []entity.ID {
+	m, start := &r.message, len(r.lists)
+	for _, index := range rows.All() {
+		goes := m.From == 0 || m.Whole.Has(index) || m.Gone.Has(index) // whole ones lose by omission
+		if e := r.group.Entities.Occupant(index); !e.IsZero() && !goes {
+			r.lists = append(r.lists, e)
+		}
+	}
+	return r.lists[start:]
+}
+
+// listColumn leaves out a value that arrives unchanged, if anyone would notice the
+// write. An entity from which the replica has removed the component gets it back
+// only if every field has come.
+func (r *Replica) listColumn(h *home) {
+	c := h.Component
+	removed := slices.DeleteFunc(r.surviving(h.section.Removed), func(e entity.ID) bool { return h.section.Set.Has(e.Index()) })
+	set := r.living(h.section.Set)
+	if c.Tracked || len(h.partial) > 0 {
+		for i, e := range set {
+			if r.born.Has(e.Index()) {
+				continue
+			}
+			present := c.Pointer(e)
+			if present == nil && h.lacksField(i) || present != nil && c.Tracked && c.Codec.Equal(present, h.at(i)) {
+				set[i] = entity.ID{}
+			}
+		}
+	}
+	r.batch.Columns = append(r.batch.Columns, store.ColumnChange{Component: c, Removed: removed, Set: set, Values: h.values})
 }
 
 func (h *home) lacksField(i int) bool { return len(h.partial) > 0 && h.partial[i/8]>>(i%8)&1 != 0 }
 
-// strip takes from the whole entities that the group had what the delta does not give them.
-func (r *Replica) strip() {
-	for _, c := range r.group.Components {
-		if !sends(c.Definition, r.replay) || c.Count() == 0 {
-			continue
+func (r *Replica) listTags() {
+	for i := range r.flips {
+		f := &r.flips[i]
+		if f.tag == nil && len(f.Set) > 0 {
+			f.tag = r.group.ArrivingTag(string(f.Name))
 		}
-		var set deltafile.Rows
-		if i := slices.IndexFunc(r.columns, func(h *home) bool { return h.Component == c }); i >= 0 {
-			set = r.columns[i].section.Set
-		}
-		r.take(c, r.keptWithout(set))
-	}
-	for _, tag := range r.group.Tags {
-		if !sends(tag.Definition, r.replay) || tag.Members.Shared.Count == 0 {
-			continue
-		}
-		var set deltafile.Rows
-		if i := slices.IndexFunc(r.flips, func(f stagedTag) bool { return f.tag == tag }); i >= 0 {
-			set = r.flips[i].Set
-		}
-		r.setTag(tag, r.keptWithout(set), false)
-	}
-}
-
-func (r *Replica) keptWithout(rows deltafile.Rows) deltafile.Rows {
-	r.doomed = r.doomed[:0]
-	for _, w := range r.kept {
-		r.doomed = r.doomed.With(w.Page, w.Bits&^rows.At(w.Page))
-	}
-	return r.doomed
-}
-
-func (r *Replica) take(c *store.Component, rows deltafile.Rows) {
-	for _, index := range rows.All() {
-		if e := r.group.Entities.Occupant(index); !e.IsZero() {
-			r.group.Take(e, c)
+		if f.tag != nil {
+			r.batch.Tags = append(r.batch.Tags, store.TagChange{Tag: f.tag, Removed: r.surviving(f.Removed), Set: r.living(f.Set)})
 		}
 	}
 }
 
-func (r *Replica) setTag(tag *store.Tag, rows deltafile.Rows, on bool) {
-	for _, index := range rows.All() {
-		if tag != nil && tag.Members.Shared.Has(index) != on {
-			r.group.SetTag(r.group.Entities.Occupant(index), tag, on)
-		}
+// listComponentsOfKept takes from the whole entities that the group had the components
+// that the delta does not give them.
+func (r *Replica) listComponentsOfKept() {
+	g, b := r.group, &r.batch
+	positions := make([]int, len(g.Components)) // in b.Columns, plus one
+	for i, h := range r.columns {
+		positions[h.ID] = i + 1
+		b.Columns[i].Removed = slices.Clip(b.Columns[i].Removed)
 	}
-}
-
-// put writes a component on the entities that were there before. One from which
-// the replica has removed it gets it back only if every field has come.
-func (r *Replica) put(h *home) {
-	g, c, i := r.group, h.Component, 0
-	generations := g.Entities.Generations.Shared
-	for _, word := range h.section.Set {
-		born := r.born.At(word.Page)
-		for _, index := range only(word.Page, word.Bits).All() {
-			e, value := handle.New(index, generations[index]), h.at(i)
-			switch column, row := c.Find(e); {
-			case born>>(index%64)&1 != 0:
-			case column == nil:
-				if !h.lacksField(i) {
-					g.Put(e, c, value)
+	for _, index := range r.kept.All() {
+		e := g.Entities.Occupant(index)
+		for _, w := range g.Worlds {
+			for _, column := range w.TableOf(e).Columns {
+				c := column.Component
+				i := positions[c.ID] - 1
+				given := i >= 0 && i < len(r.columns) && r.columns[i].section.Set.Has(index)
+				if given || !sends(c.Definition, r.replay) {
+					continue
 				}
-			case !c.Tracked:
-				c.Copy(column.At(row), value)
-			case !c.Codec.Equal(column.At(row), value):
-				g.Put(e, c, value)
+				if i < 0 {
+					i, b.Columns = len(b.Columns), append(b.Columns, store.ColumnChange{Component: c})
+					positions[c.ID] = i + 1
+				}
+				b.Columns[i].Removed = append(b.Columns[i].Removed, e)
 			}
-			i++
+		}
+	}
+}
+
+// listTagsOfKept does the same for their tags.
+func (r *Replica) listTagsOfKept() {
+	if r.group.Tagged.Len() == 0 {
+		return
+	}
+	given := map[*store.Tag][]deltafile.Rows{} // a replay may read two names as one tag
+	for _, f := range r.flips {
+		given[f.tag] = append(given[f.tag], f.Set)
+	}
+	var had []*store.Tag
+	for _, index := range r.kept.All() {
+		e := r.group.Entities.Occupant(index)
+		had = r.group.AppendTags(had[:0], e)
+		for _, tag := range had {
+			stays := slices.ContainsFunc(given[tag], func(rows deltafile.Rows) bool { return rows.Has(index) })
+			if !stays && sends(tag.Definition, r.replay) {
+				r.lists = append(r.lists, e)
+				r.batch.Tags = append(r.batch.Tags, store.TagChange{Tag: tag, Removed: r.lists[len(r.lists)-1:]})
+			}
 		}
 	}
 }

@@ -121,7 +121,7 @@ func onlyIn(source bool) string {
 func (c *comparison) resources() error {
 	for _, p := range pairUp(c.source.Resources, c.replica.Resources, func(d *store.Definition) *store.Definition { return d }) {
 		for _, g := range []*store.Group{c.source, c.replica} {
-			for scope := range scopesOf(g) {
+			for scope := range g.Scopes() {
 				if diff := resourceIn(c.source, scope.Name, p.source).diff(resourceIn(c.replica, scope.Name, p.replica)); diff != "" {
 					if scope.Name == "" {
 						return failf(ErrDifferent, "resource %q: %s", p.name, diff)
@@ -135,7 +135,7 @@ func (c *comparison) resources() error {
 }
 
 func resourceIn(g *store.Group, name string, d *store.Definition) value {
-	for scope := range scopesOf(g) {
+	for scope := range g.Scopes() {
 		if d != nil && scope.Name == name {
 			if r := scope.ResourceByType.Get(d.Type); r != nil && r.Present {
 				return value{d, r.Value}

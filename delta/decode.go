@@ -252,3 +252,4 @@ func (r *Replica) readValues(in *wire.Reader, h *home, k, n int) (body []byte) {
 	}
 	return body
 }
+func only(page uint32, bits uint64) deltafile.Rows { return deltafile.Rows{{Page: page, Bits: bits}} }

@@ -66,6 +66,7 @@ func ForReplay(dropped Dropped) ReplicaOption {
 // NewReplica makes g a replica. It panics if g is one already.
 func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 	r := &Replica{group: store.Open(g), homes: map[string]*home{}, tags: map[string]*store.Tag{}}
+	r.group.RefuseInWatcher("delta", "make its group a replica")
 	if r.group.Replica {
 		mistake("the group is a replica already; close that Replica first")
 	}
@@ -93,7 +94,8 @@ func (r *Replica) Cursor() Cursor {
 //
 // Queries, logs, watchers and further sources see the changes as they see local
 // ones; a value that arrives unchanged is not written. Local entities stay, and so
-// do transient, private and undeclared components on entities that survive.
+// do transient, private and undeclared components on entities that survive. Apply
+// panics in a watcher, and while a resource that is sent is lent.
 //
 // Sources have no order, so a whole state from an unknown one is taken to be the
 // newest, and the source before it is stale from then on. If that was wrong, close
@@ -102,6 +104,7 @@ func (r *Replica) Apply(data []byte) error {
 	if r.closed {
 		return failf(ErrClosed, "the replica is closed")
 	}
+	r.group.RefuseOverwrite("delta", "apply a delta", r.replay)
 	if len(data) > r.limits.Bytes {
 		return failf(ErrLimit, "the delta has %d bytes, and Limits.Bytes is %d", len(data), r.limits.Bytes)
 	}
@@ -164,6 +167,7 @@ func (r *Replica) Touched(e entity.ID, name string) bool {
 // has seen, whether as an entity or inside a value that it holds.
 func (r *Replica) Close() {
 	if !r.closed {
+		r.group.RefuseInWatcher("delta", "close a replica")
 		r.noticeRewind()
 		r.returnAllocator()
 		r.group.Replica = false

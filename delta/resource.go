@@ -37,7 +37,7 @@ func (r *Replica) resourceHomeOf(sent *deltafile.Resource) (*resourceHome, error
 		r.resourceHomes = slices.Delete(r.resourceHomes, at, at+1)
 	}
 	h := &resourceHome{name: string(sent.Name)}
-	for scope := range scopesOf(r.group) {
+	for scope := range r.group.Scopes() {
 		if scope.Name == string(sent.Scope) {
 			h.scope = scope
 		}
@@ -89,19 +89,20 @@ func (r *Replica) stagesResource(scope *store.Scope, d *store.Definition) bool {
 	return slices.ContainsFunc(r.resources, func(s stagedResource) bool { return s.scope == scope && s.definition == d })
 }
 
-func (r *Replica) commitResources() {
+func (r *Replica) listResources() {
+	b := &r.batch
 	if r.message.From == 0 {
-		for scope := range scopesOf(r.group) {
-			for _, d := range r.group.Resources {
-				if resource := scope.ResourceByType.Get(d.Type); resource != nil && sends(d, r.replay) {
-					resource.Remove()
-				}
+		for d, resource := range r.group.DeclaredResources() {
+			if sends(d, r.replay) {
+				b.Resources = append(b.Resources, store.ResourceValue{Resource: resource})
 			}
 		}
 	}
 	for _, s := range r.resources {
-		resource := s.scope.Resource(s.definition.Type)
-		s.layout.Copy(resource.Value, s.value)
-		resource.Present = s.present
+		change := store.ResourceValue{Resource: s.scope.Resource(s.definition.Type)}
+		if s.present {
+			change.Value = s.value
+		}
+		b.Resources = append(b.Resources, change)
 	}
 }

@@ -1,13 +1,14 @@
 package delta
 
 import (
-	"iter"
 	"math/bits"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -21,23 +22,19 @@ type staged struct {
 	allowance codec.Allowance // what is left of Limits.Bytes for unpacked values
 	born      deltafile.Rows  // the whole entities that the group lacks
 	kept      deltafile.Rows  // and those that it has
-	doomed    deltafile.Rows  // scratch
 	applied   bool
 
 	resourceHomes []*resourceHome
+
+	batch    store.Batch
+	lists    []entity.ID          // the memory of the batch's lists
+	arriving handle.Array[uint32] // the generations of born, by index
+	handles  handle.Range         // the allocator after the batch; a replica has no free list
 }
 
 type stagedTag struct {
 	*deltafile.Section
 	tag *store.Tag // nil if there is none yet
-}
-
-func scopesOf(g *store.Group) iter.Seq[*store.Scope] {
-	return func(yield func(*store.Scope) bool) {
-		for i, scope := 0, &g.Scope; yield(scope) && i < len(g.Worlds); i++ {
-			scope = &g.Worlds[i].Scope
-		}
-	}
 }
 
 func (r *Replica) stage() error {

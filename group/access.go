@@ -53,6 +53,23 @@ func (k Key[T]) Get(e entity.ID) (T, bool) {
 	})
 }
 
+// Peek returns a pointer to e's T, or nil. It makes no copy and records no write, so
+// writing through it is a mistake, which a build with the tag orrery_checks reports.
+// The pointer is valid until the next structural change in T's world.
+func (k Key[T]) Peek(e entity.ID) *T {
+	if store.Checked {
+		k.group.Use(store.Access{Component: k.component})
+		k.group.Peeks.Note(k.component, e)
+	}
+	v, _ := inlined(func() (*T, bool) {
+		if column, row := k.component.Find(e); column != nil {
+			return valueAt[T](column, row), true
+		}
+		return nil, false
+	})
+	return v
+}
+
 // inlined calls f. The compiler gives a function literal ten times the inlining
 // budget of a method, so a method that goes through here costs its caller no call.
 func inlined[T any](f func() (T, bool)) (T, bool) { return f() }
@@ -72,4 +89,4 @@ func (k Key[T]) Has(e entity.ID) bool {
 func (k Key[T]) Set(e entity.ID, v T) bool { return k.group.set(e, k.component, address(&v)) }
 
 // Remove is [Remove] for the key's type.
-func (k Key[T]) Remove(e entity.ID) bool { return k.group.Take(e, k.component) }
+func (k Key[T]) Remove(e entity.ID) bool { return k.group.remove(e, k.component) }

@@ -11,14 +11,15 @@ import (
 type Bundle[B any] struct{ bundle }
 
 // NewBundle returns the bundle of B's fields. Undeclared ones are registered
-// when the bundle first writes them.
+// when the bundle first writes them. After this call a B stands for its fields in
+// Spawn and inside another bundle, unless B is registered as a component.
 func NewBundle[B any](g *Group) *Bundle[B] {
-	return &Bundle[B]{newBundle(&g.core, reflect.TypeFor[B]())}
+	return &Bundle[B]{bundle{group: &g.core, fields: g.core.declareBundle(reflect.TypeFor[B]())}}
 }
 
 // Local returns a bundle of the same components that spawns local entities.
 func (b *Bundle[B]) Local() *Bundle[B] {
-	return &Bundle[B]{bundle{group: b.group, fields: b.fields, local: true}}
+	return &Bundle[B]{bundle{group: b.group, fields: b.fields, placed: b.placed, local: true}}
 }
 
 // Spawn creates an entity with the components of v.
@@ -43,12 +44,18 @@ func (b *Bundle[B]) Remove(e entity.ID) bool { return b.remove(e) }
 
 // QueueSpawn queues a Spawn.
 func (b *Bundle[B]) QueueSpawn(c *Commands, v B) {
-	b.stage(c, address(&v))
-	c.spawn(b.local)
+	b.checkQueue(c)
+	c.spawn(b.local, b.writable(), address(&v))
 }
 
 // QueueInsert queues an Insert.
 func (b *Bundle[B]) QueueInsert(c *Commands, e entity.ID, v B) {
-	b.stage(c, address(&v))
-	c.insert(e)
+	b.checkQueue(c)
+	c.edit(e, b.writable(), address(&v), nil)
+}
+
+func (b *bundle) checkQueue(c *Commands) {
+	if c.group != b.group {
+		mistake("the Commands belongs to another group; make one with NewCommands for the bundle's")
+	}
 }

@@ -3,7 +3,6 @@ package group
 // A bundle's value is passed as the address of a B, and its fields are reached by their offsets.
 
 import (
-	"reflect"
 	"slices"
 	"unsafe"
 
@@ -14,97 +13,96 @@ import (
 // bundle is the part of a Bundle that is the same for every B.
 type bundle struct {
 	group  *core
-	fields []field
+	fields []value
 	local  bool
-	parts  []part // the fields by member
-	placed int    // how many of the fields parts covers
+	placed bool      // every field is a registered component
+	homes  [2][]home // of shared and of local entities
+	// compactions is that of the group when homes were found. Compact drops tables.
+	compactions int
 }
 
-type field struct {
-	component *store.Component
-	offset    uintptr
+// home is the way into one member for a new entity with the bundle's components.
+type home struct {
+	rows    store.RowOps
+	edge    *store.Edge
+	offsets []uintptr // of the field for each column of edge.To
 }
 
-func newBundle(g *core, t reflect.Type) bundle {
-	if t.Kind() != reflect.Struct {
-		mistake("the bundle %v is not a struct; use a struct with one field for each component", t)
+// flatten replaces nested bundles with their fields. Until the first write, a type
+// may still become a bundle or a component.
+func (b *bundle) flatten() []value {
+	if b.placed {
+		return b.fields
 	}
-	b := bundle{group: g}
-	for i := range t.NumField() {
-		f := t.Field(i)
-		if err := store.CheckComponent(f.Type); err != nil {
-			mistake("bundle %v, field %s: %v", t, f.Name, err)
-		}
-		c := g.ComponentFor(f.Type)
-		if slices.ContainsFunc(b.fields, func(other field) bool { return other.component == c }) {
-			mistake("the bundle %v has two fields of type %v; an entity has one of each component", t, f.Type)
-		}
-		b.fields = append(b.fields, field{c, f.Offset})
-	}
-	return b
+	return b.group.flatten(b.fields)
 }
 
-func (b *bundle) checkWritable() {
-	for _, f := range b.fields {
+// writable is flatten that panics unless all the fields can be written.
+func (b *bundle) writable() []value {
+	if b.placed {
+		return b.fields
+	}
+	fields := b.flatten()
+	for _, f := range fields {
 		b.group.checkWritable(f.component)
 	}
-}
-
-func (b *bundle) stage(c *Commands, v unsafe.Pointer) {
-	if c.group != b.group {
-		mistake("the Commands belongs to another group; make one with NewCommands for the bundle's")
-	}
-	b.checkWritable()
-	for _, f := range b.fields {
-		c.stage(f.component, unsafe.Add(v, f.offset))
-	}
+	return fields
 }
 
 // place registers the undeclared fields, all or none.
 func (b *bundle) place() {
-	b.checkWritable()
-	for _, f := range b.fields {
-		b.group.Place(f.component)
-	}
-	b.divide()
+	b.fields = b.writable()
+	b.placed = true
+	b.group.placeAll(b.fields)
 }
 
-// divide sorts the registered fields into parts.
-func (b *bundle) divide() {
-	b.parts, b.placed = nil, 0
-	for _, w := range b.group.Worlds {
-		p := part{world: w}
+func (b *bundle) homesOf(local bool) []home {
+	homes := &b.homes[0]
+	if local {
+		homes = &b.homes[1]
+	}
+	if *homes == nil || b.compactions != b.group.compactions {
+		b.findHomes(homes, local)
+	}
+	return *homes
+}
+
+func (b *bundle) findHomes(homes *[]home, local bool) {
+	g := b.group
+	b.place()
+	if b.compactions != g.compactions {
+		b.homes, b.compactions = [2][]home{}, g.compactions
+	}
+	*homes = []home{}
+	for _, w := range g.Worlds {
+		h := home{rows: g.rowsOf(w), edge: &w.Tables.OutsideFor(local).Stay}
 		for _, f := range b.fields {
 			if f.component.World == w {
-				p.fields, p.components = append(p.fields, f), append(p.components, f.component)
+				h.edge = h.edge.Toggle(f.component)
 			}
 		}
-		if p.fields != nil {
-			b.parts, b.placed = append(b.parts, p), b.placed+len(p.fields)
+		if h.edge.Toggled == nil {
+			continue
 		}
+		for _, column := range g.resolved(w, h.edge).To.Columns {
+			i := slices.IndexFunc(b.fields, func(f value) bool { return f.component == column.Component })
+			h.offsets = append(h.offsets, b.fields[i].offset)
+		}
+		*homes = append(*homes, h)
 	}
 }
 
 func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
-	g := b.group
+	g, local := b.group, b.local || b.group.Replica
 	if g.Timeline.Watching() {
-		b.stage(&g.deferred, v)
-		e := g.reserve(b.local)
-		g.deferred.spawnReserved(e)
-		return e
+		return g.spawnOne(b.local, b.writable(), v)
 	}
-	if b.placed < len(b.fields) {
-		b.place()
-	}
-	e := g.Entities.Issue(b.local || g.Replica)
+	homes := b.homesOf(local)
+	e := g.Entities.Issue(local)
 	g.Population = g.Bump()
-	for i := range b.parts {
-		p := &b.parts[i]
-		home := p.homeOf(e.IsLocal())
-		if home.stale() {
-			p.settle(home, e.IsLocal())
-		}
-		home.table.WriteRow(p.world.Arrive(home.table, e), v, home.offsets)
+	for i := range homes {
+		h := &homes[i]
+		h.edge.To.WriteRow(h.rows.Move(e, h.edge), v, h.offsets)
 	}
 	if g.Observed {
 		g.announceBirths([]entity.ID{e})
@@ -113,82 +111,36 @@ func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 }
 
 func (b *bundle) spawnAll(entities []entity.ID, v unsafe.Pointer) {
-	g, local := b.group, b.local || b.group.Replica
-	switch {
-	case len(entities) == 0:
+	if len(entities) == 0 {
 		return
-	case g.Timeline.Watching():
-		for i := range entities {
-			entities[i] = b.spawn(v)
-		}
-		return
-	case b.placed < len(b.fields):
+	}
+	if !b.placed && !b.group.Timeline.Watching() {
 		b.place()
 	}
-	g.Entities.Fill(entities, local)
-	g.Population = g.Bump()
-	for i := range b.parts {
-		p := &b.parts[i]
-		home := p.homeOf(local)
-		if home.stale() {
-			p.settle(home, local)
-		}
-		first := p.world.ArriveAll(home.table, entities)
-		for k, column := range home.table.Columns {
-			column.Fill(column.At(first), unsafe.Add(v, home.offsets[k]), len(entities))
-		}
-	}
-	g.announceBirths(entities)
+	b.group.spawnAll(entities, b.local, b.writable(), v)
 }
 
 func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
-	g, alive := b.group, b.group.Entities.Alive(e)
-	if store.Checked {
-		for _, f := range b.fields {
-			g.Use(store.Access{Component: f.component, Write: true})
-		}
-	}
-	if g.Timeline.Watching() {
-		b.stage(&g.deferred, v)
-		g.deferred.insert(e)
-		return alive
-	}
-	if !alive {
-		return false
-	}
-	if b.placed < len(b.fields) {
+	g := b.group
+	if !b.placed && !g.Timeline.Watching() && g.Entities.Alive(e) {
 		b.place()
 	}
-	g.Begin()
-	for i := range b.parts {
-		b.parts[i].insert(g, e, v)
+	values := b.writable()
+	if store.Checked {
+		for _, v := range values {
+			g.Use(store.Access{Component: v.component, Write: true})
+		}
 	}
-	g.End()
-	return true
+	return g.edit(e, values, v, nil)
 }
 
 func (b *bundle) remove(e entity.ID) (had bool) {
-	g := b.group
-	if g.Timeline.Watching() {
-		for _, f := range b.fields {
-			had = g.Take(e, f.component) || had
-		}
-		return had
+	var room [8]*store.Component
+	components := room[:0]
+	for _, f := range b.flatten() {
+		had = had || f.component.Pointer(e) != nil
+		components = append(components, f.component)
 	}
-	if !g.Entities.Alive(e) {
-		return false
-	}
-	if b.placed < len(b.fields) {
-		b.divide()
-	}
-	g.Begin()
-	for i := range b.parts {
-		p := &b.parts[i]
-		if edge := p.removing.edge(p.world, e, nil, p.components); edge.Lost != nil {
-			g.strip(e, p.world, edge)
-			had = true
-		}
-	}
-	g.End()
+	b.group.edit(e, nil, nil, components)
 	return had
 }

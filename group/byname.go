@@ -92,7 +92,7 @@ func (g *Group) SetCBOR(e entity.ID, name string, data []byte) error {
 // RemoveNamed is [Remove] for the component of that name.
 func (g *Group) RemoveNamed(e entity.ID, name string) bool {
 	c := g.core.ComponentNamed(name)
-	return c != nil && g.core.Take(e, c)
+	return c != nil && g.core.remove(e, c)
 }
 
 func (g *core) codecNamed(name string) (*store.Component, *codec.Codec, error) {

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -10,104 +11,111 @@ import (
 func (g *core) mut(e entity.ID, c *store.Component) unsafe.Pointer {
 	if store.Checked {
 		g.Use(store.Access{Component: c, Write: true})
+		g.Peeks.Lend(c, e)
 	}
 	column, row := c.Find(e)
 	if column == nil {
 		return nil
 	}
-	if column.Written != nil {
+	dropped := g.Timeline.Exact() && g.WillWrite(column, row, 1)
+	if column.Written != nil && !dropped {
 		column.Written.Mark(row, g.Clock.Now())
 	}
 	return column.At(row)
 }
 
-func (g *core) Put(e entity.ID, c *store.Component, v unsafe.Pointer) { g.set(e, c, v) }
-
 func (g *core) set(e entity.ID, c *store.Component, v unsafe.Pointer) bool {
 	if store.Checked {
 		g.Use(store.Access{Component: c, Write: true})
 	}
-	if g.Timeline.Watching() {
-		g.deferred.stage(c, v)
-		g.deferred.insert(e)
-		return g.Entities.Alive(e)
+	if g.Observed {
+		return g.edit(e, []value{{component: c}}, v, nil)
 	}
 	if column, row := c.Find(e); column != nil {
 		c.Copy(column.At(row), v)
 		if c.Tracked {
-			g.assigned(e, column, row)
+			column.Written.Mark(row, g.Clock.Now())
 		}
 		return true
 	}
 	if !g.Entities.Alive(e) {
 		return false
 	}
-	g.Place(c)
+	g.place(c)
 	w := c.World
-	edge := w.Tables.Toggle(w.TableOf(e), c)
-	row := w.Move(e, edge)
+	edge := g.resolved(w, w.TableOf(e).Stay.Toggle(c))
+	row := g.rowsOf(w).Move(e, edge)
 	c.Copy(edge.Gained[0].At(row), v)
-	if g.Observed {
-		g.Begin()
-		g.announceGains(e, w, edge)
-		g.End()
-	}
 	return true
 }
 
-// assigned records that a value which e had was replaced.
-func (g *core) assigned(e entity.ID, column *store.Column, row int) {
-	switch c := column.Component; {
-	case c.Watched:
-		told := g.Clock.Now().Told()
-		column.Written.Mark(row, told)
-		c.MarkRead(told) // a loop in progress may yet write this row
-		g.Begin()
-		g.Announce(store.Change{Kind: store.Assigned, Entity: e, World: c.World, Component: c})
-		g.End()
-	case c.Tracked:
-		column.Written.Mark(row, g.Clock.Now())
-	}
-}
-
-func (g *core) Take(e entity.ID, c *store.Component) bool {
+func (g *core) remove(e entity.ID, c *store.Component) bool {
 	column, _ := c.Find(e)
-	if g.Timeline.Watching() {
-		g.deferred.remove(e, c)
-	} else if column != nil {
-		g.strip(e, c.World, c.World.Tables.Toggle(column.Table, c))
+	switch {
+	case g.Observed:
+		g.edit(e, nil, nil, []*store.Component{c})
+	case column != nil:
+		g.rowsOf(c.World).Move(e, g.resolved(c.World, column.Table.Stay.Toggle(c)))
 	}
 	return column != nil
 }
 
-// strip moves e along an edge that only loses components.
-func (g *core) strip(e entity.ID, w *store.World, edge *store.Edge) {
-	if !g.Observed {
-		w.Move(e, edge)
-		return
+// edit sets or adds some components of e and removes some others, as one operation
+// with one move in each member. It reports whether e is alive.
+func (g *core) edit(e entity.ID, values []value, base unsafe.Pointer, removed []*store.Component) bool {
+	alive := g.Entities.Alive(e)
+	if g.Timeline.Watching() {
+		g.deferred.edit(e, values, base, removed)
+		return alive
 	}
-	g.Begin()
-	g.announceLosses(e, w, edge)
-	w.Move(e, edge)
-	g.End()
-}
-
-func (g *core) PutTable(t *store.Table, c *store.Component, v unsafe.Pointer) {
-	n := t.Len()
-	if column := c.In(t); column != nil {
-		c.Fill(column.Data, v, n)
-		if c.Tracked {
-			column.Written.MarkRange(0, n, n, g.Clock.Now())
+	if !alive {
+		return false
+	}
+	g.placeAll(values)
+	g.begin()
+	var room [4]move
+	moves := moves(room[:0])
+	for _, c := range removed {
+		if column, _ := c.Find(e); column != nil {
+			g.announceRemoval(e, c)
+			moves = moves.toggle(e, c)
 		}
-		return
 	}
-	edge := c.World.Tables.Toggle(t, c)
-	first := c.World.MoveAll(edge)
-	c.Fill(edge.Gained[0].At(first), v, n)
+	var gainedRoom [8]*store.Component
+	gained := gainedRoom[:0]
+	for _, v := range values {
+		if column, _ := v.component.Find(e); column == nil {
+			moves, gained = moves.toggle(e, v.component), append(gained, v.component)
+		}
+	}
+	for _, m := range moves {
+		g.move(m, g.Observed)
+	}
+	for _, v := range values {
+		column, row := v.component.Find(e)
+		v.component.Copy(column.At(row), v.address(base))
+		if v.component.Tracked && !slices.Contains(gained, v.component) {
+			g.stampAssigned(e, column, row)
+		}
+	}
+	g.announceNotes()
+	g.end()
+	return true
 }
 
-func (g *core) TakeTable(t *store.Table, c *store.Component) {
-	if c.In(t) != nil {
-		c.World.MoveAll(c.World.Tables.Toggle(t, c))
+func (g *core) announceRemoval(e entity.ID, c *store.Component) {
+	if g.Observed {
+		g.Announce(store.Change{Kind: store.Removed, Entity: e, World: c.World, Component: c})
 	}
+}
+
+// stampAssigned records that a tracked value which e had was replaced.
+func (g *core) stampAssigned(e entity.ID, column *store.Column, row int) {
+	c, now := column.Component, g.Clock.Now()
+	if c.Watched {
+		now = now.Told()
+		c.MarkRead(now) // a loop in progress may yet write this row
+		g.note(store.Change{Kind: store.Assigned, Entity: e, World: c.World, Component: c})
+	}
+	column.Written.Mark(row, now)
 }

@@ -23,9 +23,11 @@ type Group struct {
 type core struct {
 	store.Group
 	routing
-	observation
-	components []*store.Component // scratch
-	single     [1]entity.ID       // scratch
+	operation
+	placement
+	rows        []store.RowOps // one for each of Worlds
+	setters     []*setWatch
+	compactions int
 }
 
 // Option adjusts a new group.
@@ -33,6 +35,11 @@ type Option struct{ apply func(*core) }
 
 // Strict makes writing an undeclared component panic instead of registering it.
 func Strict() Option { return Option{func(g *core) { g.strict = true }} }
+
+// StableOrder makes declaring a transient component beside saved ones in one world
+// panic. Such a component moves rows, so two peers that differ in it would have equal
+// hashes and yet visit entities in another order.
+func StableOrder() Option { return Option{func(g *core) { g.keepsOrder = true }} }
 
 // EventLimit sets how many events each channel holds. The default is 1,048,576.
 func EventLimit(n int) Option {
@@ -59,7 +66,7 @@ func New(opts ...Option) *Group {
 	core.GroupOps, core.Scope.Group = core, &core.Group
 	core.EventLimit, core.LogLimit = 1<<20, 1<<18
 	core.Log = store.NewLog(&core.Group, nil)
-	core.deferred.group = core
+	core.deferred = Commands{group: core, following: true} // it is empty at every jump
 	g.groupRef, g.hostRef = store.RefTo(&core.Group), store.HostRefTo(&core.Scope)
 	core.addWorld(hierarchyWorld, store.Open(hierarchy).Definitions)
 	g.children = NewIndex(g, func(c ChildOf) entity.ID { return c.Parent })
@@ -81,6 +88,14 @@ func (g *Group) Tick() uint64 { return g.core.Tick }
 // Step ends the frame, for the group and every member: it reports pointer
 // writes to watchers, drops the events of the frame before, and counts the tick.
 func (g *Group) Step() {
+	if g.core.Timeline.Exact() {
+		g.core.RefuseInWatcher("group", "end the frame while a state is put back")
+	}
+	if store.Checked {
+		if err := g.core.Peeks.Check(); err != nil {
+			mistake("%v", err)
+		}
+	}
 	g.ReportWrites()
 	step(&g.core.Scope)
 	for _, w := range g.core.Worlds {

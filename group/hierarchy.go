@@ -34,20 +34,44 @@ func (g *Group) Descendants(root entity.ID) []entity.ID {
 }
 
 // DespawnRecursive despawns root and then its [Group.Descendants], and returns
-// them in that order.
+// them in that order. In a watcher it returns the tree as it is, though the changes
+// that are queued before it still decide who is in the tree.
 func (g *Group) DespawnRecursive(root entity.ID) []entity.ID {
-	if !g.Alive(root) {
-		return nil
+	tree := g.tree(root)
+	if !g.core.Timeline.Watching() {
+		return g.core.despawnAll(tree)
 	}
-	return g.DespawnAll(g.tree(root))
+	for _, e := range tree {
+		g.core.checkMortal(e)
+	}
+	earlier := slices.Clone(tree)
+	g.core.Defer(func() { g.despawnTreeInTurn(root, earlier) })
+	return tree
+}
+
+// despawnTreeInTurn is a watcher's DespawnRecursive. Parts of the tree that it saw may
+// have died in the operation that it watched, and their children go all the same.
+func (g *Group) despawnTreeInTurn(root entity.ID, earlier []entity.ID) {
+	tree := g.tree(root)
+	for _, e := range earlier {
+		if !g.Alive(e) && !g.core.edited[e] {
+			tree = g.appendTree(tree, e)
+		}
+	}
+	g.core.noteEdited(tree...)
+	g.core.despawnAll(tree)
 }
 
 func (g *Group) tree(root entity.ID) []entity.ID {
 	if !g.Alive(root) {
 		return nil
 	}
-	tree := []entity.ID{root}
-	for i := 0; i < len(tree); i++ {
+	return g.appendTree(nil, root)
+}
+
+func (g *Group) appendTree(tree []entity.ID, root entity.ID) []entity.ID {
+	tree = append(tree, root)
+	for i := len(tree) - 1; i < len(tree); i++ {
 		known := len(tree)
 		tree = g.children.AppendFind(tree, tree[i])
 		// An entity has one parent, so a cycle can only lead back to the root.

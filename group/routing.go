@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/store"
@@ -16,12 +15,9 @@ const gameWorld = "game"
 
 type routing struct {
 	strict     bool
+	keepsOrder bool // see StableOrder
 	declared   []*store.Definition
-	tagsByName map[string]*store.Tag
-	// homeless has the types that keys and queries name but no member holds yet.
-	// Readers add to it, so it has a lock.
-	homeless     map[reflect.Type]*store.Component
-	homelessLock sync.Mutex
+	bundles    bundleTypes
 }
 
 func mistake(format string, args ...any) { panic("group: " + fmt.Sprintf(format, args...)) }
@@ -109,8 +105,8 @@ func (g *core) world(name string) *store.World {
 }
 
 func (g *core) addWorld(name string, defs []*store.Definition) *store.World {
-	w := store.Open(store.NewWorld(&g.Group, name, len(g.Worlds)-1))
-	g.Worlds = append(g.Worlds, w)
+	w, rows := store.NewWorld(&g.Group, name, len(g.Worlds)-1)
+	g.Worlds, g.rows = append(g.Worlds, w), append(g.rows, rows)
 	for _, d := range defs {
 		g.declare(d, func() *store.World { return w })
 	}
@@ -141,10 +137,31 @@ func (g *core) checkDeclarable(world string, defs []*store.Definition) {
 			g.checkTagName(d)
 		}
 	}
+	if g.keepsOrder {
+		g.checkUnmixed(world, defs)
+	}
+}
+
+// checkUnmixed panics if a member would hold both saved and transient components.
+func (g *core) checkUnmixed(world string, defs []*store.Definition) {
+	all := slices.Clone(defs)
+	if w := g.world(world); w != nil {
+		for _, c := range w.Components {
+			all = append(all, c.Definition)
+		}
+	}
+	all = slices.DeleteFunc(all, func(d *store.Definition) bool { return d.Role != store.AsComponent || !d.Declared })
+	transient := slices.IndexFunc(all, func(d *store.Definition) bool { return d.Transient })
+	saved := slices.IndexFunc(all, func(d *store.Definition) bool { return !d.Transient })
+	if transient >= 0 && saved >= 0 {
+		mistake("world %q would hold the transient %v beside the saved %v, which StableOrder forbids; give transient components a world of their own",
+			world, all[transient].Type, all[saved].Type)
+	}
 }
 
 func (g *core) declare(d *store.Definition, home func() *store.World) {
 	g.declared = append(g.declared, d)
+	g.Declarations++
 	switch d.Role {
 	case store.AsResource:
 		g.Resources = append(g.Resources, d)
@@ -156,7 +173,7 @@ func (g *core) declare(d *store.Definition, home func() *store.World) {
 		if c.World == nil {
 			g.admit(c, home())
 		} else {
-			c.World.Tables.Reorder()
+			g.rowsOf(c.World).Declare(c)
 			c.World.Version = g.Bump()
 		}
 	}
@@ -166,47 +183,32 @@ func (g *core) admit(c *store.Component, w *store.World) {
 	c.ID = len(g.Components)
 	g.Components = append(g.Components, c)
 	g.ByType.Put(c.Type, c)
-	delete(g.homeless, c.Type)
-	w.Admit(c)
+	g.rowsOf(w).Declare(c)
+	w.Version = g.Bump()
+	g.Declarations++
 }
 
 func componentOf[T any](g *core) *store.Component { return g.ComponentFor(reflect.TypeFor[T]()) }
 
-func (g *core) ComponentFor(t reflect.Type) *store.Component {
-	if c := g.ByType.Get(t); c != nil {
-		return c
-	}
-	return g.homelessFor(t)
-}
-
-func (g *core) homelessFor(t reflect.Type) *store.Component {
-	g.homelessLock.Lock()
-	defer g.homelessLock.Unlock()
-	c := g.homeless[t]
-	if c == nil {
-		if err := store.CheckComponent(t); err != nil {
-			mistake("%v", err)
-		}
-		if g.homeless == nil {
-			g.homeless = map[reflect.Type]*store.Component{}
-		}
-		c = store.NewComponent(t)
-		g.homeless[t] = c
-	}
-	return c
-}
-
-// checkWritable panics if Place would.
+// checkWritable panics if place would.
 func (g *core) checkWritable(c *store.Component) {
 	if c.World == nil && g.strict {
 		mistake("%v is not declared and the group is strict; add member.Define[%v] to a registry or to Register", c.Type, c.Type)
 	}
 }
 
-func (g *core) Place(c *store.Component) {
+// place registers c in the game member if it has no member yet.
+func (g *core) place(c *store.Component) {
 	if c.World == nil {
 		g.checkWritable(c)
 		g.admit(c, g.game())
+	}
+}
+
+// placeAll is place for each value's component. The caller has checked that all are writable.
+func (g *core) placeAll(values []value) {
+	for _, v := range values {
+		g.place(v.component)
 	}
 }
 
@@ -216,28 +218,7 @@ func (g *core) Track(c *store.Component, adds bool) {
 	}
 	c.Tracked, c.TrackedAdds = true, c.TrackedAdds || adds
 	if c.World != nil {
-		c.World.Tables.Track(c)
+		g.rowsOf(c.World).Declare(c)
 	}
 	g.Bump() // a loop in progress looks again at what it must stamp
-}
-
-func (g *core) ComponentNamed(name string) *store.Component {
-	var undeclared *store.Component
-	for _, c := range g.Components {
-		switch {
-		case c.Name != name:
-		case c.Declared:
-			return c
-		case undeclared == nil:
-			undeclared = c
-		}
-	}
-	return undeclared
-}
-
-func (g *core) ResourceNamed(name string) *store.Definition {
-	if i := slices.IndexFunc(g.Resources, func(d *store.Definition) bool { return d.Name == name }); i >= 0 {
-		return g.Resources[i]
-	}
-	return nil
 }

@@ -1,23 +1,32 @@
 package group
 
 import (
+	"slices"
+	"unsafe"
+
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/store"
 )
 
 // Spawn creates an entity with the given component values, each in its own
 // member. On a replica the entity is local. A [Bundle] does the same faster.
-func (g *Group) Spawn(components ...any) entity.ID { return g.core.spawnOne(false, components) }
+func (g *Group) Spawn(components ...any) entity.ID {
+	var room [8]value
+	return g.core.spawnOne(false, g.core.valuesOf(room[:0], components), nil)
+}
 
 // SpawnLocal is Spawn for an entity that is never saved or sent, survives a
 // load, and has no effect on the handles or the order of shared entities.
-func (g *Group) SpawnLocal(components ...any) entity.ID { return g.core.spawnOne(true, components) }
+func (g *Group) SpawnLocal(components ...any) entity.ID {
+	var room [8]value
+	return g.core.spawnOne(true, g.core.valuesOf(room[:0], components), nil)
+}
 
 // SpawnN creates n entities, each with a shallow copy of the component values,
 // which may be none.
 func (g *Group) SpawnN(n int, components ...any) []entity.ID {
 	entities := makeEntities(n)
-	g.core.spawnEach(entities, false, components)
+	var room [8]value
+	g.core.spawnAll(entities, false, g.core.valuesOf(room[:0], components), nil)
 	return entities
 }
 
@@ -28,72 +37,103 @@ func makeEntities(n int) []entity.ID {
 	return make([]entity.ID, n)
 }
 
-func (g *core) spawnOne(local bool, components []any) entity.ID {
-	var room [8]value
-	values := g.valuesOf(room[:0], components)
+// reserve issues a handle. One for a watcher's spawn that is dropped is never alive.
+func (g *core) reserve(local bool) entity.ID {
+	if g.Timeline.Exact() && g.Timeline.DropsSpawn(local, g.Replica) {
+		return g.Void()
+	}
+	return g.Entities.Reserve(local || g.Replica)
+}
+
+func (g *core) spawnOne(local bool, values []value, base unsafe.Pointer) entity.ID {
 	e := g.reserve(local)
-	g.spawn(e, values)
+	if e.Generation() != 0 {
+		g.spawnReserved(e, values, base)
+	}
 	return e
 }
 
-func (g *core) spawnEach(entities []entity.ID, local bool, components []any) {
-	var room [8]value
-	g.spawnAll(entities, local, g.valuesOf(room[:0], components))
-}
-
-func (g *core) reserve(local bool) entity.ID { return g.Entities.Reserve(local || g.Replica) }
-
-// spawn brings a reserved handle to life.
-func (g *core) spawn(e entity.ID, values []value) {
+func (g *core) spawnReserved(e entity.ID, values []value, base unsafe.Pointer) {
 	if g.Timeline.Watching() {
-		g.deferred.stageAll(values)
-		g.deferred.spawnReserved(e)
+		g.deferred.spawnReserved(e, values, base)
 		return
 	}
-	g.single[0] = e
-	g.bear(g.single[:], values)
+	g.placeAll(values)
+	g.Entities.Activate(e)
+	g.Population = g.Bump()
+	var room [4]move
+	for _, m := range arrivals(room[:0], e.IsLocal(), values) {
+		edge := g.resolved(m.world, m.edge)
+		row := g.rowsOf(m.world).Move(e, edge)
+		for _, v := range values {
+			if c := v.component; c.World == m.world {
+				c.Copy(c.In(edge.To).At(row), v.address(base))
+			}
+		}
+	}
+	if g.Observed {
+		g.announceBirths([]entity.ID{e})
+	}
 }
 
-func (g *core) spawnAll(entities []entity.ID, local bool, values []value) {
+// spawnAll fills entities with new ones.
+func (g *core) spawnAll(entities []entity.ID, local bool, values []value, base unsafe.Pointer) {
+	if len(entities) == 0 {
+		return
+	}
+	if g.Timeline.Watching() {
+		g.spawnAllLater(entities, local, values, base)
+		return
+	}
+	g.placeAll(values)
+	g.Entities.Fill(entities, local || g.Replica)
+	g.giveRows(entities, values, base)
+}
+
+func (g *core) spawnAllLater(entities []entity.ID, local bool, values []value, base unsafe.Pointer) {
 	for i := range entities {
 		entities[i] = g.reserve(local)
 	}
-	switch {
-	case g.Timeline.Watching():
-		for _, e := range entities {
-			g.deferred.stageAll(values)
-			g.deferred.spawnReserved(e)
-		}
-	case len(entities) > 0:
-		g.bear(entities, values)
+	if entities[0].Generation() == 0 {
+		return
 	}
+	reserved, copies := slices.Clone(entities), make([]value, len(values))
+	for i, v := range values {
+		copies[i] = value{component: v.component, at: v.component.Allocate(1)}
+		v.component.Copy(copies[i].at, v.address(base))
+	}
+	g.Defer(func() {
+		g.placeAll(copies)
+		g.Entities.ActivateAll(reserved)
+		g.giveRows(reserved, copies, nil)
+	})
 }
 
-func (g *core) bear(entities []entity.ID, values []value) {
-	for _, e := range entities {
-		g.Entities.Activate(e)
-	}
+// giveRows finishes the birth of entities that are all local or all shared.
+func (g *core) giveRows(entities []entity.ID, values []value, base unsafe.Pointer) {
 	g.Population = g.Bump()
-	g.writeRows(entities, values)
+	var room [4]move
+	for _, m := range arrivals(room[:0], entities[0].IsLocal(), values) {
+		edge := g.resolved(m.world, m.edge)
+		first := g.rowsOf(m.world).MoveAll(entities, edge)
+		for _, v := range values {
+			if c := v.component; c.World == m.world {
+				c.Fill(c.In(edge.To).At(first), v.address(base), len(entities))
+			}
+		}
+	}
 	g.announceBirths(entities)
 }
 
-func (g *core) announceBirths(entities []entity.ID) {
-	if g.Observed {
-		g.Begin()
-		for _, e := range entities {
-			g.AnnounceBirth(e)
+// arrivals appends the way into each member that holds one of the values.
+func arrivals(ms moves, local bool, values []value) moves {
+	for _, v := range values {
+		c := v.component
+		i := slices.IndexFunc(ms, func(m move) bool { return m.world == c.World })
+		if i < 0 {
+			i, ms = len(ms), append(ms, move{world: c.World, edge: &c.World.Tables.OutsideFor(local).Stay})
 		}
-		g.End()
+		ms[i].edge = ms[i].edge.Toggle(c)
 	}
-}
-
-func (g *core) Adopt(e entity.ID) {
-	g.Entities.Activate(e)
-	g.Population = g.Bump()
-	if g.Observed {
-		g.Begin()
-		g.Announce(store.Change{Kind: store.Spawned, Entity: e})
-		g.End()
-	}
+	return ms
 }

@@ -4,8 +4,10 @@ package group
 // sees their pointers and queueing allocates nothing once warm.
 
 import (
+	"slices"
 	"unsafe"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/typemap"
@@ -14,13 +16,15 @@ import (
 // staging holds the values of queued commands.
 type staging struct {
 	staged  []staged
+	sealed  int32 // how many of staged belong to commands
 	shelves []*shelf
 	byType  typemap.Map[shelf]
 }
 
 type staged struct {
-	shelf *shelf
-	slot  int
+	component *store.Component
+	shelf     *shelf // nil for a removal
+	slot      int
 }
 
 // shelf is a growing array of one component's values.
@@ -53,18 +57,37 @@ func (s *staging) add(c *store.Component, v unsafe.Pointer) {
 		s.shelves = append(s.shelves, place)
 		s.byType.Put(c.Type, place)
 	}
-	s.staged = append(s.staged, staged{place, place.add(v)})
+	s.staged = append(s.staged, staged{c, place, place.add(v)})
 }
 
-func (s *staging) appendValues(values []value, from, to int32) []value {
+func (s *staging) addRemoval(c *store.Component) { s.staged = append(s.staged, staged{component: c}) }
+
+// seal returns the bounds of all that was added since it was last called.
+func (s *staging) seal() (from, to int32) {
+	from, s.sealed = s.sealed, int32(len(s.staged))
+	return from, s.sealed
+}
+
+func (s *staging) appendTo(values []value, removed []*store.Component, from, to int32) ([]value, []*store.Component) {
 	for _, v := range s.staged[from:to] {
-		values = append(values, value{v.shelf.component, v.shelf.at(v.slot)})
+		if v.shelf == nil {
+			removed = append(removed, v.component)
+		} else {
+			values = append(values, value{component: v.component, at: v.shelf.at(v.slot)})
+		}
 	}
-	return values
+	return values, removed
+}
+
+// holdsHandle reports whether one of the values holds a handle that matches.
+func (s *staging) holdsHandle(from, to int32, matches func(entity.ID) bool) bool {
+	return slices.ContainsFunc(s.staged[from:to], func(v staged) bool {
+		return v.shelf != nil && v.component.HoldsHandle(v.shelf.at(v.slot), matches)
+	})
 }
 
 func (s *staging) reset() {
-	s.staged = s.staged[:0]
+	s.staged, s.sealed = s.staged[:0], 0
 	for _, place := range s.shelves {
 		place.component.Release(place.data, place.used)
 		place.used = 0

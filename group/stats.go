@@ -41,13 +41,16 @@ func (g *Group) Compact() (dropped int) {
 	if core.Timeline.Watching() {
 		mistake("Compact was called from a watcher; call it between operations")
 	}
-	for _, w := range core.Worlds {
-		dropped += w.Compact()
+	for _, rows := range core.rows {
+		dropped += rows.Compact()
 	}
+	core.compactions++
+	core.placement = placement{}
+	core.notes = nil
 	for _, t := range core.Tags {
 		t.Members.Trim()
 	}
-	core.EverTagged.Trim()
+	core.Tagged.Trim()
 	core.Entities.Trim()
 	core.Moves.Trim()
 	core.EmptyCaches()

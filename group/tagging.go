@@ -5,27 +5,8 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/tags"
 )
-
-func (g *core) TagNamed(name string) *store.Tag { return g.tagsByName[name] }
-
-func (g *core) NewTag(d *store.Definition) *store.Tag {
-	t := &store.Tag{ID: len(g.Tags), Group: &g.Group}
-	t.Public = store.NewTagSet(t)
-	g.Tags = append(g.Tags, t)
-	g.defineTag(t, d)
-	return t
-}
-
-func (g *core) defineTag(t *store.Tag, d *store.Definition) {
-	if g.tagsByName == nil {
-		g.tagsByName = map[string]*store.Tag{}
-	}
-	t.Definition, g.tagsByName[d.Name] = d, t
-	if d.Type != nil {
-		g.TagsByType.Put(d.Type, t)
-	}
-}
 
 func (g *core) checkTagName(d *store.Definition) {
 	marked, named := g.TagsByType.Get(d.Type), g.TagNamed(d.Name)
@@ -41,39 +22,39 @@ func (g *core) declareTag(d *store.Definition) {
 		g.NewTag(d)
 		return
 	}
-	delete(g.tagsByName, t.Name)
-	g.defineTag(t, d)
+	t.Define(d)
 }
 
 func (g *core) SetTag(e entity.ID, t *store.Tag, on bool) bool {
-	flips := g.Entities.Alive(e) && t.Members.Has(e.Index()) != on
+	flips := g.flips(e, t, on)
 	switch {
 	case g.Timeline.Watching():
 		g.deferred.tag(e, t, on)
-	case !flips:
-	case !g.Observed:
-		t.Flip(e, on)
-	default:
-		change := store.Change{Kind: store.Untagged, Entity: e, Tag: t}
-		if on {
-			change.Kind = store.Tagged
-		}
-		g.Begin()
-		t.Flip(e, on)
-		g.Announce(change)
-		g.End()
+	case flips:
+		g.flip(e, t, on, g.Observed)
+		g.announceAlone()
 	}
 	return flips
 }
 
-// untag takes every tag from an entity that is dying.
-func (g *core) untag(e entity.ID) {
-	if !g.EverTagged.Remove(e.Index()) {
-		return
+func (g *core) flips(e entity.ID, t *store.Tag, on bool) bool {
+	return g.Entities.Alive(e) && t.Members.Has(e.Index()) != on
+}
+
+// flip notes the change if tell is set.
+func (g *core) flip(e entity.ID, t *store.Tag, on, tell bool) {
+	t.Flip(e, on)
+	switch {
+	case tell && on:
+		g.note(store.Change{Kind: store.Tagged, Entity: e, Tag: t})
+	case tell:
+		g.note(store.Change{Kind: store.Untagged, Entity: e, Tag: t})
 	}
-	for _, t := range g.Tags {
-		if t.Members.Has(e.Index()) {
-			t.Flip(e, false)
-		}
+}
+
+func (g *core) ownTag(tag *tags.Set) *store.Tag {
+	if tag == nil || store.Open(tag).Group != &g.Group {
+		mistake("the tag is nil or belongs to another group; get it from this one with tags.Of or tags.Named")
 	}
+	return store.Open(tag)
 }

@@ -7,72 +7,70 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 )
 
-// value is one component's value on its way into a table.
+// value is one component's value on its way into a table. Functions take a list of
+// them together with a base address, which is that of a bundle or of a lone value.
+// Putting that address into the list would move what it points to onto the heap.
 type value struct {
 	component *store.Component
-	at        unsafe.Pointer
+	offset    uintptr        // from the base
+	at        unsafe.Pointer // if set, in place of that
 }
 
-// valuesOf appends the values in components. It panics, having changed nothing,
-// unless they can all be written to one entity.
+func (v *value) address(base unsafe.Pointer) unsafe.Pointer {
+	if v.at != nil {
+		return v.at
+	}
+	return unsafe.Add(base, v.offset)
+}
+
+// valuesOf appends the values in components to an empty slice, a bundle's one by one.
+// It panics, having changed nothing, unless they can all be written to one entity.
 func (g *core) valuesOf(values []value, components []any) []value {
-	for i, component := range components {
-		c := g.ComponentFor(reflect.TypeOf(component))
-		g.checkWritable(c)
-		for _, earlier := range values[len(values)-i:] {
-			if earlier.component == c {
-				mistake("%v is given twice for one entity; pass each component once", c.Type)
+	for _, component := range components {
+		t := reflect.TypeOf(component)
+		if c := g.ByType.Get(t); c != nil {
+			values = append(values, value{component: c, at: addressOf(&c.Layout, component)})
+		} else {
+			values = g.appendUnregistered(values, t, component)
+		}
+	}
+	for i, v := range values {
+		for _, earlier := range values[:i] {
+			if earlier.component == v.component {
+				mistake("%v is given twice for one entity; pass each component once", v.component.Type)
 			}
 		}
-		values = append(values, value{c, addressOf(c, component)})
 	}
 	return values
 }
 
-func addressOf(c *store.Component, component any) unsafe.Pointer {
+func (g *core) appendUnregistered(values []value, t reflect.Type, component any) []value {
+	fields, isBundle := g.bundleFields(t)
+	if !isBundle {
+		fields = []value{{component: g.ComponentFor(t)}}
+	}
+	layout := store.LayoutOf(t)
+	at := addressOf(&layout, component)
+	for _, f := range g.flatten(fields) {
+		g.checkWritable(f.component)
+		values = append(values, value{component: f.component, at: unsafe.Add(at, f.offset)})
+	}
+	return values
+}
+
+// addressOf returns the address of the value in an interface.
+func addressOf(layout *store.Layout, component any) unsafe.Pointer {
 	word := (*[2]unsafe.Pointer)(unsafe.Pointer(&component))[1]
-	if c.Size != unsafe.Sizeof(word) || !c.HasPointers() {
+	if layout.Size != unsafe.Sizeof(word) || !layout.HasPointers() {
 		return word
 	}
 	// An interface may hold a value of one pointer in place of its address.
-	box := reflect.New(c.Type)
+	box := reflect.New(reflect.TypeOf(component))
 	box.Elem().Set(reflect.ValueOf(component))
 	return box.UnsafePointer()
-}
-
-// componentsIn returns, in scratch memory, the components of values that w holds.
-func (g *core) componentsIn(w *store.World, values []value) []*store.Component {
-	g.components = g.components[:0]
-	for _, v := range values {
-		if v.component.World == w {
-			g.components = append(g.components, v.component)
-		}
-	}
-	return g.components
-}
-
-// writeRows gives rows and values to entities that have none and are all local or all shared.
-func (g *core) writeRows(entities []entity.ID, values []value) {
-	for _, v := range values {
-		g.Place(v.component)
-	}
-	for _, w := range g.Worlds {
-		components := g.componentsIn(w, values)
-		if len(components) == 0 {
-			continue
-		}
-		t := w.Tables.TableFor(components, entities[0].IsLocal())
-		first := w.ArriveAll(t, entities)
-		for _, v := range values {
-			if c := v.component; c.World == w {
-				c.Fill(c.In(t).At(first), v.at, len(entities))
-			}
-		}
-	}
 }
 
 func address[T any](v *T) unsafe.Pointer { return unsafe.Pointer(v) }

@@ -14,6 +14,7 @@ import (
 // call, a batch, a command, a delta or a load. It may read the group and write
 // through Mut. Its Spawn, Despawn, Set, Remove and tag flips are queued, and
 // applied when the operation ends. If it panics, the operation finishes first.
+// [Group.Cause] tells it why it is called.
 func (g *Group) OnSpawn(watch func(e entity.ID)) (stop func()) {
 	return g.core.watch(&watcher{kind: store.Spawned, call: watch})
 }
@@ -66,11 +67,11 @@ func (g *Group) ReportWrites() {
 	if len(core.setters) == 0 || core.Timeline.Watching() {
 		return
 	}
-	core.Begin()
+	core.begin()
 	for _, setter := range core.setters {
 		setter.report()
 	}
-	core.End()
+	core.end()
 }
 
 // watcher is a store.Observer that calls the program for one kind of change.
@@ -85,6 +86,10 @@ type watcher struct {
 func valueWatcher[T any](g *Group, kind store.Kind, watch func(entity.ID, T)) *watcher {
 	key := keyOf[T](g)
 	return &watcher{kind: kind, component: key.component, call: func(e entity.ID) {
+		if key.group.Timeline.Exact() && key.component.HasPointers() {
+			column, row := key.component.Find(e)
+			key.group.WillWrite(column, row, 1) // v shares its maps and slices with the row
+		}
 		v, _ := key.Get(e)
 		watch(e, v)
 	}}
@@ -96,11 +101,11 @@ func (g *core) Watch(kind store.Kind, c *store.Component, t *store.Tag, call fun
 
 func (g *core) watch(w *watcher) (stop func()) {
 	w.group = g
-	list := g.watchersOf(w.component, w.tag)
-	g.enlist(list, w)
+	list := g.WatchersOf(w.component, w.tag)
+	g.Enlist(list, w)
 	return func() {
 		w.call = nil
-		g.dismiss(list, w)
+		g.Dismiss(list, w)
 	}
 }
 
@@ -115,15 +120,23 @@ func (w *watcher) run(e entity.ID) {
 		return
 	}
 	g := w.group
-	g.Timeline.SetWatching(true)
-	defer func() {
-		g.Timeline.SetWatching(false)
-		g.Observed = g.audience > 0
-		if failure := recover(); g.failure == nil {
-			g.failure = failure
-		}
-	}()
+	if g.Timeline.Exact() && !g.Timeline.Rewinding() {
+		g.ShieldResources()
+	}
+	g.SetWatching(true)
+	defer g.endWatcher()
 	w.call(e)
+}
+
+// endWatcher, when deferred, holds a panic back until the operation ends.
+func (g *core) endWatcher() {
+	if failure := recover(); g.failure == nil {
+		g.failure = failure
+	}
+	g.SetWatching(false)
+	if g.Timeline.Exact() {
+		g.DropWrites()
+	}
 }
 
 // setWatch is an OnSet watcher with its position among the writes.
@@ -153,11 +166,4 @@ func (s *setWatch) report() {
 			}
 		}
 	}
-}
-
-func (g *core) ownTag(tag *tags.Set) *store.Tag {
-	if tag == nil || store.Open(tag).Group != &g.Group {
-		mistake("the tag is nil or belongs to another group; get it from this one with tags.Of or tags.Named")
-	}
-	return store.Open(tag)
 }

@@ -63,14 +63,14 @@ func (l *live) setComponent(r *request) error {
 	}
 	edited, err := applyEdit(r, c.Definition, current, !e.IsLocal())
 	if err == nil {
-		l.group.Put(e, c, edited.UnsafePointer())
+		l.group.Edit(store.Edit{Component: c, Value: edited.UnsafePointer(), Entities: []entity.ID{e}})
 	}
 	return err
 }
 
 func (l *live) removeComponent(r *request) error {
 	e, c, err := l.componentOf(r)
-	if err == nil && !l.group.Take(e, c) {
+	if err == nil && l.group.Edit(store.Edit{Component: c, Entities: []entity.ID{e}}) == 0 {
 		return lacks(e, c)
 	}
 	return err

@@ -46,7 +46,7 @@ func (logs *borrowedLogs) expire(g *store.Group) {
 		if now.Before(b.ends) {
 			return false
 		}
-		g.Unobserve(b.record.LogOps.(store.Observer))
+		g.Unobserve(b.record.Recorder)
 		return true
 	})
 }

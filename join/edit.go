@@ -10,23 +10,9 @@ import (
 
 // Despawn despawns every entity that q matches, and returns how many. Like the
 // other edits it counts as a run of q, and has the effect of editing each match
-// in q's order.
-func Despawn(q Query) int {
-	shared, g := q.shared(), q.shared().group
-	if shared.wholeTables() && !g.Replica {
-		for i := range shared.plan.spans {
-			g.DespawnTable(shared.plan.driver, shared.plan.spans[i].table)
-		}
-		return shared.plan.rows
-	}
-	return shared.editEach(func(matches []entity.ID) {
-		for _, e := range matches {
-			if g.Replica && !e.IsLocal() {
-				mistake("the query matches %v, which belongs to this replica's source; despawn it there", e)
-			}
-		}
-	}, g.Despawn)
-}
+// in q's order. In a watcher it counts the matches as they are, though the changes
+// that are queued before it still decide who matches.
+func Despawn(q Query) int { return q.shared().edit(nil, nil) }
 
 // Set sets or adds a shallow copy of v on every entity that q matches, and returns how many.
 func Set[T any](q Query, v T) int {
@@ -35,46 +21,63 @@ func Set[T any](q Query, v T) int {
 	c := componentOf(shared.group, reflect.TypeFor[T]())
 	room := s.roomFor(c)
 	*(*T)(room) = v
-	n := shared.set(c, room)
+	n := shared.edit(c, room)
 	c.Release(room, 1)
 	shared.giveBack(s)
 	return n
 }
 
-func (q *query) set(c *store.Component, v unsafe.Pointer) int {
-	g := q.group
-	if q.wholeTables() && c.World == q.plan.driver {
-		for i := range q.plan.spans {
-			g.PutTable(q.plan.spans[i].table, c, v)
-		}
-		return q.plan.rows
-	}
-	return q.editEach(func(matches []entity.ID) {
-		if len(matches) > 0 {
-			g.Place(c)
-		}
-	}, func(e entity.ID) bool {
-		g.Put(e, c, v)
-		return true
-	})
-}
-
 // Remove takes T from every entity that q matches, and returns how many had one.
 func Remove[T any](q Query) int {
 	shared := q.shared()
-	return shared.remove(componentOf(shared.group, reflect.TypeFor[T]()))
+	return shared.edit(componentOf(shared.group, reflect.TypeFor[T]()), nil)
 }
 
-func (q *query) remove(c *store.Component) (n int) {
-	if !q.wholeTables() || c.World != q.plan.driver {
-		return q.editEach(func([]entity.ID) {}, func(e entity.ID) bool { return q.group.Take(e, c) })
+// edit makes the store.Edit of that component and value to every match.
+func (q *query) edit(c *store.Component, v unsafe.Pointer) (changed int) {
+	g := q.group
+	q.prepare()
+	if g.Timeline.Watching() {
+		return q.editLater(c, v)
 	}
-	for i := range q.plan.spans {
-		if t := q.plan.spans[i].table; c.In(t) != nil {
-			n += t.Len()
-			q.group.TakeTable(t, c)
+	wholeTables := q.plan.strategy == byTables && !q.varying && !g.Observed
+	if wholeTables && (c == nil && !g.Replica || c != nil && c.World == q.plan.driver) {
+		for i := range q.plan.spans {
+			changed += g.Edit(store.Edit{Component: c, Value: v, World: q.plan.driver, Table: q.plan.spans[i].table})
+		}
+		if c != nil && v != nil {
+			return q.plan.rows // a table that gained rows on the way has counted them again
+		}
+		return changed
+	}
+	return q.editEach(store.Edit{Component: c, Value: v})
+}
+
+func (q *query) editEach(edit store.Edit) int {
+	var r run
+	s := q.takeScratch()
+	s.matches = r.collect(q, s.matches[:0])
+	edit.Entities = s.matches
+	changed := q.group.Edit(edit)
+	q.giveBack(s)
+	return changed
+}
+
+func (q *query) editLater(c *store.Component, v unsafe.Pointer) (n int) {
+	edit := store.Edit{Component: c}
+	if v != nil {
+		edit.Value = c.Allocate(1)
+		c.Copy(edit.Value, v)
+	}
+	for ids := range q.peek() {
+		edit.Earlier = append(edit.Earlier, ids...)
+	}
+	for _, e := range edit.Earlier {
+		if c == nil || v != nil || c.Pointer(e) != nil {
+			n++
 		}
 	}
+	q.group.Defer(func() { q.editEach(edit) })
 	return n
 }
 
@@ -95,27 +98,4 @@ func (e *edit) roomFor(c *store.Component) unsafe.Pointer {
 		e.rooms[c] = room
 	}
 	return room
-}
-
-// wholeTables reports whether an edit can go table by table.
-func (q *query) wholeTables() bool {
-	q.prepare()
-	return q.plan.strategy == byTables && !q.varying && !q.group.Observed
-}
-
-// editEach shows the matches to check, edits them in one operation, and returns how many it changed.
-func (q *query) editEach(check func([]entity.ID), change func(entity.ID) bool) (n int) {
-	var r run
-	s := q.takeScratch()
-	s.matches = r.collect(q, s.matches[:0])
-	check(s.matches)
-	q.group.Begin()
-	for _, e := range s.matches {
-		if change(e) {
-			n++
-		}
-	}
-	q.giveBack(s)
-	q.group.End()
-	return n
 }

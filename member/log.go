@@ -53,20 +53,19 @@ type Log struct {
 	recorder recorder
 }
 
-// recorder implements store.LogOps and store.Observer.
+// recorder implements store.Observer.
 type recorder struct {
 	record    store.Log
 	group     *store.Group
 	world     *store.World // nil in the group's log
 	started   bool
 	entries   []Entry
-	sequence  uint64
 	forgotten uint64 // the sequence of the last entry dropped from the front
 }
 
 func newLog(g *store.Group, w *store.World) *store.Log {
 	l := &Log{recorder: recorder{group: g, world: w}}
-	l.recorder.record = store.Log{LogOps: &l.recorder, Public: l}
+	l.recorder.record = store.Log{Undo: l.recorder.undo, Recorder: &l.recorder, Public: l}
 	l.logRef = store.RefTo(&l.recorder.record)
 	return &l.recorder.record
 }
@@ -83,7 +82,7 @@ func (l *Log) Start() {
 func (l *Log) Started() bool { return l.recorder.started }
 
 // Sequence returns the number of the latest entry: a cursor that stands at now.
-func (l *Log) Sequence() uint64 { return l.running().sequence }
+func (l *Log) Sequence() uint64 { return l.running().record.Sequence }
 
 // Since returns a copy of the entries after a sequence number. If the reader
 // fell behind and some of them are gone, complete is false.
@@ -120,8 +119,8 @@ func (r *recorder) Observe(c store.Change) {
 	if c.World != r.world || c.Kind == store.Assigned {
 		return
 	}
-	r.sequence++
-	entry := Entry{Sequence: r.sequence, Tick: r.group.Tick, Change: Change(c.Kind), Entity: c.Entity}
+	r.record.Sequence++
+	entry := Entry{Sequence: r.record.Sequence, Tick: r.group.Tick, Change: Change(c.Kind), Entity: c.Entity}
 	if r.group.Phase != nil {
 		entry.Phase = r.group.Phase()
 	}
@@ -137,6 +136,4 @@ func (r *recorder) Observe(c store.Change) {
 	r.entries = append(r.entries, entry)
 }
 
-func (r *recorder) Mark() uint64 { return r.sequence }
-
-func (r *recorder) Undo(mark uint64) { r.entries = r.entries[:r.after(mark)] }
+func (r *recorder) undo(sequence uint64) { r.entries = r.entries[:r.after(sequence)] }

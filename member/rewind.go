@@ -7,7 +7,7 @@ import (
 )
 
 func (w *rows) Swap(t *store.Table, a, b int) {
-	w.Tables.Swap(t, a, b)
+	w.tables.Swap(t, a, b)
 	for _, row := range [...]int{a, b} {
 		w.Locations.At(t.Entities[row]).Row = uint32(row)
 		w.Group.NoteMove(t.Entities[row])
@@ -23,19 +23,23 @@ func (w *rows) Overwrite(t *store.Table, entities []entity.ID) {
 		for ; row < kept && live[row] != entities[row]; row++ {
 			e := entities[row]
 			if w.Group.Moves.On {
-				w.Group.NoteMove(live[row])
-				w.Group.NoteMove(e)
+				w.noteMoves(live[row], e)
 			}
 			w.evict(live[row], t, row)
 			at := w.Locations.At(e)
 			if at == nil {
 				at = w.Locations.Reach(e)
 			}
-			live[row], *at = e, store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
+			*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
 		}
 	}
-	w.truncate(t, kept)
-	w.ArriveAll(t, entities[kept:])
+	for i, e := range t.Entities[kept:] {
+		w.evict(e, t, kept+i)
+	}
+	w.Group.NoteMoves(t.Entities[kept:])
+	w.Rows += len(entities) - t.Len()
+	w.tables.Overwrite(t, entities, w.Group.Clock.Now())
+	w.locate(t, kept)
 }
 
 // evict forgets that e is at a row, unless its index has been given another already.
@@ -43,17 +47,4 @@ func (w *rows) evict(e entity.ID, t *store.Table, row int) {
 	if at := w.Locations.At(e); at.Table == t.Index && int(at.Row) == row {
 		*at = store.Location{}
 	}
-}
-
-func (w *rows) truncate(t *store.Table, n int) {
-	dropped := t.Entities[n:]
-	for i, e := range dropped {
-		w.evict(e, t, n+i)
-	}
-	for _, column := range t.Columns {
-		column.Release(column.At(n), len(dropped))
-	}
-	w.Group.NoteMoves(dropped)
-	w.Rows -= len(dropped)
-	t.Entities = t.Entities[:n]
 }

@@ -16,16 +16,17 @@ type World struct {
 	rows rows
 }
 
-func newWorld(g *store.Group, name string, index int) store.Opener[store.World] {
+func newWorld(g *store.Group, name string, index int) (*store.World, store.RowOps) {
 	w := &World{}
 	record := &w.rows.World
 	*record = store.World{
-		WorldOps: &w.rows, Tables: store.NewTables(), Group: g, Name: name, Index: index,
+		Group: g, Name: name, Index: index,
 		Scope: store.Scope{Name: name, Group: g}, Public: w,
 	}
+	record.Tables, w.rows.tables = store.NewTables()
 	record.Log = newLog(g, record)
 	w.worldRef, w.hostRef = store.RefTo(record), store.HostRefTo(&record.Scope)
-	return w
+	return record, &w.rows
 }
 
 // Name returns the name that the world was added under.

@@ -81,11 +81,30 @@ func find[T any](h Host, write bool) *store.Resource {
 func require[T any](h Host) *store.Resource {
 	r := find[T](h, true)
 	if r == nil {
-		host := "the group"
-		if name := store.ScopeOf(h).Name; name != "" {
-			host = fmt.Sprintf("world %q", name)
-		}
-		panic(fmt.Sprintf("resources: %s has no %v; add one with resources.Insert", host, reflect.TypeFor[T]()))
+		scope, t := store.ScopeOf(h), reflect.TypeFor[T]()
+		panic(fmt.Sprintf("resources: %s has no %v%s", hostName(scope), t, advice(scope, t)))
 	}
 	return r
+}
+
+// advice says how to get the absent resource t, and names a near miss if there is one.
+func advice(scope *store.Scope, t reflect.Type) string {
+	holds := func(s *store.Scope, t reflect.Type) bool {
+		r := s.ResourceByType.Get(t)
+		return r != nil && r.Present
+	}
+	if holds(scope, reflect.PointerTo(t)) {
+		return fmt.Sprintf(", but it has a *%v; insert the value and not its address, or ask for the pointer type", t)
+	}
+	if t.Kind() == reflect.Pointer && holds(scope, t.Elem()) {
+		return fmt.Sprintf(", but it has a %v; ask for that type", t.Elem())
+	}
+	return "; add one with resources.Insert"
+}
+
+func hostName(scope *store.Scope) string {
+	if scope.Name == "" {
+		return "the group"
+	}
+	return fmt.Sprintf("world %q", scope.Name)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/snapshot"
 )
 
@@ -96,7 +97,7 @@ func (a *App) Replay(r io.Reader, tick uint64, opts ...snapshot.LoadOption) erro
 			next, err := p.Peek()
 			switch {
 			case err == nil && (next.Tick > tick || next.Tick == tick && a.inTick(next.Phase)):
-				a.record.Tick = tick
+				a.record.Install(&store.Batch{Tick: &tick})
 				return nil
 			case errors.Is(err, io.EOF) && a.record.Tick == tick:
 				return nil

@@ -27,7 +27,7 @@ func captureState(g *store.Group) (*state, error) {
 			s.captureTag(tag)
 		}
 	}
-	for _, scope := range scopesOf(g) {
+	for scope := range g.Scopes() {
 		for _, d := range g.Resources {
 			if r := scope.ResourceByType.Get(d.Type); r != nil && r.Present && !d.Transient {
 				s.resources = append(s.resources, stateResource{scope, d, r.Value})

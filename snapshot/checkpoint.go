@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/rollback"
+	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -20,8 +22,9 @@ var ErrNoCheckpoint = errors.New("no checkpoint at that tick")
 // flight. It leaves out local entities, transient types and undeclared
 // resources. A [Load] voids all earlier checkpoints.
 type Checkpoints struct {
-	restorer *restorer
-	images   []*image // oldest first; those from held on are spare
+	restorer *rollback.Restorer
+	group    *store.Group
+	images   []*rollback.Image // oldest first; those from held on are spare
 	held     int
 	// past counts the held images that the group has come through. The others are
 	// of a future that a Restore has left.
@@ -31,7 +34,7 @@ type Checkpoints struct {
 
 // era changes when the group's shared state is replaced from outside.
 type era struct {
-	loads   uint64
+	epoch   uint64
 	replica bool
 }
 
@@ -40,9 +43,9 @@ func NewCheckpoints(g *group.Group, n int) *Checkpoints {
 	if n < 1 {
 		panic(fmt.Sprintf("snapshot: a ring of %d checkpoints would hold nothing; pass 1 or more", n))
 	}
-	c := &Checkpoints{restorer: newRestorer(store.Open(g)), images: make([]*image, n)}
+	c := &Checkpoints{restorer: rollback.NewRestorer(store.Open(g)), group: store.Open(g), images: make([]*rollback.Image, n)}
 	for i := range c.images {
-		c.images[i] = new(image)
+		c.images[i] = new(rollback.Image)
 	}
 	return c
 }
@@ -50,11 +53,12 @@ func NewCheckpoints(g *group.Group, n int) *Checkpoints {
 // Take records the state under the group's tick. It replaces any checkpoint at
 // that tick and those of a future that Restore has left, or else the oldest if
 // the ring is full. It fails, with [ErrValue], only if a value's own marshaler does.
+// Then, or if the marshaler panics, there is no checkpoint at this tick.
 func (c *Checkpoints) Take() error {
-	g := c.restorer.group
-	requireNoWatcher(g, "take a checkpoint")
+	g := c.group
+	g.RefuseInWatcher("snapshot", "take a checkpoint")
 	c.forgetOtherEras()
-	for c.past > 0 && c.images[c.past-1].tick >= g.Tick {
+	for c.past > 0 && c.images[c.past-1].Tick() >= g.Tick {
 		c.past--
 	}
 	if c.past == len(c.images) {
@@ -62,12 +66,13 @@ func (c *Checkpoints) Take() error {
 		c.past = copy(c.images, c.images[1:])
 		c.images[c.past] = oldest
 	}
-	err := c.images[c.past].take(g)
-	if err == nil {
-		c.past++
-	}
 	c.held = c.past
-	return public(err)
+	if err := c.images[c.past].Take(g); err != nil {
+		return explainCopying(err)
+	}
+	c.past++
+	c.held++
+	return nil
 }
 
 // Restore puts the group back to the checkpoint of a tick, or returns
@@ -79,19 +84,19 @@ func (c *Checkpoints) Take() error {
 // ordinary changes. Whatever watchers then do to the state that a checkpoint
 // covers is dropped, so that the result is exact.
 func (c *Checkpoints) Restore(tick uint64) error {
-	requireNoWatcher(c.restorer.group, "restore a checkpoint")
+	c.group.RefuseOverwrite("snapshot", "restore a checkpoint", true)
 	c.forgetOtherEras()
-	i := slices.IndexFunc(c.images[:c.held], func(im *image) bool { return im.tick == tick })
+	i := slices.IndexFunc(c.images[:c.held], func(im *rollback.Image) bool { return im.Tick() == tick })
 	switch {
 	case c.held == 0:
-		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: none was taken, or a load has voided them", tick))
+		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: none was taken, or a load or a failed marshaler has voided them", tick))
 	case i < 0:
 		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: the %d held are from tick %d to %d",
-			tick, c.held, c.images[0].tick, c.images[c.held-1].tick))
+			tick, c.held, c.images[0].Tick(), c.images[c.held-1].Tick()))
 	}
 	fork := c.images[min(i, c.past-1)]
 	c.past = i + 1
-	c.restorer.restore(c.images[i], fork)
+	c.restorer.Restore(c.images[i], fork)
 	return nil
 }
 
@@ -100,20 +105,22 @@ func (c *Checkpoints) Ticks() []uint64 {
 	c.forgetOtherEras()
 	ticks := make([]uint64, c.held)
 	for i := range ticks {
-		ticks[i] = c.images[i].tick
+		ticks[i] = c.images[i].Tick()
 	}
 	return ticks
 }
 
 func (c *Checkpoints) forgetOtherEras() {
-	g := c.restorer.group
-	if now := (era{g.Timeline.Epoch(), g.Replica}); now != c.era {
+	g := c.group
+	now := era{g.Timeline.Epoch(), g.Replica}
+	if now != c.era || slices.ContainsFunc(c.images[:c.held], (*rollback.Image).Spoiled) {
 		c.era, c.held, c.past = now, 0, 0
 	}
 }
 
-func requireNoWatcher(g *store.Group, action string) {
-	if g.Timeline.Watching() {
-		panic("snapshot: a watcher cannot " + action + ", as the change it watches is half made; do it after the operation")
+func explainCopying(err error) error {
+	if failed, ok := errors.AsType[*rollback.CopyError](err); ok {
+		err = savefile.Locate(failed.Definition.Role.String(), failed.Definition.Name, nil, kindError{failed.Err, ErrValue})
 	}
+	return public(err)
 }

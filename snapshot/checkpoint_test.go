@@ -262,8 +262,8 @@ func TestRestoringRowsInsideALoopPanics(t *testing.T) {
 func TestAReplicaCanPredictAndGoBack(t *testing.T) {
 	g := shipGame(false)
 	record, ship := store.Open(g), handle.New(40, 3)
-	record.Replica = true // with Adopt, this is how a delta.Replica fills a group
-	record.Adopt(ship)
+	record.Replica = true // with Install, this is how a delta.Replica fills a group
+	record.Install(&store.Batch{Born: []entity.ID{ship}})
 	group.Set(g, ship, Place{X: 1})
 	ring, want := snapshot.NewCheckpoints(g, 1), hashOf(t, g)
 	require.NoError(t, ring.Take())

@@ -20,9 +20,11 @@ type saveConfig struct {
 }
 
 type loadConfig struct {
-	limits  savefile.Limits
-	dropped map[typeName]bool
-	report  *Report
+	limits     savefile.Limits
+	dropped    map[typeName]bool
+	report     *Report
+	exact      bool
+	wantCursor bool
 	// leavePacked lets columns that need no conversion stay in the file's bytes
 	// until they are placed. It suits a caller that never looks at their values.
 	leavePacked bool

@@ -1,11 +1,11 @@
 package snapshot
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -89,35 +89,26 @@ func (t stateTable) gather() error {
 		for row, e := range t.entities {
 			c.component.Copy(c.at(row), c.component.Pointer(e))
 		}
-		if err := c.unshare(len(t.entities)); err != nil {
+		if err := c.DeepCopy(c.values, c.values, len(t.entities)); err != nil {
 			return savefile.Locate("component", c.Name, t.entities, kindError{err, ErrValue})
 		}
 	}
 	return nil
 }
 
-// unshare replaces what n values point to with copies.
-func (c stateColumn) unshare(n int) error {
-	if c.Codec != nil {
-		return c.Codec.Copy(c.values, c.values, n)
-	}
-	codec.CopierFor(c.Type).Copy(c.values, c.values, n)
-	return nil
-}
-
+// addTags leaves out the library's own notes, since a copy is a new entity.
 func (c selection) addTags(s *state) {
-	for _, tag := range c.group.Tags {
-		if tag.Members.Len() == 0 || tag.Transient && !c.everything {
-			continue
-		}
-		var tagged []entity.ID
-		for _, e := range s.slots {
-			if tag.Members.Has(e.Index()) {
-				tagged = append(tagged, e)
+	members := map[*store.Tag][]entity.ID{}
+	var tags []*store.Tag
+	for _, e := range s.slots {
+		tags = c.group.AppendTags(tags[:0], e)
+		for _, tag := range tags {
+			if !tag.Note && (c.everything || !tag.Transient) {
+				members[tag] = append(members[tag], e)
 			}
 		}
-		if tagged != nil {
-			s.tags = append(s.tags, savefile.Tag{Name: tag.Name, Entities: tagged})
-		}
+	}
+	for _, tag := range slices.SortedFunc(maps.Keys(members), func(a, b *store.Tag) int { return a.ID - b.ID }) {
+		s.tags = append(s.tags, savefile.Tag{Name: tag.Name, Entities: members[tag]})
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
@@ -37,37 +36,29 @@ type importer struct {
 
 func (im *importer) run() (Instance, error) {
 	g := im.group
-	requireNoWatcher(g, "import or clone entities")
+	g.RefuseInWatcher("snapshot", "import or clone entities")
 	shared, local := g.Entities.Shared, g.Entities.Local
-	im.reserve()
+	im.reserve(&shared, &local)
 	copies, err := im.stage()
 	if err != nil {
-		g.Entities.Shared, g.Entities.Local = shared, local
 		return Instance{}, public(err)
 	}
-	for _, e := range im.Entities {
-		g.Entities.Activate(e)
-	}
-	g.Population = g.Bump()
-	for _, t := range copies.tables {
-		t.place()
-	}
-	copies.placeTags(g)
-	if g.Observed {
-		g.Begin()
-		for _, e := range im.Entities {
-			g.AnnounceBirth(e)
-		}
-		g.End()
-	}
+	b := copies.batch(g, store.Importing)
+	b.Shared, b.Local = &shared, &local
+	g.Install(b)
 	return im.Instance, nil
 }
 
-// reserve sorts the handles, so that siblings keep their order.
-func (im *importer) reserve() {
+// reserve takes handles from copies of the group's ranges. It sorts them, so that
+// siblings keep their order.
+func (im *importer) reserve(shared, local *handle.Range) {
 	im.Entities = make([]entity.ID, im.prefab.Len())
 	for i, original := range im.prefab.state.slots {
-		im.Entities[i] = im.group.Entities.Reserve(im.local || im.group.Replica || original.IsLocal())
+		if im.local || im.group.Replica || original.IsLocal() {
+			im.Entities[i] = local.Reserve(true)
+		} else {
+			im.Entities[i] = shared.Reserve(false)
+		}
 	}
 	slices.SortFunc(im.Entities, entity.Compare)
 }
@@ -75,7 +66,8 @@ func (im *importer) reserve() {
 // stage returns the prefab's state under the new handles.
 func (im *importer) stage() (state, error) {
 	from := im.prefab.state
-	s := state{tables: make([]stateTable, len(from.tables)), tags: slices.Clone(from.tags)}
+	s := state{slots: im.Entities, tables: make([]stateTable, len(from.tables))}
+	s.tags = slices.DeleteFunc(slices.Clone(from.tags), func(tag savefile.Tag) bool { return im.group.IsNote(tag.Name) })
 	for i, t := range from.tables {
 		s.tables[i] = stateTable{make([]entity.ID, len(t.entities)), slices.Clone(t.columns)}
 		for row, slot := range im.prefab.slots[i] {
@@ -96,8 +88,9 @@ func (im *importer) stage() (state, error) {
 	return s, nil
 }
 
-func (im *importer) stageColumn(c *stateColumn, originals []entity.ID) (err error) {
-	if c.component = im.group.ByType.Get(c.Type); c.component == nil {
+func (im *importer) stageColumn(c *stateColumn, originals []entity.ID) error {
+	c.component = im.group.ByType.Get(c.Type)
+	if c.component == nil {
 		return failf(ErrSchema, "the prefab has the component %q, but this group has no %v; declare it first", c.Name, c.Type)
 	}
 	n := len(originals)
@@ -106,12 +99,7 @@ func (im *importer) stageColumn(c *stateColumn, originals []entity.ID) (err erro
 			return err
 		}
 	}
-	if c.Codec != nil {
-		err = c.Codec.Remap(c.values, n, im.remap)
-	} else {
-		err = codec.CopierFor(c.Type).Remap(c.values, n, im.remap)
-	}
-	if err != nil {
+	if err := c.Remap(c.values, n, im.remap); err != nil {
 		return savefile.Locate("component", c.Name, originals, kindError{err, ErrValue})
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
-	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -28,6 +27,7 @@ type Label struct {
 
 // Player replays a recording into a group, record by record. Until it is closed
 // the group is a replica, as delta.Replica describes. To go back, make a new one.
+// What watchers do to shared entities and declared resources in answer is dropped.
 type Player struct {
 	group   *store.Group // nil once closed
 	replica *delta.Replica
@@ -41,36 +41,6 @@ type Player struct {
 	played  int
 }
 
-// LoadAt is [Load] that also returns the cursor given to [WithCursor], or the zero
-// cursor. Pass that to delta.StartAt.
-func LoadAt(r io.Reader, g *group.Group, opts ...LoadOption) (delta.Cursor, error) {
-	return loadFront(r, g, newLoadConfig(opts), true)
-}
-
-// loadFront loads the snapshot at the front of r, which may have to be all of r.
-func loadFront(r io.Reader, g *group.Group, config *loadConfig, alone bool) (cursor delta.Cursor, err error) {
-	f, err := savefile.Read(r, config.limits)
-	if err == nil && alone {
-		err = savefile.ExpectEnd(r)
-	}
-	if err == nil && f.Partial {
-		err = failf(ErrSchema, "the file holds chosen entities and not a whole game; import it as a prefab")
-	}
-	if err == nil && f.Cursor != nil {
-		err = cursor.UnmarshalCBOR(f.Cursor)
-	}
-	var s *state
-	if err == nil {
-		s, err = stageFile(f, store.Open(g), config)
-	}
-	if err != nil {
-		return delta.Cursor{}, public(err)
-	}
-	s.install(store.Open(g))
-	s.deliverReport(config)
-	return cursor, nil
-}
-
 // NewPlayer loads the snapshot at the start of a recording into g, or returns an
 // error and changes nothing. Older types are adapted and dropped in the records as
 // they are in the snapshot. A plain snapshot is a recording with no records.
@@ -80,7 +50,8 @@ func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error)
 		panic("snapshot: the group is a replica already; close its Player or delta.Replica first")
 	}
 	config := newLoadConfig(opts)
-	cursor, err := loadFront(r, g, config, false)
+	config.wantCursor = true
+	cursor, err := load(r, store.Open(g), config, store.Replaying)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +133,7 @@ func (p *Player) Close() {
 	intact := p.loads == p.group.Timeline.Epoch() && p.replica.Cursor() == p.cursor
 	p.replica.Close()
 	if a := &p.group.Entities; intact && deltafile.Fits(&p.handles, a.Generations.Shared) {
-		a.Shared.Issued, a.Shared.Free = p.handles.Issued, p.handles.Free
+		p.group.Install(&store.Batch{Shared: &p.handles})
 	}
 	p.group = nil
 }
@@ -182,5 +153,6 @@ func Replay(r io.Reader, g *group.Group, opts ...LoadOption) error {
 		return err
 	}
 	defer p.Close()
+	defer p.group.KeepEvents()() // the recording has what came of those that watchers send
 	return p.PlayTo(math.MaxUint64)
 }

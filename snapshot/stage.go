@@ -214,7 +214,7 @@ func (s *stager) resource(saved savefile.Resource) error {
 	if s.drops(store.AsResource, saved.Name) {
 		return nil
 	}
-	scopes := scopesOf(s.group)
+	scopes := slices.Collect(s.group.Scopes())
 	i := slices.IndexFunc(scopes, func(scope *store.Scope) bool { return scope.Name == saved.Scope })
 	if i < 0 {
 		return failf(ErrSchema, "resource %.80q belongs to the world %.80q; add that world first, or load with snapshot.DropResources(%.80[1]q)", saved.Name, saved.Scope)

@@ -82,12 +82,3 @@ func detachValues(d *store.Definition, values *unsafe.Pointer, n int) error {
 	}
 	return nil
 }
-
-// scopesOf returns the group's own scope and those of its members.
-func scopesOf(g *store.Group) []*store.Scope {
-	scopes := []*store.Scope{&g.Scope}
-	for _, w := range g.Worlds {
-		scopes = append(scopes, &w.Scope)
-	}
-	return scopes
-}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/rollback"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -21,43 +22,15 @@ import (
 // Transact returns [ErrValue] and does not call change.
 func Transact(g *group.Group, change func() error) error {
 	record := store.Open(g)
-	requireNoWatcher(record, "begin a transaction")
-	t := transactionsOf(record)
-	if t.open == len(t.images) {
-		t.images = append(t.images, &image{everything: true})
+	record.RefuseInWatcher("snapshot", "begin a transaction")
+	if err := rollback.Begin(record); err != nil {
+		return explainCopying(err)
 	}
-	before := t.images[t.open]
-	if err := before.take(record); err != nil {
-		return public(err)
-	}
-	t.open++
-	committed := false
-	defer func() {
-		if t.open--; !committed {
-			t.restorer.restore(before, before)
-		}
-	}()
+	end := rollback.Undo
+	defer func() { end(record) }()
 	err := change()
-	committed = err == nil
-	return err
-}
-
-// transactions has an image for each level of nesting.
-type transactions struct {
-	restorer *restorer
-	images   []*image
-	open     int
-}
-
-func transactionsOf(g *store.Group) *transactions {
-	t, ok := g.Transactions.(*transactions)
-	if !ok {
-		t = &transactions{restorer: newRestorer(g)}
-		g.Transactions = t
-		store.AddCache(g, t, func(t *transactions) {
-			clear(t.images[t.open:])
-			t.images = t.images[:t.open]
-		})
+	if err == nil {
+		end = rollback.Commit
 	}
-	return t
+	return err
 }

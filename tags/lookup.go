@@ -25,8 +25,7 @@ func Of[T any](h Host) *Set {
 	case t == nil:
 		t = g.NewTag(d)
 	case t.Type == nil: // it arrived by name, in a save or a delta
-		t.Definition = d
-		g.TagsByType.Put(marker, t)
+		t.Define(d)
 	default:
 		panic(fmt.Sprintf("tags: two marker types go by the name %q; name one with member.DefineTag", d.Name))
 	}

@@ -22,6 +22,18 @@ type Range struct {
 	Issued uint32      // how many indices have been used
 	Free   []entity.ID // the next handle of each free index; the last goes first
 	Living int
+	// Freed counts the handles ever put on Free, outside a rewind. So all of Free but
+	// the last n is as it was when Freed was n less.
+	Freed uint64
+}
+
+// Adopt takes over Issued and Free.
+func (r *Range) Adopt(other *Range) {
+	takenFrom := len(other.Free) > 0 && len(other.Free) <= len(r.Free) && &other.Free[0] == &r.Free[0]
+	if !takenFrom {
+		r.Freed += uint64(len(other.Free))
+	}
+	r.Issued, r.Free = other.Issued, other.Free
 }
 
 // RangeOf returns the local or the shared range.
@@ -51,8 +63,11 @@ func (a *Allocator) Occupant(index uint32) entity.ID {
 
 // Reserve issues a handle that is not alive until [Allocator.Activate].
 // It writes nothing that Alive reads.
-func (a *Allocator) Reserve(local bool) entity.ID {
-	r := a.RangeOf(local)
+func (a *Allocator) Reserve(local bool) entity.ID { return a.RangeOf(local).Reserve(local) }
+
+// Reserve takes the next handle of the local or the shared range. It leaves the
+// memory of Free alone, so a copy of a Range tells which handles will come.
+func (r *Range) Reserve(local bool) entity.ID {
 	if last := len(r.Free) - 1; last >= 0 {
 		e := r.Free[last]
 		r.Free = r.Free[:last]
@@ -67,6 +82,20 @@ func (a *Allocator) Reserve(local bool) entity.ID {
 		index |= FirstLocal
 	}
 	return New(index, 1)
+}
+
+// ActivateAll activates each handle but the zero ones.
+func (a *Allocator) ActivateAll(entities []entity.ID) {
+	for _, e := range slices.Backward(entities) { // the highest tends to come last, and sizes the array
+		switch i := uint(e.Index()); {
+		case e.IsZero():
+		case i < uint(len(a.Generations.Shared)):
+			a.Generations.Shared[i] = e.Generation()
+			a.Shared.Living++
+		default:
+			a.Activate(e)
+		}
+	}
 }
 
 // Activate makes e, whose index must be vacant, alive.
@@ -107,6 +136,7 @@ func (a *Allocator) Recycle(e entity.ID) {
 	if e.Generation() != math.MaxUint32 {
 		r := a.RangeOf(e.IsLocal())
 		r.Free = append(r.Free, FromBits(Bits(e)+1<<32))
+		r.Freed++
 	}
 }
 
@@ -116,6 +146,7 @@ func (a *Allocator) Free(e entity.ID) {
 	r.Living--
 	if e.Generation() != math.MaxUint32 {
 		r.Free = append(r.Free, FromBits(Bits(e)+1<<32))
+		r.Freed++
 	}
 }
 
@@ -138,6 +169,7 @@ func (a *Allocator) FreeAll(entities []entity.ID, local bool) {
 			free = append(free, FromBits(Bits(e)+1<<32))
 		}
 	}
+	r.Freed += uint64(len(free) - len(r.Free))
 	r.Free = free
 	r.Living -= len(entities)
 }

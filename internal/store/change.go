@@ -38,14 +38,9 @@ type Observer interface {
 
 // Log is the record behind a member.Log.
 type Log struct {
-	LogOps
-	Public Opener[Log] // the *member.Log
-}
-
-// LogOps is implemented by package member.
-type LogOps interface {
-	// Mark returns the sequence number of the latest entry, 0 if not started.
-	Mark() uint64
-	// Undo drops the entries after a mark. Their numbers are not used again.
-	Undo(mark uint64)
+	Sequence uint64 // of the latest entry, 0 if not started
+	// Undo drops the entries after a sequence number. Their numbers are not used again.
+	Undo     func(sequence uint64)
+	Recorder Observer    // makes the entries while the group has it as an observer
+	Public   Opener[Log] // the *member.Log
 }

@@ -35,11 +35,6 @@ type Component struct {
 
 var nowhere handle.Array[Location]
 
-// NewComponent returns the record of a type that has no member yet.
-func NewComponent(t reflect.Type) *Component {
-	return &Component{Locations: &nowhere, Layout: LayoutOf(t), Definition: Undeclared(AsComponent, t)}
-}
-
 // Find returns the column and row of e's value, or nil if e has none. It spells
 // out Locations.At, which keeps it within the inliner's budget.
 func (c *Component) Find(e entity.ID) (column *Column, row int) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"unsafe"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/grid"
 )
@@ -89,4 +91,40 @@ func (d *Definition) clash(other *Definition) error {
 			d.Role, other.Type, other.Name, d.Type, d.Name)
 	}
 	return nil
+}
+
+// DeepCopy makes the n values at dst copies of those at src that share no memory
+// with them. The two may be the same. It fails only if a type's own marshaler does.
+func (d *Definition) DeepCopy(dst, src unsafe.Pointer, n int) error {
+	if d.Codec != nil {
+		return d.Codec.Copy(dst, src, n)
+	}
+	codec.CopierFor(d.Type).Copy(dst, src, n)
+	return nil
+}
+
+// HasHandles reports whether Remap can find a handle in a value.
+func (d *Definition) HasHandles() bool {
+	if d.Codec != nil {
+		return d.Codec.HasHandles()
+	}
+	return codec.CopierFor(d.Type).HasHandles()
+}
+
+// Remap replaces each handle e in the n values at p, but the zero one, with to(e).
+// It fails if two keys of a map become one.
+func (d *Definition) Remap(p unsafe.Pointer, n int, to func(entity.ID) entity.ID) error {
+	if d.Codec != nil {
+		return d.Codec.Remap(p, n, to)
+	}
+	return codec.CopierFor(d.Type).Remap(p, n, to)
+}
+
+// HoldsHandle reports whether the value at p holds a handle that matches.
+func (d *Definition) HoldsHandle(p unsafe.Pointer, matches func(entity.ID) bool) (found bool) {
+	_ = d.Remap(p, 1, func(e entity.ID) entity.ID { // it cannot fail, as no key changes
+		found = found || matches(e)
+		return e
+	})
+	return found
 }

@@ -1,10 +1,15 @@
-// Package store is how Orrery's packages reach each other's machinery.
+// Package store holds the records behind Orrery's public objects: a group, a
+// member world, a tag set. [Open] leads from an object to its record, and users
+// cannot call it.
 //
-// Each public object (a group, a member world, a tag set) has a record here.
-// Any package of the module may read a record's fields. Changes go through the
-// record's embedded Ops interface, which the public package that owns the job
-// implements: archetype for [Tables], member for [World], group for [Group].
-// [Open] leads from a public object to its record, and users cannot call it.
+// Any package of the module may read a record. Changes go down three layers, each
+// of which alone holds the way into the next:
+//
+//	GroupOps   package group       who is alive, tags, the tick, watchers
+//	RowOps     member/rows.go      where each entity's row is
+//	TableOps   archetype/rows.go   the rows themselves
+//
+// The interfaces exist so that these packages export none of it.
 package store
 
 // Ref is embedded, under an unexported alias, in a public type whose record is a T.
@@ -21,12 +26,12 @@ type Opener[T any] interface{ open() *T }
 // Open returns the record behind a public object.
 func Open[T any](public Opener[T]) *T { return public.open() }
 
-// Constructors that a public package lends to the packages above it.
+// Constructors that a public package lends to the one above it.
 var (
 	// NewTables is set by package archetype.
-	NewTables func() *Tables
-	// NewWorld is set by package member. It returns a *member.World.
-	NewWorld func(g *Group, name string, index int) Opener[World]
+	NewTables func() (*Tables, TableOps)
+	// NewWorld is set by package member.
+	NewWorld func(g *Group, name string, index int) (*World, RowOps)
 	// NewLog is set by package member. It returns the log of w, or of g if w is nil.
 	NewLog func(g *Group, w *World) *Log
 	// NewTagSet is set by package tags. It returns a *tags.Set.

@@ -1,9 +1,6 @@
 package store
 
 import (
-	"reflect"
-	"unsafe"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/typemap"
@@ -17,13 +14,16 @@ type Group struct {
 	Version uint64
 	// Population is Version at the last birth or death.
 	Population uint64
-	Clock      Clock
-	Moves      Moves
+	// Declarations counts the components, tags and resource types that were made or declared.
+	Declarations uint64
+	Clock        Clock
+	Peeks        Peeks // used only in a Checked build
+	Moves        Moves
 	// Observed is true while there is an observer. Operations then take the path
 	// that announces, which gives the same state as the quick one.
 	Observed bool
-	// Replica is true while a delta.Replica owns the shared entities: spawns are
-	// local, and a despawned shared index is not freed.
+	// Replica is true while the shared entities belong to another group: spawns
+	// are local, and only a batch can despawn a shared entity.
 	Replica bool
 
 	Worlds     []*World     // the built-in member, then the users' in order
@@ -32,8 +32,7 @@ type Group struct {
 	Resources  []*Definition // the declared resource types, for any scope
 	Tags       []*Tag        // in order of creation
 	TagsByType typemap.Map[Tag]
-	// EverTagged has the indices that got a tag since their last despawn.
-	EverTagged handle.Set
+	Tagged     handle.Lists // the Tag.ID of each entity's tags
 	Scope      Scope
 	Log        *Log
 
@@ -47,10 +46,15 @@ type Group struct {
 	OnUse func(Access)
 	// Phase, if set, names the part of the frame that is running, for log entries.
 	Phase func() string
-	// Transactions is where package snapshot keeps its buffers between calls.
-	Transactions any
 
-	caches caches
+	homeless   homeless
+	tagsByName map[string]*Tag
+	audience   audience
+	shield     shield
+	voids      uint32
+	followers  listeners[Jump]
+	caches     listeners[struct{}]
+	attached   typemap.Map[any]
 }
 
 // Access is the use of one component, tag, resource or channel, or of the allocator.
@@ -91,88 +95,30 @@ func (g *Group) Bump() uint64 {
 	return g.Version
 }
 
-// Tag is the record behind a tags.Set.
-type Tag struct {
-	*Definition // replaced when a lazily used marker is registered
-	Members     handle.Set
-	Version     uint64 // Group.Version at the last flip
-	ID          int    // position in Group.Tags
-	Group       *Group
-	Public      Opener[Tag] // the *tags.Set
-	Watchers    []Observer  // of this tag alone
+// Void returns a handle that is never alive, and differs from the others that it returns.
+func (g *Group) Void() entity.ID {
+	g.voids++
+	return handle.New(handle.FirstLocal-1-g.voids%(handle.FirstLocal/2), 0)
 }
 
-// Flip adds or removes the living entity e and announces nothing.
-func (t *Tag) Flip(e entity.ID, on bool) {
-	if on {
-		t.Members.Add(e.Index())
-		t.Group.EverTagged.Add(e.Index())
-	} else {
-		t.Members.Remove(e.Index())
-	}
-	t.Version = t.Group.Bump()
-	t.Group.NoteMove(e)
-}
-
-// GroupOps is implemented by package group. Its edits announce themselves and
-// stamp what they write. Values are copied shallowly.
+// GroupOps is implemented by package group. Its changes announce themselves and
+// stamp what they write.
 type GroupOps interface {
-	// ComponentFor returns the record of t, which has no World if t is not
-	// registered. It panics if t cannot be a component. Readers may call it.
-	ComponentFor(t reflect.Type) *Component
-	// ComponentNamed returns the registered component with that name, or nil.
-	ComponentNamed(name string) *Component
-	// ResourceNamed returns the declared resource with that name, or nil.
-	ResourceNamed(name string) *Definition
-	// Place registers c in the game member if it has no member yet.
-	Place(c *Component)
-	// Track starts stamping writes to c, and with adds also its arrivals.
-	Track(c *Component, adds bool)
-	// TagNamed returns the tag with that name, or nil.
-	TagNamed(name string) *Tag
-	// NewTag creates a tag. No tag has its name or type yet.
-	NewTag(d *Definition) *Tag
-
-	// Adopt brings exactly the handle e to life. Its index is vacant, and is left
-	// out of Range.Issued and Range.Free: the caller answers for those.
-	Adopt(e entity.ID)
-	// Kill despawns a living entity, also a shared one on a replica.
-	Kill(e entity.ID)
-	// Despawn is the user's despawn: it refuses a shared entity on a replica.
-	Despawn(e entity.ID) bool
-	// Put sets or adds c on a living entity.
-	Put(e entity.ID, c *Component, value unsafe.Pointer)
-	// Take removes c from e and reports whether it was there.
-	Take(e entity.ID, c *Component) bool
+	// Install is the way in for state from outside. No watcher may be running.
+	Install(b *Batch)
+	// Rewind is the way in for the rollback engine, which alone changes the records
+	// itself. It runs putBack as one operation that goes back to the state of a
+	// moment, and lends it the rows of each of Group.Worlds.
+	Rewind(cause Cause, to Moment, putBack func([]RowOps))
+	// Edit returns how many entities it changed. No watcher may be running.
+	Edit(edit Edit) int
+	// Defer has a running watcher's call made in turn with its other queued changes.
+	Defer(call func())
 	// SetTag flips a tag on e and reports whether that changed anything.
 	SetTag(e entity.ID, t *Tag, on bool) bool
-
-	// DespawnTable, PutTable and TakeTable have the effect of Despawn, Put and Take
-	// on each row of t, a table of w, in order. For PutTable and TakeTable c is in w.
-	// They announce nothing, so they are for a group that is not Observed.
-	DespawnTable(w *World, t *Table)
-	PutTable(t *Table, c *Component, value unsafe.Pointer)
-	TakeTable(t *Table, c *Component)
-
-	// Observe adds an observer, and Unobserve removes it.
-	Observe(o Observer)
-	Unobserve(o Observer)
+	// Track starts stamping writes to c, and with adds also its arrivals.
+	Track(c *Component, adds bool)
 	// Watch adds a watcher, as group.OnAdd and its like do, for one kind of
 	// change to a component or a tag, or with neither to who is alive.
 	Watch(kind Kind, c *Component, t *Tag, call func(entity.ID)) (stop func())
-	// Begin and End bracket an operation of many changes, and nest. What watchers
-	// queued is applied, and a watcher's panic is raised, by the outermost End.
-	Begin()
-	End()
-	// Unqueue cancels what watchers have queued for the shared state, transient
-	// types aside, or with everything all that they have queued. The caller answers
-	// for the handles that they reserved.
-	Unqueue(everything bool)
-	// Announce tells observers of a change that the caller makes through
-	// WorldOps or Tag.Flip, between Begin and End.
-	Announce(c Change)
-	// AnnounceBirth announces the living e as just spawned with all that it has,
-	// and AnnounceDeath as about to be despawned.
-	AnnounceBirth(e entity.ID)
-	AnnounceDeath(e entity.ID)
 }

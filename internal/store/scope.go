@@ -69,13 +69,14 @@ type Resource struct {
 	Value   unsafe.Pointer // never moves; zero while absent
 	Present bool
 	Lent    int // how many calls of resources.Lend hold it
+	layout  Layout
 }
 
 // Resource returns the place for a resource of type t, making it if need be.
 func (s *Scope) Resource(t reflect.Type) *Resource {
 	r := s.ResourceByType.Get(t)
 	if r == nil {
-		r = &Resource{Type: t, Value: reflect.New(t).UnsafePointer()}
+		r = &Resource{Type: t, Value: reflect.New(t).UnsafePointer(), layout: LayoutOf(t)}
 		s.Resources = append(s.Resources, r)
 		s.ResourceByType.Put(t, r)
 	}
@@ -92,9 +93,15 @@ func (s *Scope) PresentResources() (n int) {
 	return n
 }
 
+// Assign makes the resource a shallow copy of the value at p.
+func (r *Resource) Assign(p unsafe.Pointer) {
+	r.layout.Copy(r.Value, p)
+	r.Present = true
+}
+
 // Remove makes the resource absent.
 func (r *Resource) Remove() {
-	reflect.NewAt(r.Type, r.Value).Elem().SetZero()
+	r.layout.Zero(r.Value, 1)
 	r.Present = false
 }
 

@@ -165,10 +165,9 @@ func (s *Stamps) Since(position Stamp, rows int) iter.Seq2[int, int] {
 	return func(yield func(lo, hi int) bool) {
 		end := (rows + BlockRows - 1) / BlockRows
 		for b := s.NextBlock(0, end, position); b < end; b = s.NextBlock(b+1, end, position) {
-			for mask := s.Mask(b, position) & BlockMask(b, rows); mask != 0; mask &= mask + mask&-mask {
-				skip := bits.TrailingZeros64(mask)
-				lo := b*BlockRows + skip
-				if !yield(lo, lo+bits.TrailingZeros64(^(mask>>skip))) {
+			for mask := s.Mask(b, position) & BlockMask(b, rows); mask != 0; mask = ClearLowestRun(mask) {
+				lo, hi := LowestRun(mask)
+				if !yield(b*BlockRows+lo, b*BlockRows+hi) {
 					return
 				}
 			}
@@ -178,3 +177,20 @@ func (s *Stamps) Since(position Stamp, rows int) iter.Seq2[int, int] {
 
 // BlockMask returns a bit for each row of block b in a table with that many rows.
 func BlockMask(b, rows int) uint64 { return 1<<uint(rows-b*BlockRows) - 1 }
+
+// MarkMask records a write to the rows in mask, of the block that starts at first.
+func (s *Stamps) MarkMask(first int, mask uint64, rows int, at Stamp) {
+	for ; mask != 0; mask = ClearLowestRun(mask) {
+		lo, hi := LowestRun(mask)
+		s.MarkRange(first+lo, first+hi, rows, at)
+	}
+}
+
+// LowestRun returns the bounds [lo, hi) of the lowest run of ones in a mask that has some.
+func LowestRun(mask uint64) (lo, hi int) {
+	lo = bits.TrailingZeros64(mask)
+	return lo, lo + bits.TrailingZeros64(^(mask >> lo))
+}
+
+// ClearLowestRun returns mask without its lowest run of ones.
+func ClearLowestRun(mask uint64) uint64 { return mask & (mask + mask&-mask) }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
 )
 
 // Column holds one component's values for the rows of one table.
@@ -29,8 +30,7 @@ type Table struct {
 	Stamped  bool // some column has stamps
 	Words    bool // every column holds small plain values; see words.go
 	Dropped  bool // by Compact; an edge that leads here is stale
-	// Toggles caches, by Component.Index, the edge that adds or removes one component.
-	Toggles []*Edge
+	Stay     Edge // to itself: the start of every edge from here
 }
 
 // Len returns the number of rows.
@@ -46,12 +46,35 @@ func (t *Table) AppendNames(names []string) []string {
 	return names
 }
 
-// Edge is the prepared move of a row from one table to another.
+// Edge is the move of a row from one table to another. The edges from one table
+// form a tree, in which each step adds or removes one component, so that finding
+// an edge again takes no search and makes no table on the way.
 type Edge struct {
-	From, To *Table
-	Kept     []ColumnPair
-	Gained   []*Column // columns of To
-	Lost     []*Column // columns of From
+	From *Table
+	// To and the columns are nil until RowOps.Resolve.
+	To     *Table
+	Kept   []ColumnPair
+	Gained []*Column // columns of To
+	Lost   []*Column // columns of From
+
+	Before  *Edge      // nil in Table.Stay
+	Toggled *Component // the step from Before
+	next    []*Edge    // by Component.Index
+}
+
+// Toggle returns the edge that goes on to add c if From lacks it, or else to remove
+// it. No earlier step has toggled c.
+func (e *Edge) Toggle(c *Component) *Edge {
+	if c.Index < len(e.next) && e.next[c.Index] != nil {
+		return e.next[c.Index]
+	}
+	return e.branch(c)
+}
+
+func (e *Edge) branch(c *Component) *Edge {
+	e.next = handle.Extend(e.next, c.Index+1)
+	e.next[c.Index] = &Edge{From: e.From, Before: e, Toggled: c}
+	return e.next[c.Index]
 }
 
 // ColumnPair is one component's column at both ends of an edge.
@@ -59,7 +82,6 @@ type ColumnPair struct{ From, To *Column }
 
 // Tables is all the tables of one member.
 type Tables struct {
-	TablesOps
 	// ByIndex finds a table from a Location. Index 0 and dropped tables are nil.
 	ByIndex []*Table
 	// Ordered is the order of iteration: shared tables before local ones, then by
@@ -81,46 +103,31 @@ func (s *Tables) OutsideFor(local bool) *Table {
 	return &s.Outside[0]
 }
 
-// Toggle returns the edge that adds c to t's components, or removes it if it is there.
-func (s *Tables) Toggle(t *Table, c *Component) *Edge {
-	if c.Index < len(t.Toggles) && t.Toggles[c.Index] != nil {
-		return t.Toggles[c.Index]
-	}
-	return s.NewToggle(t, c)
-}
-
-// TablesOps is implemented by package archetype. It knows rows and not where
-// entities are, so only package member changes rows through it. New rows hold
-// arbitrary bytes but no pointers, and count as added and written at now.
-type TablesOps interface {
-	// TableFor returns the table with exactly these components, in any order,
-	// which it creates if need be. No components give an Outside table.
-	TableFor(components []*Component, local bool) *Table
-	// NewToggle makes and caches the edge that Toggle returns.
-	NewToggle(t *Table, c *Component) *Edge
-	// Route returns the edge from a table to the one with the added components
-	// and without the removed ones, which it creates if need be.
-	Route(from *Table, add, remove []*Component) *Edge
+// TableOps is implemented by package archetype, and only package member holds one.
+// It knows rows, and not where entities are. New rows hold arbitrary bytes but no
+// pointers, and count as added and written at now.
+type TableOps interface {
+	// Resolve completes an edge, and creates the table that it leads to if need be.
+	Resolve(edge *Edge)
 	// Push appends a row for e.
 	Push(t *Table, e entity.ID, now Stamp)
-	// PushAll appends a row for each entity and returns the first.
-	PushAll(t *Table, entities []entity.ID, now Stamp) int
-	// Move takes a row along an edge between two real tables and returns its new
-	// number. The last row of edge.From fills the gap.
-	Move(edge *Edge, row int, now Stamp) int
-	// MoveAll takes every row along the edge and returns the first new number.
-	MoveAll(edge *Edge, now Stamp) int
+	// PushAll appends a row for each entity.
+	PushAll(t *Table, entities []entity.ID, now Stamp)
+	// Move takes a row along an edge between two real tables, to the end of edge.To.
+	// The last row of edge.From fills the gap.
+	Move(edge *Edge, row int, now Stamp)
+	// MoveAll takes every row along such an edge.
+	MoveAll(edge *Edge, now Stamp)
 	// Delete removes a row. The last row fills the gap.
 	Delete(t *Table, row int)
 	// Swap exchanges two rows, with their stamps.
 	Swap(t *Table, a, b int)
-	// Clear removes every row.
-	Clear(t *Table)
-	// Track gives c's columns the stamps that c.Tracked and c.TrackedAdds ask for.
-	// Rows that exist count as older than any reader but one at position 0.
-	Track(c *Component)
-	// Reorder sorts Ordered again after a component was renamed.
-	Reorder()
+	// Overwrite makes t list exactly the given entities. Rows keep their values and
+	// stamps, whoever they now belong to.
+	Overwrite(t *Table, entities []entity.ID, now Stamp)
+	// Refresh follows a change to c's name, or to the stamps that it asks for. Rows
+	// that exist count as older than any reader but one at position 0.
+	Refresh(c *Component)
 	// Compact drops empty tables, shrinks the others, and returns how many it dropped.
 	Compact() int
 }

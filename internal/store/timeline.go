@@ -26,7 +26,7 @@ func (c Cause) PutsBack() bool {
 type Timeline struct {
 	cause    Cause
 	exact    bool // what watchers do to the state that is being put back is dropped
-	undoing  bool // and that state includes what is local or transient
+	resumed  bool // the operation has come to what its watchers queued
 	watching bool
 	now      Moment
 	bases    uint64 // how many have been numbered
@@ -49,7 +49,12 @@ func (m Moment) SameBranch(other Moment) bool { return m.branch == other.branch 
 func (m Moment) SameBase(other Moment) bool { return m.epoch == other.epoch && m.base == other.base }
 
 // Cause returns the cause of the change in progress, and Playing if there is none.
-func (t *Timeline) Cause() Cause { return t.cause }
+func (t *Timeline) Cause() Cause {
+	if t.resumed {
+		return Playing
+	}
+	return t.cause
+}
 
 // Now returns the present moment.
 func (t *Timeline) Now() Moment { return t.now }
@@ -66,22 +71,28 @@ func (t *Timeline) Exact() bool { return t.exact }
 // Drops reports whether a watcher's change to a type, on a local or a shared
 // entity, would be dropped. With no definition it asks about a birth or a death.
 func (t *Timeline) Drops(local bool, d *Definition) bool {
-	return t.undoing || t.exact && !local && (d == nil || !d.Transient)
+	return t.cause == Undoing || t.exact && !local && (d == nil || !d.Transient)
 }
+
+// DropsSpawn is Drops for a watcher's spawn. A replica makes every spawn local, but a
+// replay is one only for the time being, so there the watcher's own wish counts.
+func (t *Timeline) DropsSpawn(local, replica bool) bool {
+	return t.Drops(local || replica && t.cause != Replaying, nil)
+}
+
+// Rewinding reports whether the operation is the rollback engine's.
+func (t *Timeline) Rewinding() bool { return t.cause == Restoring || t.cause == Undoing }
 
 // Enter begins an operation with that cause. A load is exact only on request.
 func (t *Timeline) Enter(cause Cause, exact bool) {
 	t.cause = cause
 	t.exact = exact || cause.PutsBack() && cause != Loading
-	t.undoing = cause == Undoing
+	t.resumed = false
 }
 
 // Resume has the rest of the operation count as play, for what watchers queued.
 // What was being dropped still is.
-func (t *Timeline) Resume() { t.cause = Playing }
-
-// SetWatching records that a watcher starts or ends.
-func (t *Timeline) SetWatching(on bool) { t.watching = on }
+func (t *Timeline) Resume() { t.resumed = true }
 
 // Rebase records that state has come from outside, perhaps with a new epoch.
 func (t *Timeline) Rebase(newEpoch bool) {

@@ -12,7 +12,6 @@ type Location struct {
 
 // World is the record behind a member.World.
 type World struct {
-	WorldOps
 	Locations handle.Array[Location]
 	Tables    *Tables
 	Group     *Group
@@ -42,31 +41,29 @@ func (w *World) TableOf(e entity.ID) *Table {
 	return w.Tables.OutsideFor(e.IsLocal())
 }
 
-// WorldOps is implemented by package member. It keeps rows, locations and
-// versions in step and announces nothing: the caller tells observers. The
-// caller also writes the values of gained components, which until then hold
-// arbitrary bytes but no pointers, and are stamped as added and written.
-type WorldOps interface {
-	// Admit makes this member the home of c.
-	Admit(c *Component)
+// RowOps is implemented by package member, and only package group holds one. It
+// keeps rows, locations and versions in step and announces nothing. The caller
+// writes the values of gained components, which until then hold arbitrary bytes
+// but no pointers, and are stamped as added and written.
+type RowOps interface {
+	// Declare makes this member the home of c. If it is already, it follows a change
+	// to c's name or to the stamps that c asks for.
+	Declare(c *Component)
+	// Resolve completes an edge. The other methods take only complete ones.
+	Resolve(edge *Edge)
 	// Move takes e along an edge from its table, and returns its new row, if any.
 	Move(e entity.ID, edge *Edge) int
-	// MoveAll takes every row of edge.From along, and returns the first new row.
-	MoveAll(edge *Edge) int
-	// Arrive appends to t a row for an entity that has none here, and returns it.
-	Arrive(t *Table, e entity.ID) int
-	// ArriveAll does so for each entity in order, and returns the first row.
-	ArriveAll(t *Table, entities []entity.ID) int
+	// MoveAll takes entities along an edge, and returns the first new row. They are
+	// all the rows of edge.From, unless that is an Outside table.
+	MoveAll(entities []entity.ID, edge *Edge) int
 	// Leave removes e's row, whose slot in Locations is at.
 	Leave(e entity.ID, at *Location)
 	// Swap exchanges two rows of t. Moving is not writing.
 	Swap(t *Table, a, b int)
-	// Overwrite makes t, which has no stamps, list exactly the given entities. Rows
-	// keep their values, whoever they now belong to. The caller also overwrites each
-	// table that one of those entities, or another with its index, was in.
+	// Overwrite makes t list exactly the given entities, as TableOps.Overwrite does.
+	// The caller also overwrites each table that one of those entities, or another
+	// with its index, was in.
 	Overwrite(t *Table, entities []entity.ID)
-	// Clear removes every row of t.
-	Clear(t *Table)
 	// Compact gives memory back and returns how many tables it dropped.
 	Compact() int
 }

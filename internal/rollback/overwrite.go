@@ -1,4 +1,4 @@
-package snapshot
+package rollback
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 // the same state as moving them, several times faster.
 
 // overwrite has the effect of rearrange, for an image of the group's own past.
-func (r *restorer) overwrite() {
+func (r *Restorer) overwrite() {
 	g := r.group
 	for i, w := range g.Worlds {
 		if w.Version > r.version && r.canOverwrite(w, elementOr(r.worlds, i).tables) {
@@ -35,7 +35,7 @@ func (r *restorer) overwrite() {
 	}
 }
 
-func (r *restorer) canOverwrite(w *store.World, tables []tableImage) bool {
+func (r *Restorer) canOverwrite(w *store.World, tables []tableImage) bool {
 	r.matchTables(w, tables)
 	for _, t := range w.Tables.Ordered {
 		if t.Local && !r.everything || t.Len() == 0 && len(r.savedRows(t)) == 0 {
@@ -48,11 +48,11 @@ func (r *restorer) canOverwrite(w *store.World, tables []tableImage) bool {
 	return true
 }
 
-func (r *restorer) overwriteRows(w *store.World, tables []tableImage) {
+func (r *Restorer) overwriteRows(w *store.World, tables []tableImage) {
 	r.matchTables(w, tables)
 	for _, t := range w.Tables.Ordered {
 		if saved := r.savedRows(t); t.Len()+len(saved) > 0 && r.coversTable(t) {
-			w.Overwrite(t, saved)
+			r.rowsOf(w).Overwrite(t, saved)
 		}
 	}
 	for i := range tables {
@@ -61,7 +61,7 @@ func (r *restorer) overwriteRows(w *store.World, tables []tableImage) {
 }
 
 // overwriteRange makes exactly the saved entities of one range alive.
-func (r *restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
+func (r *Restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
 	g := r.group
 	r.others = r.others[:0]
 	for _, w := range g.Worlds {
@@ -69,10 +69,10 @@ func (r *restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
 			r.others = append(r.others, w)
 		}
 	}
-	if len(r.others) > 0 || g.EverTagged.Len() > 0 {
+	if len(r.others) > 0 || g.Tagged.Len() > 0 {
 		for i := handle.FirstMismatch(*live, saved, 0); i < len(*live); i = handle.FirstMismatch(*live, saved, i+1) {
 			if e := handle.New(base+uint32(i), (*live)[i]); e.Generation() != 0 && r.hasMore(e) {
-				g.Kill(e)
+				r.despawn(e)
 			}
 		}
 	}
@@ -81,7 +81,8 @@ func (r *restorer) overwriteRange(live *[]uint32, saved []uint32, base uint32) {
 	g.Population = g.Bump()
 }
 
-// hasMore reports whether e may have a tag or a row that will not be overwritten.
-func (r *restorer) hasMore(e entity.ID) bool {
-	return r.group.EverTagged.Has(e.Index()) || slices.ContainsFunc(r.others, func(w *store.World) bool { return w.Has(e) })
+// hasMore reports whether e has a tag, or a row that will not be overwritten.
+func (r *Restorer) hasMore(e entity.ID) bool {
+	_, tagged := r.group.Tagged.Highest(e)
+	return tagged || slices.ContainsFunc(r.others, func(w *store.World) bool { return w.Has(e) })
 }

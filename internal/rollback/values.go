@@ -1,4 +1,4 @@
-package snapshot
+package rollback
 
 // The pointers here lead to values of the type that the valueCopies was made
 // for. Their bytes are only compared; copying goes through Layout or the codec.
@@ -10,7 +10,6 @@ import (
 
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
-	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -27,10 +26,11 @@ type valueCopies struct {
 	// parts when it was last taken or given.
 	originals unsafe.Pointer
 	len, room int
+	mishaps   *mishaps
 }
 
-func newValueCopies(d *store.Definition) valueCopies {
-	v := valueCopies{Layout: store.LayoutOf(d.Type), definition: d, copier: codec.CopierFor(d.Type)}
+func newValueCopies(d *store.Definition, m *mishaps) valueCopies {
+	v := valueCopies{Layout: store.LayoutOf(d.Type), definition: d, mishaps: m, copier: codec.CopierFor(d.Type)}
 	v.deep = !v.copier.Shallow()
 	if c, err := codec.For(d.Type); err == nil {
 		v.dense = c.Dense()
@@ -50,15 +50,18 @@ func (v *valueCopies) offset(p unsafe.Pointer, i int) unsafe.Pointer {
 func (v *valueCopies) take(src unsafe.Pointer, n int) error {
 	if n > v.room {
 		v.room = max(n, min(handle.Capacity(n), 2*v.room))
-		if v.data = v.Allocate(v.room); v.deep {
+		v.data = v.Allocate(v.room)
+		if v.deep {
 			v.originals = v.Allocate(v.room)
 		}
 	} else if n < v.len {
-		if v.Release(v.at(n), v.len-n); v.deep {
+		v.Release(v.at(n), v.len-n)
+		if v.deep {
 			v.Release(v.offset(v.originals, n), v.len-n)
 		}
 	}
-	if v.len = n; !v.deep {
+	v.len = n
+	if !v.deep {
 		v.CopyN(v.data, src, n)
 		return nil
 	}
@@ -67,43 +70,43 @@ func (v *valueCopies) take(src unsafe.Pointer, n int) error {
 		if v.equal(i, v.offset(src, i)) {
 			continue
 		}
-		if err := v.copyDeeply(v.at(i), v.offset(src, i)); err != nil {
-			v.Zero(v.at(i), 1) // it shares memory with the original
-			return savefile.Locate(v.definition.Role.String(), v.definition.Name, nil, kindError{err, ErrValue})
+		if err := v.definition.DeepCopy(v.at(i), v.offset(src, i), 1); err != nil {
+			return &CopyError{v.definition, err}
 		}
 	}
 	return nil
 }
 
-// give makes *dst a deep copy of value i.
+// give makes *dst a deep copy of value i. A part whose marshaler fails is shared.
 func (v *valueCopies) give(i int, dst unsafe.Pointer) {
-	if v.deep {
-		_ = v.copyDeeply(dst, v.at(i)) // take has put this value through its marshalers
-		v.Copy(v.offset(v.originals, i), dst)
-	} else {
+	if !v.deep {
 		v.Copy(dst, v.at(i))
+		return
 	}
+	defer v.mishaps.survive()
+	if v.definition.DeepCopy(dst, v.at(i), 1) != nil {
+		v.mishaps.spoiled = true
+	}
+	v.Copy(v.offset(v.originals, i), dst)
 }
 
-func (v *valueCopies) copyDeeply(dst, src unsafe.Pointer) error {
-	if c := v.definition.Codec; c != nil {
-		return c.Copy(dst, src, 1)
-	}
-	v.copier.Copy(dst, src, 1)
-	return nil
-}
-
-// keep reports whether the live value *p equals value i and so needs no write. An
-// equal one whose parts lie elsewhere is replaced all the same, since the
-// abandoned future may have made it share them with another value.
-func (v *valueCopies) keep(i int, p unsafe.Pointer) bool {
+// matches reports whether the live value *p equals value i, and so needs no write.
+// Before it says so it unshares the value.
+func (v *valueCopies) matches(i int, p unsafe.Pointer) bool {
+	defer v.mishaps.survive()
 	if !v.equal(i, p) {
 		return false
 	}
+	v.unshare(i, p)
+	return true
+}
+
+// unshare replaces the live value *p, which equals value i, if its parts lie
+// elsewhere. The abandoned future may have made it share them with another value.
+func (v *valueCopies) unshare(i int, p unsafe.Pointer) {
 	if v.deep && !sameBytes(v.offset(v.originals, i), p, v.Size) {
 		v.give(i, p)
 	}
-	return true
 }
 
 // equal reports whether value i equals *p.
@@ -123,8 +126,8 @@ func sameBytes(a, b unsafe.Pointer, size uintptr) bool {
 	return bytes.Equal(unsafe.Slice((*byte)(a), size), unsafe.Slice((*byte)(b), size))
 }
 
-// differing returns a bit for each of the n values at p, at most 64, that keep
-// turns down. Their copies start at first.
+// differing returns a bit for each of the n values at p, at most 64, that do not
+// match. Their copies start at first.
 func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64) {
 	if !v.deep && sameBytes(v.at(first), p, uintptr(n)*v.Size) {
 		return 0
@@ -136,7 +139,7 @@ func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64
 		return differingWords[uint32](v.at(first), p, v.Size, n)
 	}
 	for i := range n {
-		if !v.keep(first+i, v.offset(p, i)) {
+		if !v.matches(first+i, v.offset(p, i)) {
 			mask |= 1 << i
 		}
 	}
@@ -160,5 +163,30 @@ func differingWords[W uint32 | uint64](a, b unsafe.Pointer, size uintptr, n int)
 	return mask
 }
 
-// copyEvent is a store.DeepCopy.
-func copyEvent(t reflect.Type, dst, src unsafe.Pointer) { codec.CopierFor(t).Copy(dst, src, 1) }
+// mishaps is what went wrong in the marshalers that a restore ran. The restore goes
+// on without them, since half of one would be a state that never was.
+type mishaps struct {
+	spoiled bool
+	failure any // the first panic
+}
+
+// survive, when deferred, keeps a panic for later.
+func (m *mishaps) survive() {
+	if failure := recover(); failure != nil && m.failure == nil {
+		m.failure, m.spoiled = failure, true
+	}
+}
+
+// copyEvent is store.CopyEvent for a restore.
+func (m *mishaps) copyEvent(t reflect.Type, dst, src unsafe.Pointer) {
+	defer m.survive()
+	store.CopyEvent(t, dst, src)
+}
+
+// CopyError is the failure of a value's own marshaler in [Image.Take].
+type CopyError struct {
+	Definition *store.Definition
+	Err        error
+}
+
+func (e *CopyError) Error() string { return e.Err.Error() }

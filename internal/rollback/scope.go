@@ -1,4 +1,4 @@
-package snapshot
+package rollback
 
 import "github.com/orrery/orrery/internal/store"
 
@@ -16,7 +16,7 @@ type resourceImage struct {
 }
 
 // resourceDefinition returns the definition of r, or nil if it is undeclared.
-func (im *image) resourceDefinition(g *store.Group, r *store.Resource) (d *store.Definition, covered bool) {
+func (im *Image) resourceDefinition(g *store.Group, r *store.Resource) (d *store.Definition, covered bool) {
 	for _, d := range g.Resources {
 		if d.Type == r.Type {
 			return d, im.covers(d)
@@ -25,24 +25,25 @@ func (im *image) resourceDefinition(g *store.Group, r *store.Resource) (d *store
 	return nil, im.everything
 }
 
-func (im *image) takeScope(saved *scopeImage, scope *store.Scope, log *store.Log) error {
-	saved.logMark = log.Mark()
+func (im *Image) takeScope(saved *scopeImage, scope *store.Scope, log *store.Log) error {
+	saved.logMark = log.Sequence
 	saved.channels = lengthened(saved.channels, len(scope.Channels))
 	for i, channel := range scope.Channels {
-		saved.channels[i] = channel.Save(saved.channels[i], copyEvent)
+		saved.channels[i] = channel.Save(saved.channels[i], store.CopyEvent)
 	}
 	saved.resources = lengthened(saved.resources, len(scope.Resources))
 	for i, r := range scope.Resources {
 		d, covered := im.resourceDefinition(scope.Group, r)
 		resource := &saved.resources[i]
-		if resource.present, resource.copied = r.Present, r.Present && covered; !resource.copied {
+		resource.present, resource.copied = r.Present, r.Present && covered
+		if !resource.copied {
 			continue
 		}
 		if resource.definition == nil {
 			if d == nil {
 				d = store.Undeclared(store.AsResource, r.Type)
 			}
-			resource.valueCopies = newValueCopies(d)
+			resource.valueCopies = newValueCopies(d, &im.mishaps)
 		}
 		if err := resource.take(r.Value, 1); err != nil {
 			return err
@@ -51,10 +52,7 @@ func (im *image) takeScope(saved *scopeImage, scope *store.Scope, log *store.Log
 	return nil
 }
 
-func (im *image) restoreScope(saved *scopeImage, scope *store.Scope, log *store.Log) {
-	if im.everything {
-		log.Undo(saved.logMark)
-	}
+func (im *Image) restoreScope(saved *scopeImage, scope *store.Scope, copyEvent store.DeepCopy) {
 	for i, channel := range scope.Channels {
 		channel.Restore(elementOr(saved.channels, i), copyEvent)
 	}
@@ -64,7 +62,8 @@ func (im *image) restoreScope(saved *scopeImage, scope *store.Scope, log *store.
 		case i >= len(saved.resources) || !saved.resources[i].present:
 			r.Remove()
 		case saved.resources[i].copied: // else it has been declared since
-			if r.Present = true; !saved.resources[i].keep(0, r.Value) {
+			r.Present = true
+			if !saved.resources[i].matches(0, r.Value) {
 				saved.resources[i].give(0, r.Value)
 			}
 		}

@@ -1,4 +1,4 @@
-package snapshot
+package rollback
 
 import (
 	"slices"
@@ -11,14 +11,10 @@ import (
 // rowScratch is what a restorer needs to put rows back. The work follows the
 // number of rows that are not where the image has them.
 type rowScratch struct {
-	moves      []rowMove
-	misplaced  handle.Set    // of one member: in the image, but at another row
-	imageOf    []*tableImage // of one member, by Table.Index
-	components []*store.Component
-	edges      map[edgeKey]*store.Edge
-	lastKey    edgeKey
-	lastEdge   *store.Edge
-	transients int // how many components were transient when the edges were made
+	moves     []rowMove
+	misplaced handle.Set    // of one member: in the image, but at another row
+	imageOf   []*tableImage // of one member, by Table.Index
+	lastWay   way
 }
 
 // rowMove takes an entity to the table for a row of the image.
@@ -30,14 +26,10 @@ type rowMove struct {
 	row    int
 }
 
-// edgeKey leads from a table to the covered components of another, which may be nil.
-type edgeKey struct{ from, like *store.Table }
-
 // planMoves finds the entities with the wrong components and announces their
 // losses, while every value can still be read.
-func (r *restorer) planMoves() {
-	r.moves = r.moves[:0]
-	r.forgetStaleEdges()
+func (r *Restorer) planMoves() {
+	r.moves, r.lastWay = r.moves[:0], way{}
 	for i, w := range r.group.Worlds {
 		if r.mustMove(w) {
 			r.matchTables(w, elementOr(r.worlds, i).tables)
@@ -60,25 +52,12 @@ func (r *restorer) planMoves() {
 	}
 }
 
-// forgetStaleEdges allows for a lazily used type having been declared transient.
-func (r *restorer) forgetStaleEdges() {
-	transients := 0
-	for _, c := range r.group.Components {
-		if c.Transient {
-			transients++
-		}
-	}
-	if transients != r.transients {
-		r.transients, r.edges, r.lastEdge = transients, nil, nil
-	}
-}
-
-func (r *restorer) mustMove(w *store.World) bool {
+func (r *Restorer) mustMove(w *store.World) bool {
 	return w.Version > r.version && !slices.Contains(r.overwritten, w)
 }
 
 // matchTables prepares savedRows for w, and makes again the tables that Compact has dropped.
-func (r *restorer) matchTables(w *store.World, tables []tableImage) {
+func (r *Restorer) matchTables(w *store.World, tables []tableImage) {
 	clear(r.imageOf)
 	for i := range tables {
 		saved := &tables[i]
@@ -86,7 +65,7 @@ func (r *restorer) matchTables(w *store.World, tables []tableImage) {
 			continue
 		}
 		if saved.table.Dropped {
-			saved.table = w.Tables.TableFor(r.componentsOf(saved.table), saved.table.Local)
+			saved.table = r.tableLike(w, saved.table)
 		}
 		r.imageOf = lengthened(r.imageOf, int(saved.table.Index)+1)
 		r.imageOf[saved.table.Index] = saved
@@ -94,14 +73,14 @@ func (r *restorer) matchTables(w *store.World, tables []tableImage) {
 }
 
 // savedRows returns the entities that the image has in t.
-func (r *restorer) savedRows(t *store.Table) []entity.ID {
+func (r *Restorer) savedRows(t *store.Table) []entity.ID {
 	if saved := elementOr(r.imageOf, int(t.Index)); saved != nil {
 		return saved.entities
 	}
 	return nil
 }
 
-func (r *restorer) planArrivals(w *store.World, tables []tableImage) {
+func (r *Restorer) planArrivals(w *store.World, tables []tableImage) {
 	r.misplaced.Shared.Clear()
 	r.misplaced.Local.Clear()
 	for i := range tables {
@@ -116,13 +95,13 @@ func (r *restorer) planArrivals(w *store.World, tables []tableImage) {
 				r.misplaced.Add(e.Index())
 			}
 			if from != t {
-				r.planMove(rowMove{entity: e, world: w, saved: saved, row: row}, edgeKey{from, t})
+				r.planMove(rowMove{entity: e, world: w, saved: saved, row: row}, from, t)
 			}
 		}
 	}
 }
 
-func (r *restorer) planDepartures(w *store.World) {
+func (r *Restorer) planDepartures(w *store.World) {
 	for _, t := range w.Tables.ByIndex {
 		if t == nil || t.Len() == 0 || !r.coversTable(t) {
 			continue
@@ -130,64 +109,71 @@ func (r *restorer) planDepartures(w *store.World) {
 		saved := r.savedRows(t)
 		for row := handle.FirstMismatch(t.Entities, saved, 0); row < t.Len(); row = handle.FirstMismatch(t.Entities, saved, row+1) {
 			if e := t.Entities[row]; !r.misplaced.Has(e.Index()) {
-				r.planMove(rowMove{entity: e, world: w}, edgeKey{from: t})
+				r.planMove(rowMove{entity: e, world: w}, t, nil)
 			}
 		}
 	}
 }
 
-func (r *restorer) planMove(move rowMove, key edgeKey) {
-	if key != r.lastKey {
-		r.lastKey, r.lastEdge = key, r.edges[key]
+// planMove finds the way from a table to the one with the covered components of
+// like, which may be nil. It leaves alone those that the image does not cover.
+func (r *Restorer) planMove(move rowMove, from, like *store.Table) {
+	if last := &r.lastWay; last.from != from || last.like != like {
+		edge := &from.Stay
+		for _, column := range from.Columns {
+			if c := column.Component; r.covers(c.Definition) && (like == nil || c.In(like) == nil) {
+				edge = edge.Toggle(c)
+			}
+		}
+		for i := 0; like != nil && i < len(like.Columns); i++ {
+			if c := like.Columns[i].Component; r.covers(c.Definition) && c.In(from) == nil {
+				edge = edge.Toggle(c)
+			}
+		}
+		*last = way{from, like, r.resolved(move.world, edge)}
 	}
-	if r.lastEdge == nil {
-		r.lastEdge = r.route(move.world, key)
-	}
-	if move.edge = r.lastEdge; move.edge.From != move.edge.To {
+	move.edge = r.lastWay.edge
+	if move.edge.From != move.edge.To {
 		r.moves = append(r.moves, move)
 	}
 }
 
-// route leaves alone the components that the image does not cover.
-func (r *restorer) route(w *store.World, key edgeKey) *store.Edge {
-	var add, remove []*store.Component
-	if key.like != nil {
-		add = slices.DeleteFunc(slices.Clone(r.componentsOf(key.like)), func(c *store.Component) bool { return !r.covers(c.Definition) })
-	}
-	for _, c := range r.componentsOf(key.from) {
-		if r.covers(c.Definition) && !slices.Contains(add, c) {
-			remove = append(remove, c)
-		}
-	}
-	if r.edges == nil {
-		r.edges = map[edgeKey]*store.Edge{}
-	}
-	r.edges[key] = w.Tables.Route(key.from, add, remove)
-	return r.edges[key]
+// way is a result of planMove. Rows that follow each other tend to share one.
+type way struct {
+	from, like *store.Table
+	edge       *store.Edge
 }
 
-func (r *restorer) componentsOf(t *store.Table) []*store.Component {
-	r.components = r.components[:0]
-	for _, column := range t.Columns {
-		r.components = append(r.components, column.Component)
+func (r *Restorer) resolved(w *store.World, edge *store.Edge) *store.Edge {
+	if edge.To == nil {
+		r.rowsOf(w).Resolve(edge)
 	}
-	return r.components
+	return edge
+}
+
+// tableLike returns the table of w with the components of one that Compact has dropped.
+func (r *Restorer) tableLike(w *store.World, dropped *store.Table) *store.Table {
+	edge := &w.Tables.OutsideFor(dropped.Local).Stay
+	for _, column := range dropped.Columns {
+		edge = edge.Toggle(column.Component)
+	}
+	return r.resolved(w, edge).To
 }
 
 // moveRows makes the planned moves and then orders the rows.
-func (r *restorer) moveRows() {
+func (r *Restorer) moveRows() {
 	for i := range r.moves {
 		r.move(&r.moves[i])
 	}
 	for i, w := range r.group.Worlds[:len(r.worlds)] {
 		for j := 0; j < len(r.worlds[i].tables) && r.mustMove(w); j++ {
-			r.worlds[i].tables[j].order(w)
+			r.worlds[i].tables[j].order(w, r.rows[i])
 		}
 	}
 }
 
-func (r *restorer) move(m *rowMove) {
-	row := m.world.Move(m.entity, m.edge)
+func (r *Restorer) move(m *rowMove) {
+	row := r.rowsOf(m.world).Move(m.entity, m.edge)
 	if m.edge.From.Index == 0 {
 		r.note(store.Change{Kind: store.Arrived, Entity: m.entity, World: m.world})
 	}
@@ -202,18 +188,19 @@ func (r *restorer) move(m *rowMove) {
 }
 
 // order brings the image's entities to the front of their table, in its order.
-func (t *tableImage) order(w *store.World) {
+func (t *tableImage) order(w *store.World, rows store.RowOps) {
 	if len(t.entities) == 0 {
 		return
 	}
 	live, elsewhere := t.table.Entities, 0
 	for row := 0; ; {
 		wanted := t.entities[elsewhere:]
-		if row = handle.FirstMismatch(wanted, live, row); row == len(wanted) {
+		row = handle.FirstMismatch(wanted, live, row)
+		if row == len(wanted) {
 			break
 		}
 		if at := w.Locations.At(wanted[row]); at != nil && at.Table == t.table.Index {
-			w.Swap(t.table, row, int(at.Row))
+			rows.Swap(t.table, row, int(at.Row))
 		} else {
 			elsewhere++
 		}

@@ -1,4 +1,4 @@
-package snapshot
+package rollback
 
 import (
 	"cmp"
@@ -9,13 +9,14 @@ import (
 	"github.com/orrery/orrery/internal/store"
 )
 
-// image is a copy of a group in memory, for a checkpoint or a transaction. Its
+// Image is a copy of a group in memory, for a checkpoint or a transaction. Its
 // lists run parallel to the group's, which only grow, so whatever lies beyond
 // the end of one was added later. Taking it again reuses its memory.
-type image struct {
+type Image struct {
 	// everything has it cover local entities, transient types and undeclared
 	// resources too, and undo the logs.
 	everything bool
+	mishaps
 
 	tick          uint64
 	moment        store.Moment
@@ -51,13 +52,31 @@ type columnImage struct {
 	valueCopies
 }
 
-func (im *image) covers(d *store.Definition) bool { return im.everything || !d.Transient }
+func (im *Image) covers(d *store.Definition) bool { return im.everything || !d.Transient }
 
-func (im *image) coversTable(t *store.Table) bool {
+func (im *Image) coversTable(t *store.Table) bool {
 	return im.everything || !t.Local && slices.ContainsFunc(t.Columns, func(c *store.Column) bool { return !c.Component.Transient })
 }
 
-func (im *image) take(g *store.Group) error {
+// Tick returns the group's tick when the image was taken.
+func (im *Image) Tick() uint64 { return im.tick }
+
+// Spoiled reports whether a marshaler failed in a restore, which left the image
+// sharing memory with the group. It must be taken again.
+func (im *Image) Spoiled() bool { return im.spoiled }
+
+// Take copies g. If a value's marshaler fails or panics, the image holds nothing.
+func (im *Image) Take(g *store.Group) (err error) {
+	if im.spoiled {
+		*im = Image{everything: im.everything}
+	}
+	im.spoiled = true
+	err = im.take(g)
+	im.spoiled = err != nil
+	return err
+}
+
+func (im *Image) take(g *store.Group) error {
 	im.tick, im.moment, im.version = g.Tick, g.Timeline.Now(), g.Version
 	im.shared.take(&g.Entities.Shared, g.Entities.Generations.Shared)
 	if im.everything {
@@ -83,10 +102,10 @@ func (r *rangeImage) take(live *handle.Range, generations []uint32) {
 }
 
 func copyRange(dst, src *handle.Range) {
-	*dst = handle.Range{Issued: src.Issued, Living: src.Living, Free: append(dst.Free[:0], src.Free...)}
+	*dst = handle.Range{Issued: src.Issued, Living: src.Living, Free: append(dst.Free[:0], src.Free...), Freed: dst.Freed + uint64(len(src.Free))}
 }
 
-func (im *image) takeTags(g *store.Group) {
+func (im *Image) takeTags(g *store.Group) {
 	im.tags = lengthened(im.tags, len(g.Tags))
 	for i, tag := range g.Tags {
 		if im.covers(tag.Definition) {
@@ -98,7 +117,7 @@ func (im *image) takeTags(g *store.Group) {
 	}
 }
 
-func (im *image) takeTable(saved *tableImage, t *store.Table) error {
+func (im *Image) takeTable(saved *tableImage, t *store.Table) error {
 	if t == nil || !im.coversTable(t) {
 		*saved = tableImage{}
 		return nil
@@ -107,7 +126,7 @@ func (im *image) takeTable(saved *tableImage, t *store.Table) error {
 		*saved = tableImage{table: t}
 		for _, column := range t.Columns {
 			c := column.Component
-			saved.columns = append(saved.columns, columnImage{c, newValueCopies(c.Definition)})
+			saved.columns = append(saved.columns, columnImage{c, newValueCopies(c.Definition, &im.mishaps)})
 		}
 	}
 	saved.entities, saved.scattered = append(saved.entities[:0], t.Entities...), false
