@@ -39,16 +39,24 @@ func changeFilter(t reflect.Type, added bool) Filter {
 	}}
 }
 
-// Tagged matches entities that have the tag.
+// Tagged matches entities that have the tag. A nil set, as tags.FindOf gives for
+// a tag that does not exist, stays empty.
 func Tagged(s *tags.Set) Filter { return tagFilter(s, true) }
 
 // Untagged matches entities that do not have the tag.
 func Untagged(s *tags.Set) Filter { return tagFilter(s, false) }
 
+// noTag stands for a nil set.
+var noTag = new(store.Tag)
+
 func tagFilter(s *tags.Set, wanted bool) Filter {
 	return Filter{func(q *query) {
-		if s == nil || store.Open(s).Group != q.group {
-			mistake("a tag filter's set is nil or of another group; get it from this one with tags.Of or tags.Named")
+		if s == nil {
+			q.tags = append(q.tags, tagTerm{noTag, wanted})
+			return
+		}
+		if store.Open(s).Group != q.group {
+			mistake("a tag filter's set is of another group; get it from this one with tags.Of or tags.Named")
 		}
 		q.tags = append(q.tags, tagTerm{store.Open(s), wanted})
 	}}

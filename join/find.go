@@ -75,12 +75,12 @@ func (q *query) single() (e entity.ID, ok bool) {
 			return entity.ID{}, false
 		}
 	}
-	q.position = max(q.position, r.position)
+	r.finish()
 	if n == 0 {
 		return e, false
 	}
 	if r.stamp != 0 {
-		q.stamp(&span{ids: []entity.ID{e}}, r.stamp)
+		q.stamp(&span{ids: []entity.ID{e}, rows: 1}, r.stamp)
 	}
 	return e, true
 }
@@ -96,14 +96,14 @@ func (q *query) pairs(yield func(a, b entity.ID) bool) {
 		return
 	}
 	q.position = before
-	s.rest, r.current = span{ids: ids}, &s.rest
+	s.rest, r.current = span{ids: ids, rows: len(ids)}, &s.rest
 	if r.stamp != 0 {
 		q.stamp(r.current, r.stamp)
 	}
 	for i := range ids {
 		for j := i + 1; j < len(ids); j++ {
 			if !yield(ids[i], ids[j]) {
-				r.leave()
+				r.leave(r.current)
 				return
 			}
 			if *r.version != r.seen {
@@ -111,6 +111,6 @@ func (q *query) pairs(yield func(a, b entity.ID) bool) {
 			}
 		}
 	}
-	r.leave()
-	q.position = max(q.position, r.position)
+	r.leave(r.current)
+	r.finish()
 }

@@ -18,29 +18,48 @@ const (
 // visitor is a typed query, which hands a chunk to the program.
 type visitor interface{ visit(*span) }
 
-// parallel visits every chunk. It times a first few rows on the
-// calling goroutine, and shares the rest if that is worth it.
-func (q *query) parallel(v visitor) {
+// parallel visits every chunk with the function at that address.
+func (q *query) parallel(v visitor, code uintptr) {
 	q.prepare()
 	rows := q.plan.rows
 	if q.plan.strategy == byList {
 		rows = len(q.plan.list.ids)
 	}
-	var r run
 	if rows <= store.BlockRows {
-		for s := r.start(q, true); s != nil; s = r.next() {
-			v.visit(s)
-		}
+		q.visitAlone(v)
 		return
 	}
+	switch q.pace.next(code, rows) {
+	case alone:
+		q.visitAlone(v)
+	case trial:
+		began := time.Now()
+		q.visitAlone(v)
+		q.pace.tried(rows, time.Since(began))
+	case sampled:
+		took, shared := q.sampleAndShare(v, rows)
+		q.pace.measured(rows, took, shared)
+	}
+}
 
+func (q *query) visitAlone(v visitor) {
+	var r run
+	for s := r.start(q, true); s != nil; s = r.after(s) {
+		v.visit(s)
+	}
+}
+
+// sampleAndShare times a first few rows on the calling goroutine, and shares the rest if that looks worth it.
+func (q *query) sampleAndShare(v visitor, rows int) (took time.Duration, shared bool) {
+	var r run
 	r.begin(q)
 	r.startWalk(store.BlockRows)
 	crew := &r.scratch.crew
 	crew.run, crew.visitor = r, v
 	began := time.Now()
-	sampled := crew.turn(r.scratch)
-	if sampled > 0 && time.Since(began)/time.Duration(sampled)*time.Duration(rows-sampled) > worthSharing {
+	sample := crew.turn(r.scratch)
+	shared = sample > 0 && time.Since(began)/time.Duration(sample)*time.Duration(rows-sample) > worthSharing
+	if shared {
 		workers := runtime.GOMAXPROCS(0)
 		r.scratch.walk.limit = (rows/(workers*turnsEach)/store.BlockRows + 1) * store.BlockRows
 		crew.share(workers)
@@ -49,7 +68,8 @@ func (q *query) parallel(v visitor) {
 		crew.work(r.scratch)
 	}
 	q.giveBack(r.scratch)
-	q.position = max(q.position, r.position)
+	r.finish()
+	return time.Since(began), shared
 }
 
 // crew is the goroutines of one parallel run. They take spans from its walk in turn.
@@ -58,38 +78,49 @@ type crew struct {
 
 	lock    sync.Mutex
 	run     run
-	failure any // the first panic; it stops the others
+	failed  bool // a goroutine panicked or exited, which stops the others
+	failure any  // the first panic; nil if runtime.Goexit came first
 }
 
 func (c *crew) share(workers int) {
 	q := c.run.q
-	var group sync.WaitGroup
 	scratches := make([]*scratch, workers-1)
 	for i := range scratches {
 		scratches[i] = q.takeScratch()
-		group.Go(func() { c.workGuarded(scratches[i]) })
 	}
-	c.workGuarded(c.run.scratch)
-	group.Wait()
-	if c.failure != nil {
+	c.workTogether(scratches)
+	switch {
+	case c.failure != nil:
 		panic(c.failure)
+	case c.failed:
+		runtime.Goexit()
 	}
 	for _, s := range scratches {
 		q.giveBack(s)
 	}
 }
 
+func (c *crew) workTogether(scratches []*scratch) {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	for _, s := range scratches {
+		helpers.Go(func() { c.workGuarded(s) })
+	}
+	c.workGuarded(c.run.scratch)
+}
+
 func (c *crew) workGuarded(s *scratch) {
+	returned := false
 	defer func() {
-		if failure := recover(); failure != nil {
-			c.lock.Lock()
-			defer c.lock.Unlock()
-			if c.failure == nil {
-				c.failure = failure
-			}
+		failure := recover()
+		c.lock.Lock()
+		defer c.lock.Unlock()
+		if !returned && !c.failed {
+			c.failed, c.failure = true, failure
 		}
 	}()
 	c.work(s)
+	returned = true
 }
 
 func (c *crew) work(s *scratch) {
@@ -118,10 +149,11 @@ func (c *crew) take(b *batch) bool {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	r := &c.run
-	if c.failure != nil {
+	if c.failed {
 		return false
 	}
-	if r.current = &b.span; *r.version != r.seen {
+	r.current = &b.span
+	if *r.version != r.seen {
 		r.verify()
 	}
 	if !r.scratch.walk.advance(b) {

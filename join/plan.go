@@ -28,9 +28,9 @@ type plan struct {
 	strategy strategy
 	rows     int // in the matching tables
 
-	spanned bool   // spans hold what every run yields; always so byTables, unless the query is varying
-	spans   []span // one for each table that has matches, if spanned
-	linked  bool   // some of spans are not direct
+	spanned bool    // spans hold what every run yields; always so byTables, unless the query is varying
+	spans   []*span // one for each table that has matches, if spanned
+	linked  bool    // some of spans are not direct
 
 	built      uint64 // query.latest() for which the plan was made
 	registered int    // how many components the group had when resolved
@@ -40,6 +40,8 @@ type plan struct {
 
 	shape  uint64 // Tables.Shape of the driver when tables were matched
 	tables []*store.Table
+	whole  []*span // by position in tables; kept between plans, and nil until the table has a match
+	placed uint64  // Tables.Reallocations of the driver when whole was made
 	ranks  []int32 // by Table.Index: 1 + the position in tables, or 0
 	index  index
 	list   listing
@@ -125,8 +127,7 @@ func (q *query) replan() {
 	p.spans, p.spanned, p.linked = p.spans[:0], false, false
 	switch {
 	case p.hopeless:
-		p.strategy = byTables
-		p.spanned = q.spanTables()
+		p.strategy, p.spanned = byTables, true
 		return
 	case p.driver == nil:
 		p.strategy = byList
@@ -136,20 +137,22 @@ func (q *query) replan() {
 		q.matchTables()
 	}
 
+	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
+		p.strategy = byTables
+		q.spanTables()
+		return
+	}
 	p.rows = 0
 	for _, t := range p.tables {
 		p.rows += t.Len()
 	}
-	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
-		p.strategy = byTables
-		p.spanned = q.spanTables()
-	} else if rare := q.rarest(); rare.size < p.rows/rarity {
+	if rare := q.rarest(); rare.size < p.rows/rarity {
 		p.strategy = byList
 		q.listRare(rare)
 	} else {
 		p.strategy = byIndex
 		q.updateIndex()
-		p.spanned = p.rows <= smallJoin && q.spanTables()
+		p.spanned = p.rows <= smallJoin && q.spanJoin()
 	}
 }
 
@@ -165,29 +168,61 @@ func (q *query) matchTables() {
 			p.ranks[t.Index] = int32(len(p.tables))
 		}
 	}
+	p.whole = append(p.whole[:0], make([]*span, len(p.tables))...)
 }
 
-// spanTables takes a span of each table that has matches. It gives up, and
+// spanTables takes a span of each table that has rows. Unless a column has moved, only their lengths change.
+func (q *query) spanTables() {
+	p := &q.plan
+	moved := p.placed != p.driver.Tables.Reallocations
+	spans, whole, rows := p.spans, p.whole[:len(p.tables)], 0
+	for i, t := range p.tables {
+		s, n := whole[i], t.Len()
+		rows += n
+		switch {
+		case q.varying:
+			continue
+		case n == 0:
+			if moved {
+				whole[i] = nil // lets go of outgrown columns
+			}
+			continue
+		case s == nil || moved || &s.ids[0] != &t.Entities[0]:
+			s = p.wholeSpan(i)
+			q.spanRows(s, t, 0, n)
+		case s.rows != n:
+			s.resize(n)
+		}
+		spans = append(spans, s)
+	}
+	p.spans, p.spanned, p.rows, p.placed = spans, !q.varying, rows, p.driver.Tables.Reallocations
+}
+
+func (p *plan) wholeSpan(i int) *span {
+	if p.whole[i] == nil {
+		p.whole[i] = new(span)
+	}
+	return p.whole[i]
+}
+
+// spanJoin takes a span of each table that has matches. It gives up, and
 // reports false, if the matches can vary or are only some rows of a table.
-func (q *query) spanTables() bool {
+func (q *query) spanJoin() bool {
 	if q.varying {
 		return false
 	}
 	p := &q.plan
-	p.spans = slices.Grow(p.spans, len(p.tables))
-	for _, t := range p.tables {
-		x, matches := p.indexOf(t), t.Len()
-		if x != nil {
-			matches = x.count(t)
-		}
+	for i, t := range p.tables {
+		x := p.indexOf(t)
+		matches := x.count(t)
 		if matches == 0 {
 			continue
 		}
 		if matches < t.Len() {
 			return false
 		}
-		p.spans = p.spans[:len(p.spans)+1]
-		s := &p.spans[len(p.spans)-1]
+		s := p.wholeSpan(i)
+		p.spans = append(p.spans, s)
 		q.spanIndexed(s, x, t, 0, matches)
 		p.linked = p.linked || s.direct == 0
 	}

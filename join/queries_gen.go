@@ -4,12 +4,15 @@ package join
 
 // The row loops are shaped for the inliner: no defer, and one call of yield, so
 // that the caller's body is compiled into them. TestRowLoopsInline guards that.
-// Direct rows go round the inner loop and linked ones round the outer, which
-// leaves a direct row one taken branch. The counter advances on the line of the
-// call, or the compiler spends an instruction on marking the inlined body.
+// Consecutive rows go round the innermost loop, linked ones round the next and picked
+// ones round the outermost, which leaves a consecutive row one taken branch. The bounds
+// of the outer two stay in the run, so that a body with a call has less to save and
+// restore. The counter advances on the line of the call, or the compiler spends an
+// instruction on marking the inlined body.
 
 import (
 	"iter"
+	"reflect"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -49,40 +52,49 @@ func New1[A any](g *group.Group, filters ...Filter) *Query1[A] {
 func (q *Query1[A]) All() iter.Seq2[entity.ID, Row1[A]] {
 	return func(yield func(entity.ID, Row1[A]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a := s.at[0]
-			stepA := s.step[0]
-			if rows == 0 || *version != seen {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
+			i, consecutive, version, seen := 0, s.consecutive, r.version, r.seen
+			if *version != seen {
 				r.done = 0
 				continue
 			}
-			if direct == 0 {
-				at := (*[1]unsafe.Pointer)(links)
-				a = at[0]
+			stepA := s.step[0]
+			id, at, cursor := s.idAt(0), (*[1]unsafe.Pointer)(s.at[:]), unsafe.Pointer(unsafe.SliceData(s.picks))
+			r.rows, r.linked = s.rows, 0
+			if s.direct == 0 {
+				cursor, r.linked = unsafe.Pointer(unsafe.SliceData(s.links)), s.rows
+				at = (*[1]unsafe.Pointer)(cursor)
 			}
+			a := at[0]
 		rowLoop:
 			for {
 				for {
-					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row1[A]{(*A)(a)}) {
-						r.leave()
-						return
+					for {
+						if i++; !yield(*id, Row1[A]{(*A)(a)}) {
+							r.leave(s)
+							return
+						}
+						if *version != seen {
+							break rowLoop
+						}
+						if i >= consecutive {
+							break
+						}
+						id, a = idAfter(id, 1), unsafe.Add(a, stepA)
 					}
-					if *version != seen {
-						break rowLoop
-					}
-					if i >= direct {
+					if i >= r.linked {
 						break
 					}
-					a = unsafe.Add(a, stepA)
+					cursor = unsafe.Add(cursor, unsafe.Sizeof(*at))
+					at = (*[1]unsafe.Pointer)(cursor)
+					id, a = idAfter(id, 1), at[0]
 				}
-				if i >= rows {
+				if i >= r.rows {
 					break
 				}
-				links = unsafe.Add(links, unsafe.Sizeof([1]unsafe.Pointer{}))
-				at := (*[1]unsafe.Pointer)(links)
-				a = at[0]
+				cursor = unsafe.Add(cursor, 1)
+				gap := gapBefore(cursor)
+				id, a = idAfter(id, gap), unsafe.Add(a, gap*stepA)
 			}
 			r.done = i
 		}
@@ -94,9 +106,9 @@ func (q *Query1[A]) All() iter.Seq2[entity.ID, Row1[A]] {
 func (q *Query1[A]) Chunks() iter.Seq2[[]entity.ID, Chunk1[A]] {
 	return func(yield func([]entity.ID, Chunk1[A]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -107,12 +119,13 @@ func (q *Query1[A]) Chunks() iter.Seq2[[]entity.ID, Chunk1[A]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query1[A]) Parallel(visit func([]entity.ID, Chunk1[A])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query1[A]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query1[A]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query1[A]) Pairs() iter.Seq2[[2]entity.ID, [2]Row1[A]] {
@@ -180,40 +193,49 @@ func New2[A, B any](g *group.Group, filters ...Filter) *Query2[A, B] {
 func (q *Query2[A, B]) All() iter.Seq2[entity.ID, Row2[A, B]] {
 	return func(yield func(entity.ID, Row2[A, B]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b := s.at[0], s.at[1]
-			stepA, stepB := s.step[0], s.step[1]
-			if rows == 0 || *version != seen {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
+			i, consecutive, version, seen := 0, s.consecutive, r.version, r.seen
+			if *version != seen {
 				r.done = 0
 				continue
 			}
-			if direct == 0 {
-				at := (*[2]unsafe.Pointer)(links)
-				a, b = at[0], at[1]
+			stepA, stepB := s.step[0], s.step[1]
+			id, at, cursor := s.idAt(0), (*[2]unsafe.Pointer)(s.at[:]), unsafe.Pointer(unsafe.SliceData(s.picks))
+			r.rows, r.linked = s.rows, 0
+			if s.direct == 0 {
+				cursor, r.linked = unsafe.Pointer(unsafe.SliceData(s.links)), s.rows
+				at = (*[2]unsafe.Pointer)(cursor)
 			}
+			a, b := at[0], at[1]
 		rowLoop:
 			for {
 				for {
-					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row2[A, B]{(*A)(a), (*B)(b)}) {
-						r.leave()
-						return
+					for {
+						if i++; !yield(*id, Row2[A, B]{(*A)(a), (*B)(b)}) {
+							r.leave(s)
+							return
+						}
+						if *version != seen {
+							break rowLoop
+						}
+						if i >= consecutive {
+							break
+						}
+						id, a, b = idAfter(id, 1), unsafe.Add(a, stepA), unsafe.Add(b, stepB)
 					}
-					if *version != seen {
-						break rowLoop
-					}
-					if i >= direct {
+					if i >= r.linked {
 						break
 					}
-					a, b = unsafe.Add(a, stepA), unsafe.Add(b, stepB)
+					cursor = unsafe.Add(cursor, unsafe.Sizeof(*at))
+					at = (*[2]unsafe.Pointer)(cursor)
+					id, a, b = idAfter(id, 1), at[0], at[1]
 				}
-				if i >= rows {
+				if i >= r.rows {
 					break
 				}
-				links = unsafe.Add(links, unsafe.Sizeof([2]unsafe.Pointer{}))
-				at := (*[2]unsafe.Pointer)(links)
-				a, b = at[0], at[1]
+				cursor = unsafe.Add(cursor, 1)
+				gap := gapBefore(cursor)
+				id, a, b = idAfter(id, gap), unsafe.Add(a, gap*stepA), unsafe.Add(b, gap*stepB)
 			}
 			r.done = i
 		}
@@ -225,9 +247,9 @@ func (q *Query2[A, B]) All() iter.Seq2[entity.ID, Row2[A, B]] {
 func (q *Query2[A, B]) Chunks() iter.Seq2[[]entity.ID, Chunk2[A, B]] {
 	return func(yield func([]entity.ID, Chunk2[A, B]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -238,12 +260,13 @@ func (q *Query2[A, B]) Chunks() iter.Seq2[[]entity.ID, Chunk2[A, B]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query2[A, B]) Parallel(visit func([]entity.ID, Chunk2[A, B])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query2[A, B]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query2[A, B]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query2[A, B]) Pairs() iter.Seq2[[2]entity.ID, [2]Row2[A, B]] {
@@ -313,40 +336,49 @@ func New3[A, B, C any](g *group.Group, filters ...Filter) *Query3[A, B, C] {
 func (q *Query3[A, B, C]) All() iter.Seq2[entity.ID, Row3[A, B, C]] {
 	return func(yield func(entity.ID, Row3[A, B, C]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c := s.at[0], s.at[1], s.at[2]
-			stepA, stepB, stepC := s.step[0], s.step[1], s.step[2]
-			if rows == 0 || *version != seen {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
+			i, consecutive, version, seen := 0, s.consecutive, r.version, r.seen
+			if *version != seen {
 				r.done = 0
 				continue
 			}
-			if direct == 0 {
-				at := (*[3]unsafe.Pointer)(links)
-				a, b, c = at[0], at[1], at[2]
+			stepA, stepB, stepC := s.step[0], s.step[1], s.step[2]
+			id, at, cursor := s.idAt(0), (*[3]unsafe.Pointer)(s.at[:]), unsafe.Pointer(unsafe.SliceData(s.picks))
+			r.rows, r.linked = s.rows, 0
+			if s.direct == 0 {
+				cursor, r.linked = unsafe.Pointer(unsafe.SliceData(s.links)), s.rows
+				at = (*[3]unsafe.Pointer)(cursor)
 			}
+			a, b, c := at[0], at[1], at[2]
 		rowLoop:
 			for {
 				for {
-					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row3[A, B, C]{(*A)(a), (*B)(b), (*C)(c)}) {
-						r.leave()
-						return
+					for {
+						if i++; !yield(*id, Row3[A, B, C]{(*A)(a), (*B)(b), (*C)(c)}) {
+							r.leave(s)
+							return
+						}
+						if *version != seen {
+							break rowLoop
+						}
+						if i >= consecutive {
+							break
+						}
+						id, a, b, c = idAfter(id, 1), unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC)
 					}
-					if *version != seen {
-						break rowLoop
-					}
-					if i >= direct {
+					if i >= r.linked {
 						break
 					}
-					a, b, c = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC)
+					cursor = unsafe.Add(cursor, unsafe.Sizeof(*at))
+					at = (*[3]unsafe.Pointer)(cursor)
+					id, a, b, c = idAfter(id, 1), at[0], at[1], at[2]
 				}
-				if i >= rows {
+				if i >= r.rows {
 					break
 				}
-				links = unsafe.Add(links, unsafe.Sizeof([3]unsafe.Pointer{}))
-				at := (*[3]unsafe.Pointer)(links)
-				a, b, c = at[0], at[1], at[2]
+				cursor = unsafe.Add(cursor, 1)
+				gap := gapBefore(cursor)
+				id, a, b, c = idAfter(id, gap), unsafe.Add(a, gap*stepA), unsafe.Add(b, gap*stepB), unsafe.Add(c, gap*stepC)
 			}
 			r.done = i
 		}
@@ -358,9 +390,9 @@ func (q *Query3[A, B, C]) All() iter.Seq2[entity.ID, Row3[A, B, C]] {
 func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]entity.ID, Chunk3[A, B, C]] {
 	return func(yield func([]entity.ID, Chunk3[A, B, C]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -371,12 +403,13 @@ func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]entity.ID, Chunk3[A, B, C]] {
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query3[A, B, C]) Parallel(visit func([]entity.ID, Chunk3[A, B, C])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query3[A, B, C]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query3[A, B, C]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query3[A, B, C]) Pairs() iter.Seq2[[2]entity.ID, [2]Row3[A, B, C]] {
@@ -448,40 +481,49 @@ func New4[A, B, C, D any](g *group.Group, filters ...Filter) *Query4[A, B, C, D]
 func (q *Query4[A, B, C, D]) All() iter.Seq2[entity.ID, Row4[A, B, C, D]] {
 	return func(yield func(entity.ID, Row4[A, B, C, D]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, links := unsafe.Pointer(unsafe.SliceData(s.ids)), unsafe.Pointer(unsafe.SliceData(s.links))
-			rows, direct, version, seen, i := len(s.ids), s.direct, r.version, r.seen, 0
-			a, b, c, d := s.at[0], s.at[1], s.at[2], s.at[3]
-			stepA, stepB, stepC, stepD := s.step[0], s.step[1], s.step[2], s.step[3]
-			if rows == 0 || *version != seen {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
+			i, consecutive, version, seen := 0, s.consecutive, r.version, r.seen
+			if *version != seen {
 				r.done = 0
 				continue
 			}
-			if direct == 0 {
-				at := (*[4]unsafe.Pointer)(links)
-				a, b, c, d = at[0], at[1], at[2], at[3]
+			stepA, stepB, stepC, stepD := s.step[0], s.step[1], s.step[2], s.step[3]
+			id, at, cursor := s.idAt(0), (*[4]unsafe.Pointer)(s.at[:]), unsafe.Pointer(unsafe.SliceData(s.picks))
+			r.rows, r.linked = s.rows, 0
+			if s.direct == 0 {
+				cursor, r.linked = unsafe.Pointer(unsafe.SliceData(s.links)), s.rows
+				at = (*[4]unsafe.Pointer)(cursor)
 			}
+			a, b, c, d := at[0], at[1], at[2], at[3]
 		rowLoop:
 			for {
 				for {
-					if i++; !yield(*(*entity.ID)(unsafe.Add(ids, i*8-8)), Row4[A, B, C, D]{(*A)(a), (*B)(b), (*C)(c), (*D)(d)}) {
-						r.leave()
-						return
+					for {
+						if i++; !yield(*id, Row4[A, B, C, D]{(*A)(a), (*B)(b), (*C)(c), (*D)(d)}) {
+							r.leave(s)
+							return
+						}
+						if *version != seen {
+							break rowLoop
+						}
+						if i >= consecutive {
+							break
+						}
+						id, a, b, c, d = idAfter(id, 1), unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD)
 					}
-					if *version != seen {
-						break rowLoop
-					}
-					if i >= direct {
+					if i >= r.linked {
 						break
 					}
-					a, b, c, d = unsafe.Add(a, stepA), unsafe.Add(b, stepB), unsafe.Add(c, stepC), unsafe.Add(d, stepD)
+					cursor = unsafe.Add(cursor, unsafe.Sizeof(*at))
+					at = (*[4]unsafe.Pointer)(cursor)
+					id, a, b, c, d = idAfter(id, 1), at[0], at[1], at[2], at[3]
 				}
-				if i >= rows {
+				if i >= r.rows {
 					break
 				}
-				links = unsafe.Add(links, unsafe.Sizeof([4]unsafe.Pointer{}))
-				at := (*[4]unsafe.Pointer)(links)
-				a, b, c, d = at[0], at[1], at[2], at[3]
+				cursor = unsafe.Add(cursor, 1)
+				gap := gapBefore(cursor)
+				id, a, b, c, d = idAfter(id, gap), unsafe.Add(a, gap*stepA), unsafe.Add(b, gap*stepB), unsafe.Add(c, gap*stepC), unsafe.Add(d, gap*stepD)
 			}
 			r.done = i
 		}
@@ -493,9 +535,9 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[entity.ID, Row4[A, B, C, D]] {
 func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]entity.ID, Chunk4[A, B, C, D]] {
 	return func(yield func([]entity.ID, Chunk4[A, B, C, D]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -506,12 +548,13 @@ func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]entity.ID, Chunk4[A, B, C, D]]
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query4[A, B, C, D]) Parallel(visit func([]entity.ID, Chunk4[A, B, C, D])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query4[A, B, C, D]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query4[A, B, C, D]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query4[A, B, C, D]) Pairs() iter.Seq2[[2]entity.ID, [2]Row4[A, B, C, D]] {
@@ -556,7 +599,13 @@ type Row5[A, B, C, D, E any] struct{ match wideRow }
 // Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row5[A, B, C, D, E]) Get() (a *A, b *B, c *C, d *D, e *E) {
 	inlined(func() {
-		if s, i := r.match.span, r.match.index; r.match.direct() {
+		if s, i := r.match.span, r.match.index; s != nil && i < uintptr(s.dense) && r.match.inSpan() {
+			a = (*A)(unsafe.Add(s.at[0], i*unsafe.Sizeof(*a)))
+			b = (*B)(unsafe.Add(s.at[1], i*unsafe.Sizeof(*b)))
+			c = (*C)(unsafe.Add(s.at[2], i*unsafe.Sizeof(*c)))
+			d = (*D)(unsafe.Add(s.at[3], i*unsafe.Sizeof(*d)))
+			e = (*E)(unsafe.Add(s.at[4], i*unsafe.Sizeof(*e)))
+		} else if s != nil && i < uintptr(s.direct) && r.match.inSpan() {
 			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
 			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
 			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
@@ -593,11 +642,15 @@ func New5[A, B, C, D, E any](g *group.Group, filters ...Filter) *Query5[A, B, C,
 func (q *Query5[A, B, C, D, E]) All() iter.Seq2[entity.ID, Row5[A, B, C, D, E]] {
 	return func(yield func(entity.ID, Row5[A, B, C, D, E]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
-			for ; i < len(s.ids) && *r.version == r.seen; i++ {
-				if !yield(s.ids[i], Row5[A, B, C, D, E]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
-					r.leave()
+			for i < s.rows && *r.version == r.seen {
+				row := i
+				if s.picks != nil {
+					row = s.pick(i)
+				}
+				if i++; !yield(*s.idAt(row), Row5[A, B, C, D, E]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
+					r.leave(s)
 					return
 				}
 			}
@@ -611,9 +664,9 @@ func (q *Query5[A, B, C, D, E]) All() iter.Seq2[entity.ID, Row5[A, B, C, D, E]] 
 func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]entity.ID, Chunk5[A, B, C, D, E]] {
 	return func(yield func([]entity.ID, Chunk5[A, B, C, D, E]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -624,12 +677,13 @@ func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]entity.ID, Chunk5[A, B, C, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query5[A, B, C, D, E]) Parallel(visit func([]entity.ID, Chunk5[A, B, C, D, E])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query5[A, B, C, D, E]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query5[A, B, C, D, E]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query5[A, B, C, D, E]) Pairs() iter.Seq2[[2]entity.ID, [2]Row5[A, B, C, D, E]] {
@@ -676,7 +730,14 @@ type Row6[A, B, C, D, E, F any] struct{ match wideRow }
 // Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row6[A, B, C, D, E, F]) Get() (a *A, b *B, c *C, d *D, e *E, f *F) {
 	inlined(func() {
-		if s, i := r.match.span, r.match.index; r.match.direct() {
+		if s, i := r.match.span, r.match.index; s != nil && i < uintptr(s.dense) && r.match.inSpan() {
+			a = (*A)(unsafe.Add(s.at[0], i*unsafe.Sizeof(*a)))
+			b = (*B)(unsafe.Add(s.at[1], i*unsafe.Sizeof(*b)))
+			c = (*C)(unsafe.Add(s.at[2], i*unsafe.Sizeof(*c)))
+			d = (*D)(unsafe.Add(s.at[3], i*unsafe.Sizeof(*d)))
+			e = (*E)(unsafe.Add(s.at[4], i*unsafe.Sizeof(*e)))
+			f = (*F)(unsafe.Add(s.at[5], i*unsafe.Sizeof(*f)))
+		} else if s != nil && i < uintptr(s.direct) && r.match.inSpan() {
 			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
 			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
 			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
@@ -717,11 +778,15 @@ func New6[A, B, C, D, E, F any](g *group.Group, filters ...Filter) *Query6[A, B,
 func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E, F]] {
 	return func(yield func(entity.ID, Row6[A, B, C, D, E, F]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
-			for ; i < len(s.ids) && *r.version == r.seen; i++ {
-				if !yield(s.ids[i], Row6[A, B, C, D, E, F]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
-					r.leave()
+			for i < s.rows && *r.version == r.seen {
+				row := i
+				if s.picks != nil {
+					row = s.pick(i)
+				}
+				if i++; !yield(*s.idAt(row), Row6[A, B, C, D, E, F]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
+					r.leave(s)
 					return
 				}
 			}
@@ -735,9 +800,9 @@ func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E
 func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]entity.ID, Chunk6[A, B, C, D, E, F]] {
 	return func(yield func([]entity.ID, Chunk6[A, B, C, D, E, F]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -748,12 +813,13 @@ func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]entity.ID, Chunk6[A, B, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query6[A, B, C, D, E, F]) Parallel(visit func([]entity.ID, Chunk6[A, B, C, D, E, F])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query6[A, B, C, D, E, F]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query6[A, B, C, D, E, F]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query6[A, B, C, D, E, F]) Pairs() iter.Seq2[[2]entity.ID, [2]Row6[A, B, C, D, E, F]] {
@@ -800,7 +866,15 @@ type Row7[A, B, C, D, E, F, G any] struct{ match wideRow }
 // Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row7[A, B, C, D, E, F, G]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G) {
 	inlined(func() {
-		if s, i := r.match.span, r.match.index; r.match.direct() {
+		if s, i := r.match.span, r.match.index; s != nil && i < uintptr(s.dense) && r.match.inSpan() {
+			a = (*A)(unsafe.Add(s.at[0], i*unsafe.Sizeof(*a)))
+			b = (*B)(unsafe.Add(s.at[1], i*unsafe.Sizeof(*b)))
+			c = (*C)(unsafe.Add(s.at[2], i*unsafe.Sizeof(*c)))
+			d = (*D)(unsafe.Add(s.at[3], i*unsafe.Sizeof(*d)))
+			e = (*E)(unsafe.Add(s.at[4], i*unsafe.Sizeof(*e)))
+			f = (*F)(unsafe.Add(s.at[5], i*unsafe.Sizeof(*f)))
+			g = (*G)(unsafe.Add(s.at[6], i*unsafe.Sizeof(*g)))
+		} else if s != nil && i < uintptr(s.direct) && r.match.inSpan() {
 			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
 			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
 			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
@@ -843,11 +917,15 @@ func New7[A, B, C, D, E, F, G any](g *group.Group, filters ...Filter) *Query7[A,
 func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D, E, F, G]] {
 	return func(yield func(entity.ID, Row7[A, B, C, D, E, F, G]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
-			for ; i < len(s.ids) && *r.version == r.seen; i++ {
-				if !yield(s.ids[i], Row7[A, B, C, D, E, F, G]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
-					r.leave()
+			for i < s.rows && *r.version == r.seen {
+				row := i
+				if s.picks != nil {
+					row = s.pick(i)
+				}
+				if i++; !yield(*s.idAt(row), Row7[A, B, C, D, E, F, G]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
+					r.leave(s)
 					return
 				}
 			}
@@ -861,9 +939,9 @@ func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D
 func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]entity.ID, Chunk7[A, B, C, D, E, F, G]] {
 	return func(yield func([]entity.ID, Chunk7[A, B, C, D, E, F, G]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -874,12 +952,13 @@ func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]entity.ID, Chunk7[A, 
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query7[A, B, C, D, E, F, G]) Parallel(visit func([]entity.ID, Chunk7[A, B, C, D, E, F, G])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query7[A, B, C, D, E, F, G]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query7[A, B, C, D, E, F, G]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query7[A, B, C, D, E, F, G]) Pairs() iter.Seq2[[2]entity.ID, [2]Row7[A, B, C, D, E, F, G]] {
@@ -926,7 +1005,16 @@ type Row8[A, B, C, D, E, F, G, H any] struct{ match wideRow }
 // Get returns the row's elements, valid until the next structural change in a world that the query uses.
 func (r Row8[A, B, C, D, E, F, G, H]) Get() (a *A, b *B, c *C, d *D, e *E, f *F, g *G, h *H) {
 	inlined(func() {
-		if s, i := r.match.span, r.match.index; r.match.direct() {
+		if s, i := r.match.span, r.match.index; s != nil && i < uintptr(s.dense) && r.match.inSpan() {
+			a = (*A)(unsafe.Add(s.at[0], i*unsafe.Sizeof(*a)))
+			b = (*B)(unsafe.Add(s.at[1], i*unsafe.Sizeof(*b)))
+			c = (*C)(unsafe.Add(s.at[2], i*unsafe.Sizeof(*c)))
+			d = (*D)(unsafe.Add(s.at[3], i*unsafe.Sizeof(*d)))
+			e = (*E)(unsafe.Add(s.at[4], i*unsafe.Sizeof(*e)))
+			f = (*F)(unsafe.Add(s.at[5], i*unsafe.Sizeof(*f)))
+			g = (*G)(unsafe.Add(s.at[6], i*unsafe.Sizeof(*g)))
+			h = (*H)(unsafe.Add(s.at[7], i*unsafe.Sizeof(*h)))
+		} else if s != nil && i < uintptr(s.direct) && r.match.inSpan() {
 			a = (*A)(unsafe.Add(s.at[0], i*s.step[0]))
 			b = (*B)(unsafe.Add(s.at[1], i*s.step[1]))
 			c = (*C)(unsafe.Add(s.at[2], i*s.step[2]))
@@ -971,11 +1059,15 @@ func New8[A, B, C, D, E, F, G, H any](g *group.Group, filters ...Filter) *Query8
 func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C, D, E, F, G, H]] {
 	return func(yield func(entity.ID, Row8[A, B, C, D, E, F, G, H]) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
-			for ; i < len(s.ids) && *r.version == r.seen; i++ {
-				if !yield(s.ids[i], Row8[A, B, C, D, E, F, G, H]{wideRow{&q.query, s.ids[i], s, uintptr(i)}}) {
-					r.leave()
+			for i < s.rows && *r.version == r.seen {
+				row := i
+				if s.picks != nil {
+					row = s.pick(i)
+				}
+				if i++; !yield(*s.idAt(row), Row8[A, B, C, D, E, F, G, H]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
+					r.leave(s)
 					return
 				}
 			}
@@ -989,9 +1081,9 @@ func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C
 func (q *Query8[A, B, C, D, E, F, G, H]) Chunks() iter.Seq2[[]entity.ID, Chunk8[A, B, C, D, E, F, G, H]] {
 	return func(yield func([]entity.ID, Chunk8[A, B, C, D, E, F, G, H]) bool) {
 		var r run
-		for s := r.start(&q.query, true); s != nil; s = r.next() {
-			if !yield(s.ids, q.chunk(s)) {
-				r.leave()
+		for s := r.start(&q.query, true); s != nil; s = r.after(s) {
+			if !yield(s.matches(), q.chunk(s)) {
+				r.leave(s)
 				return
 			}
 		}
@@ -1002,12 +1094,13 @@ func (q *Query8[A, B, C, D, E, F, G, H]) Chunks() iter.Seq2[[]entity.ID, Chunk8[
 // worth sharing, and returns when all are done. Visit may write its own chunk
 // and read what the query does not write. Its panic reaches the caller.
 func (q *Query8[A, B, C, D, E, F, G, H]) Parallel(visit func([]entity.ID, Chunk8[A, B, C, D, E, F, G, H])) {
-	q.visiting, visit = visit, q.visiting
-	q.parallel(q)
+	outer := q.visiting
+	defer func() { q.visiting = outer }()
 	q.visiting = visit
+	q.parallel(q, reflect.ValueOf(visit).Pointer())
 }
 
-func (q *Query8[A, B, C, D, E, F, G, H]) visit(s *span) { q.visiting(s.ids, q.chunk(s)) }
+func (q *Query8[A, B, C, D, E, F, G, H]) visit(s *span) { q.visiting(s.matches(), q.chunk(s)) }
 
 // Pairs yields each two different matches once, the earlier first.
 func (q *Query8[A, B, C, D, E, F, G, H]) Pairs() iter.Seq2[[2]entity.ID, [2]Row8[A, B, C, D, E, F, G, H]] {

@@ -28,6 +28,7 @@ type query struct {
 	written  []*store.Component
 	position store.Stamp // of the last run that reached its end
 	spare    []*scratch
+	pace     pace
 
 	elements   []element
 	with       []*store.Component // every required component, the elements' first
@@ -77,7 +78,9 @@ func (q *query) report(to func(store.Access)) {
 		to(use)
 	}
 	for _, t := range q.tags {
-		to(store.Access{Tag: t.Tag})
+		if t.Tag != noTag {
+			to(store.Access{Tag: t.Tag})
+		}
 	}
 }
 

@@ -22,11 +22,15 @@ func New0(g *group.Group, filters ...Filter) *Query0 {
 func (q *Query0) All() iter.Seq[entity.ID] {
 	return func(yield func(entity.ID) bool) {
 		var r run
-		for s := r.start(&q.query, false); s != nil; s = r.next() {
-			ids, version, seen, i := s.ids, r.version, r.seen, 0
-			for ; i < len(ids) && *version == seen; i++ {
-				if !yield(ids[i]) {
-					r.leave()
+		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
+			i, version, seen := 0, r.version, r.seen
+			for picked := s.picks != nil; i < s.rows && *version == seen; i++ {
+				row := i
+				if picked {
+					row = s.pick(i)
+				}
+				if !yield(*s.idAt(row)) {
+					r.leave(s)
 					return
 				}
 			}

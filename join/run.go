@@ -19,10 +19,13 @@ type run struct {
 	version *uint64 // the group's; the row loop compares it with seen
 	seen    uint64
 	done    int // how many rows of the current span the loop went through
+	rows    int // of the current span, for the row loop
+	linked  int // rows if that span is linked, else 0
 	current *span
 
 	// A plain run needs only the plan's spans. Others have a scratch.
-	spans   []span
+	spans   []*span
+	taken   int // of spans
 	scratch *scratch
 
 	chunked  bool
@@ -90,6 +93,7 @@ func (r *run) start(q *query, chunked bool) *span {
 		r.spans = p.spans
 	} else {
 		r.startWalk(limit)
+		r.scratch.walk.picking = !chunked
 	}
 	return r.advance()
 }
@@ -117,11 +121,24 @@ func (r *run) startWalk(limit int) {
 	}
 }
 
-// next returns the span after the current one, or what is left of that, or nil at the end.
-func (r *run) next() *span {
+// after returns the span that follows s, or what is left of s, or nil at the end.
+// It is inlined, and makes no call between the tables of a plain run.
+func (r *run) after(s *span) (next *span) {
+	inlined(func() {
+		if i := r.taken; uint(i) < uint(len(r.spans)) && r.stamp == 0 && *r.version == r.seen {
+			next, r.taken = r.spans[i], i+1
+		} else {
+			next = r.next(s)
+		}
+	})
+	return next
+}
+
+func (r *run) next(s *span) *span {
+	r.current = s
 	if *r.version != r.seen {
 		r.verify()
-		if s := r.current; !r.chunked && r.done < len(s.ids) {
+		if !r.chunked && r.done < s.rows {
 			return r.resume(s)
 		}
 	}
@@ -133,10 +150,11 @@ func (r *run) next() *span {
 
 func (r *run) advance() *span {
 	var s *span
-	if len(r.spans) > 0 {
-		s, r.spans = &r.spans[0], r.spans[1:]
+	if r.taken < len(r.spans) {
+		s = r.spans[r.taken]
+		r.taken++
 	} else if s = r.advanceWalk(); s == nil {
-		r.q.position = max(r.q.position, r.position)
+		r.finish()
 		return nil
 	}
 	r.current = s
@@ -145,6 +163,9 @@ func (r *run) advance() *span {
 	}
 	return s
 }
+
+// finish ends a run that has reached its end.
+func (r *run) finish() { r.q.position = max(r.q.position, r.position) }
 
 func (r *run) advanceWalk() *span {
 	s := r.scratch
@@ -173,7 +194,7 @@ func (r *run) resume(s *span) *span {
 		r.restamp()
 	}
 	r.current = &r.scratch.rest
-	r.current.cut(s, r.done, len(s.ids), len(r.q.elements))
+	r.current.cut(s, r.done, s.rows, len(r.q.elements))
 	return r.current
 }
 
@@ -211,8 +232,9 @@ func (q *query) culprit(version uint64) string {
 	return strings.Join(names, " and ")
 }
 
-// leave ends a loop that stops early. The query's position stays.
-func (r *run) leave() {
+// leave ends a loop that stops early, in s. The query's position stays.
+func (r *run) leave(s *span) {
+	r.current = s
 	if r.q.latest() <= r.seen {
 		r.verify()
 		if r.stamp != 0 {

@@ -5,6 +5,7 @@ package join
 // query uses, which the loops check for after every row.
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -13,26 +14,79 @@ import (
 
 // span is a stretch of matches that a loop goes through without calling back.
 // In a direct span each element's values are evenly spaced. In a linked one,
-// each row lists the address of each element.
+// each row lists the address of each element. A direct span of a loop by rows
+// may have picks, and then only those of its rows match.
 type span struct {
-	ids    []entity.ID
-	direct int                         // len(ids) if the span is direct, else 0
-	links  []unsafe.Pointer            // row by row
-	at     [maxElements]unsafe.Pointer // with step, only if the span is direct
-	step   [maxElements]uintptr
-	table  *store.Table // set if the rows are consecutive ones of the driver
-	row    int          // the first of those
+	ids         []entity.ID
+	rows        int              // how many match
+	direct      int              // len(ids) if the span is direct, else 0
+	consecutive int              // direct if there are no picks, else 0
+	dense       int              // direct if no element is absent, else 0
+	picks       []uint8          // positions in ids, rising from 0
+	links       []unsafe.Pointer // row by row
+	table       *store.Table     // set if ids are consecutive rows of the driver
+	row         int              // the first of those
+	absent      bool             // some optional element is; with at and step, only if the span is direct
+	at          [maxElements]unsafe.Pointer
+	step        [maxElements]uintptr
+}
+
+// The row loops keep within a span's bounds, so these do not check them.
+
+func (s *span) pick(i int) int {
+	return int(*(*uint8)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.picks)), i)))
+}
+
+func (s *span) idAt(row int) *entity.ID { return idAfter(unsafe.SliceData(s.ids), uintptr(row)) }
+
+func idAfter(id *entity.ID, rows uintptr) *entity.ID {
+	return (*entity.ID)(unsafe.Add(unsafe.Pointer(id), rows*unsafe.Sizeof(*id)))
+}
+
+// gapBefore returns how many rows lie from the previous pick to this one.
+func gapBefore(pick unsafe.Pointer) uintptr {
+	return uintptr(*(*uint8)(pick)) - uintptr(*(*uint8)(unsafe.Add(pick, -1)))
 }
 
 // spanRows makes s the direct span of some rows of t. Elements of other worlds are absent in it.
 func (q *query) spanRows(s *span, t *store.Table, lo, hi int) {
-	s.ids, s.direct, s.links, s.table, s.row = t.Entities[lo:hi:hi], hi-lo, nil, t, lo
+	s.ids, s.picks, s.links, s.table, s.row, s.absent = t.Entities[lo:hi], nil, nil, t, lo, false
 	for k, e := range q.elements {
 		s.at[k], s.step[k] = nil, 0
 		if e.World == q.plan.driver {
 			if column := e.In(t); column != nil {
 				s.at[k], s.step[k] = column.At(lo), column.Size
 			}
+		}
+		s.absent = s.absent || s.at[k] == nil
+	}
+	s.resize(hi - lo)
+}
+
+// resize makes s a direct span of n rows, with no picks.
+func (s *span) resize(n int) {
+	s.ids = s.ids[:n]
+	s.rows, s.direct, s.consecutive, s.dense = n, n, n, n
+	if s.absent {
+		s.dense = 0
+	}
+}
+
+// narrow leaves only some rows of a direct span.
+func (s *span) narrow(picks []uint8) { s.picks, s.rows, s.consecutive = picks, len(picks), 0 }
+
+// matches returns the handles of a span with no picks, in a slice that appending cannot write through.
+func (s *span) matches() []entity.ID { return slices.Clip(s.ids) }
+
+// entities yields the matches.
+func (s *span) entities(yield func(entity.ID) bool) {
+	for i := range s.rows {
+		row := i
+		if s.picks != nil {
+			row = s.pick(i)
+		}
+		if !yield(s.ids[row]) {
+			return
 		}
 	}
 }
@@ -52,30 +106,45 @@ func (q *query) spanIndexed(s *span, x *tableIndex, t *store.Table, lo, hi int) 
 
 // link makes s a linked span of rows that need not be consecutive.
 func (s *span) link(ids []entity.ID, links []unsafe.Pointer) {
-	s.ids, s.direct, s.links, s.table = ids, 0, links, nil
+	s.ids, s.picks, s.links, s.table = ids, nil, links, nil
+	s.rows, s.direct, s.consecutive, s.dense = len(ids), 0, 0, 0
 }
 
 // straighten makes s direct, given that its values are evenly spaced from the addresses in first on.
 func (s *span) straighten(first []unsafe.Pointer, elements []element) {
+	s.links, s.absent = nil, false
 	for k, e := range elements {
-		if s.at[k], s.step[k] = first[k], e.Size; first[k] == nil {
-			s.step[k] = 0
+		s.at[k], s.step[k] = first[k], e.Size
+		if first[k] == nil {
+			s.step[k], s.absent = 0, true
 		}
 	}
-	s.direct, s.links = len(s.ids), nil
+	s.resize(len(s.ids))
 }
 
-// cut makes s the rows from lo up to hi of another span, which has that many elements.
+// cut makes s the matches from lo up to hi of another span, which has that many elements.
+// It takes over the other's picks.
 func (s *span) cut(of *span, lo, hi, elements int) {
 	*s = *of
-	s.ids, s.row = s.ids[lo:hi:hi], s.row+lo
+	picks := of.picks
+	if picks != nil {
+		picks = picks[lo:hi]
+		lo, hi = int(picks[0]), int(picks[len(picks)-1])+1
+	}
+	s.ids, s.row = s.ids[lo:hi], s.row+lo
 	if s.direct == 0 {
-		s.links = s.links[lo*elements : hi*elements]
+		s.rows, s.links = hi-lo, s.links[lo*elements:hi*elements]
 		return
 	}
-	s.direct = hi - lo
+	s.resize(hi - lo)
 	for k := range elements {
 		s.at[k] = unsafe.Add(s.at[k], uintptr(lo)*s.step[k])
+	}
+	for i := range picks {
+		picks[i] -= uint8(lo)
+	}
+	if picks != nil {
+		s.narrow(picks)
 	}
 }
 
@@ -89,15 +158,14 @@ type wideRow struct {
 	index  uintptr
 }
 
-func (r wideRow) direct() bool {
-	return r.span != nil && r.index < uintptr(r.span.direct) && r.span.ids[r.index] == r.entity
-}
+// inSpan reports whether the span, which is long enough, still has the row.
+func (r wideRow) inSpan() bool { return *r.span.idAt(int(r.index)) == r.entity }
 
 func (r wideRow) addresses() (at [maxElements]unsafe.Pointer) {
 	if r.query == nil {
 		return at
 	}
-	if s, width := r.span, len(r.query.elements); s != nil && r.index < uintptr(len(s.ids)) && s.ids[r.index] == r.entity {
+	if s, width := r.span, len(r.query.elements); s != nil && r.index < uintptr(len(s.ids)) && r.inSpan() {
 		for k, link := range s.links[int(r.index)*width:][:width] {
 			at[k] = link
 		}

@@ -60,14 +60,30 @@ func (q *query) stamp(s *span, at store.Stamp) {
 		case !c.Tracked:
 		case s.table != nil && c.World == q.plan.driver:
 			if column := c.In(s.table); column != nil {
-				column.Written.MarkRange(s.row, s.row+len(s.ids), s.table.Len(), at)
+				s.stampRows(column.Written, at)
 			}
 		default:
-			for _, e := range s.ids {
-				if column, row := c.Find(e); column != nil && column.Written.At(row) < at {
-					column.Written.Mark(row, at)
+			for e := range s.entities {
+				if column, row := c.Find(e); column != nil {
+					raise(column.Written, row, at)
 				}
 			}
 		}
+	}
+}
+
+// stampRows stamps the matches of a span that lies in one table.
+func (s *span) stampRows(stamps *store.Stamps, at store.Stamp) {
+	if s.picks == nil {
+		stamps.MarkRange(s.row, s.row+len(s.ids), s.table.Len(), at)
+	}
+	for _, pick := range s.picks {
+		raise(stamps, s.row+int(pick), at)
+	}
+}
+
+func raise(stamps *store.Stamps, row int, at store.Stamp) {
+	if stamps.At(row) < at {
+		stamps.Mark(row, at)
 	}
 }

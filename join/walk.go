@@ -19,6 +19,8 @@ type walk struct {
 	q     *query
 	since store.Stamp
 	limit int // the most rows in a span; a multiple of store.BlockRows
+	// picking is set if the walk's reader takes spans with picks, as a loop by rows does.
+	picking bool
 
 	list     *listing // set if the walk goes through one
 	filtered bool     // every entry of list matches
@@ -34,6 +36,7 @@ type walk struct {
 type batch struct {
 	span
 	gathered listing
+	picked   [pickedRows + 8]uint8 // spread writes up to 8 past the last pick
 }
 
 func (w *walk) start(q *query, limit int, own *listing) {
@@ -76,9 +79,12 @@ func (w *walk) advance(b *batch) bool {
 			return false
 		}
 	}
-	if w.scattered() {
+	switch {
+	case w.picking && runsIn(w.mask) > 1 && (!w.q.plan.foreign.elements || w.index.straight):
+		w.pickRows(b)
+	case w.scattered():
 		w.gather(b)
-	} else {
+	default:
 		w.spanRun(&b.span)
 	}
 	return true
@@ -158,9 +164,12 @@ func (w *walk) matchesIn(block int) uint64 {
 	return mask
 }
 
+// runsIn returns how many runs of set bits a mask has.
+func runsIn(mask uint64) int { return bits.OnesCount64(mask &^ (mask << 1)) }
+
 // scattered reports whether the matches left in the block are in several short runs.
 func (w *walk) scattered() bool {
-	runs := bits.OnesCount64(w.mask &^ (w.mask << 1))
+	runs := runsIn(w.mask)
 	return runs > 1 && bits.OnesCount64(w.mask) < runs*shortRun
 }
 

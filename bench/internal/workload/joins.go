@@ -11,7 +11,7 @@ var joins = []Workload{
 	{"join, same order", Standard, 1.5, func(n int) Case { return joining(n, false) }},
 	{"join, shuffled", Standard, 2.5, func(n int) Case { return joining(n, true) }},
 	{"join, shuffled, 1% respawned", Standard, 4.3, joinChurned},
-	{"query, a tenth left out by tag", Standard, 0, queryUntagged},
+	{"query, a tenth left out by tag", Standard, 2.5, queryUntagged},
 }
 
 type drifters = join.Query2[Position, join.Read[Drift]]

@@ -17,7 +17,9 @@ func Ratios() []Ratio {
 		{Workload{"heavy body, parallel / serial", Standard, twoCores, heavy(true)}, heavy(false)},
 		{Workload{"heavy join, parallel / serial", Standard, twoCores, heavyJoin(true)}, heavyJoin(false)},
 		{Workload{"light body, parallel / serial", 50, 0, queryParallel}, queryChunks},
-		{Workload{"light body, parallel / serial", 1000, 0, queryParallel}, queryChunks},
+		{Workload{"light body, parallel / serial", 1000, 1.05, queryParallel}, queryChunks},
+		{Workload{"light body, parallel / serial", Standard, 1.05, queryParallel}, queryChunks},
+		{Workload{"light body, parallel / serial", 100_000, 1.05, queryParallel}, queryChunks},
 	}
 }
 
