@@ -1,0 +1,87 @@
+package sim
+
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/schedule"
+)
+
+// The game goes from stage to stage. On the server the model predicts each OnExit and OnEnter. On a
+// client they must alternate and end in the stage that it holds, however the packets fell.
+type stage int
+
+const (
+	stages  = 3
+	noStage = stage(-1)
+)
+
+func init() { register(states) }
+
+func states(s *sim) {
+	var none entity.ID
+	machines := map[*node]*schedule.State[stage]{}
+	current := &kind{name: "stage", resource: true, guarded: true, get: func(n *node, _ entity.ID) (value, bool) {
+		return value{A: int(machines[n].Current())}, true
+	}}
+	next, entered := &kind{name: "next stage"}, &kind{name: "entered"}
+	s.kinds = append(s.kinds, current, next, entered)
+	s.model.cells[cell{none, current}] = value{}
+
+	choose := func(n *node, setup *schedule.Setup) schedule.Func {
+		setup.TakeGroup()
+		machines[n] = schedule.StateOf[stage](setup)
+		return func(schedule.Time) error {
+			if n.role == authority && !s.calm && s.oneIn(4) {
+				chosen := s.IntN(stages)
+				machines[n].Set(stage(chosen))
+				s.model.cells[cell{none, next}] = value{A: chosen}
+			}
+			return nil
+		}
+	}
+	s.plugins = append(s.plugins,
+		func(*node) schedule.Plugin { return schedule.States("stage", stage(0)) },
+		func(n *node) schedule.Plugin {
+			chooser := schedule.Update.System("choose", func(setup *schedule.Setup) schedule.Func { return choose(n, setup) })
+			return schedule.Plugin{Name: "stages", Systems: append(stageSystems(s, n, current), chooser)}
+		})
+	s.beforeTick = append(s.beforeTick, func() {
+		from, to, started := s.model.get(none, current), s.model.get(none, next), s.model.has(none, entered)
+		if started && from == to {
+			return
+		}
+		if started {
+			s.expect("OnExit", from.A)
+		}
+		s.expect("OnEnter", to.A)
+		s.model.cells[cell{none, current}], s.model.cells[cell{none, entered}] = to, value{}
+	})
+}
+
+func stageSystems(s *sim, n *node, current *kind) (systems []schedule.System) {
+	inside := noStage
+	passage := func(phase schedule.Phase, name string, which, from, to stage) schedule.System {
+		return phase.System(name+string(rune('0'+which)), schedule.Exclusive(func(*group.Group, schedule.Time) error {
+			if n.role == authority {
+				s.called(name, which)
+			} else if inside != from {
+				s.failf("%s ran %s of stage %d while in stage %d", n.name, name, which, inside)
+			}
+			inside = to
+			return nil
+		}))
+	}
+	for which := range stage(stages) {
+		systems = append(systems,
+			passage(schedule.OnEnter(which), "OnEnter", which, noStage, which),
+			passage(schedule.OnExit(which), "OnExit", which, which, noStage))
+	}
+	if n.role == replica {
+		n.checks = append(n.checks, func(held *model) {
+			if want := stage(held.get(entity.ID{}, current).A); inside != want && held.has(entity.ID{}, stamps) {
+				s.failf("%s holds stage %d, but last entered %d", n.name, want, inside)
+			}
+		})
+	}
+	return systems
+}
