@@ -5,16 +5,19 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/store"
 )
 
 // channel implements store.ChannelOps. Positions in it count events from the first ever sent.
 type channel[T any] struct {
 	frames[T]
+	group    *store.Group
 	limit    int
 	pointers bool // whether a T can refer to other memory
 	readers  []*Reader[T]
 	rewinds  rewinds
+	network  *network[T] // nil unless the events cross one
 }
 
 // frames is the part of a channel that a checkpoint covers.
@@ -39,13 +42,14 @@ func open[T any](h Host) *channel[T] {
 	if ch == nil {
 		scope, t := store.ScopeOf(h), reflect.TypeFor[T]()
 		layout := store.LayoutOf(t)
-		ch = &channel[T]{limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
+		ch = &channel[T]{group: scope.Group, limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
 		record := &store.Channel{ChannelOps: ch, Type: t}
 		if store.Checked {
 			scope.Group.Use(store.Access{Channel: record, Write: true})
 		}
 		scope.Channels = append(scope.Channels, record)
 		scope.ChannelsByType.Put(t, record)
+		store.Follow(scope.Group, ch, (*channel[T]).jumped)
 	}
 	return ch
 }
@@ -69,6 +73,11 @@ func (ch *channel[T]) send(event T) {
 		ch.events = ch.events[1:] // not moved down: the sender may be ranging over them
 		ch.startAt(ch.first + 1)
 	}
+	if ch.network != nil {
+		for _, t := range ch.network.taps {
+			t.number(ch.end())
+		}
+	}
 	ch.events = append(ch.events, event)
 }
 
@@ -86,9 +95,33 @@ func (ch *channel[T]) Step() {
 		keep = min(keep, r.next)
 	}
 	ch.dropBefore(keep)
+	if ch.network != nil {
+		ch.forgetExpired()
+	}
 }
 
-func (ch *channel[T]) Clear() { ch.dropBefore(ch.end()) }
+// Clear is for a load. What crosses the network is left to jumped.
+func (ch *channel[T]) Clear() {
+	if ch.network == nil {
+		ch.dropBefore(ch.end())
+	}
+}
+
+// jumped drops the events whose handles have lost their meaning, and puts back
+// what the network had delivered.
+func (ch *channel[T]) jumped(jump store.Jump) {
+	switch {
+	case ch.network == nil:
+		if jump.NewEpoch && len(ch.events) > 0 && codec.CopierFor(reflect.TypeFor[T]()).HasHandles() {
+			ch.dropBefore(ch.end())
+		}
+	case jump.NewEpoch:
+		ch.network.owed = nil
+		ch.dropNamed()
+	default:
+		ch.repay(jump.Voids)
+	}
+}
 
 func (f *frames[T]) Len() int { return int(f.end() - f.lastFrame) }
 

@@ -25,21 +25,30 @@ func Consume[T any](h Host, c *Cursor[T]) []T {
 		c.started = true
 		return nil
 	}
+	return ch.handOut(c.advance(ch))
+}
+
+// advance moves the cursor to the end, and returns the positions that it has passed.
+func (c *Cursor[T]) advance(ch *channel[T]) (from, to uint64) {
 	if !c.started {
 		*c = Cursor[T]{next: ch.lastFrame, rewinds: ch.rewinds.count, started: true}
 	}
 	c.rewound = c.rewinds != ch.rewinds.count
-	from := min(c.next, ch.rewinds.lowestSince(c.rewinds), ch.end())
+	from = min(c.next, ch.rewinds.lowestSince(c.rewinds), ch.end())
 	if from < ch.lastFrame {
 		c.missed += ch.lastFrame - from
 		from = ch.lastFrame
 	}
 	c.next, c.rewinds = ch.end(), ch.rewinds.count
-	return ch.between(from, c.next)
+	return from, c.next
 }
 
 // Peek returns what [Consume] would, and leaves the cursor where it is.
 func Peek[T any](h Host, c *Cursor[T]) []T {
+	ch := find[T](h)
+	if ch == nil {
+		return nil
+	}
 	ahead := *c
-	return Consume(h, &ahead)
+	return ch.between(ahead.advance(ch))
 }

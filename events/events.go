@@ -25,7 +25,7 @@ func Frame[T any](h Host) []T {
 	if ch == nil {
 		return nil
 	}
-	return ch.between(ch.lastFrame, ch.thisFrame)
+	return ch.handOut(ch.lastFrame, ch.thisFrame)
 }
 
 // Sequence returns how many events of type T the host has been sent.
@@ -40,6 +40,6 @@ func Sequence[T any](h Host) uint64 {
 // Clear drops the host's events of type T. Those not yet consumed count as missed.
 func Clear[T any](h Host) {
 	if ch := find[T](h); ch != nil {
-		ch.Clear()
+		ch.dropBefore(ch.end())
 	}
 }

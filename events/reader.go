@@ -14,8 +14,9 @@ type place struct{ next, missed uint64 }
 
 // NewReader returns a reader that starts at the oldest event held. It needs the
 // group to itself. Close a reader that is no longer read.
-func NewReader[T any](h Host) *Reader[T] {
-	ch := open[T](h)
+func NewReader[T any](h Host) *Reader[T] { return open[T](h).newReader() }
+
+func (ch *channel[T]) newReader() *Reader[T] {
 	r := &Reader[T]{channel: ch, place: place{next: ch.lastFrame}}
 	ch.readers = append(ch.readers, r)
 	return r
@@ -26,7 +27,7 @@ func (r *Reader[T]) Consume() []T {
 	ch := r.channel
 	from := min(max(r.next, ch.first), ch.end())
 	r.place = place{next: ch.end(), missed: r.Missed()}
-	return ch.between(from, r.next)
+	return ch.handOut(from, r.next)
 }
 
 // Missed returns how many events were dropped unread, by the limit or by Clear.

@@ -15,6 +15,7 @@ type saved[T any] struct {
 	readers  []*Reader[T]
 	places   []place
 	restores uint64 // how many the channel had been through
+	network  networkMark
 }
 
 func (ch *channel[T]) Save(old store.ChannelState, deepCopy store.DeepCopy) store.ChannelState {
@@ -24,6 +25,9 @@ func (ch *channel[T]) Save(old store.ChannelState, deepCopy store.DeepCopy) stor
 	}
 	ch.copyFrames(&state.frames, &ch.frames, ch.sameUpTo(state), deepCopy)
 	state.restores = ch.rewinds.rewritten.count
+	if ch.network != nil {
+		state.network = ch.network.mark()
+	}
 	state.readers, state.places = append(state.readers[:0], ch.readers...), state.places[:0]
 	for _, r := range ch.readers {
 		state.places = append(state.places, r.place)
@@ -36,6 +40,10 @@ func (ch *channel[T]) Restore(from store.ChannelState, deepCopy store.DeepCopy) 
 	if from != nil {
 		state = *from.(*saved[T])
 	}
+	undoing := ch.group.Timeline.Cause() == store.Undoing
+	if ch.network != nil {
+		ch.rewindArrivals(state.network, undoing)
+	}
 	same := ch.sameUpTo(&state)
 	ch.rewinds.rewritten.add(same)
 	ch.copyFrames(&ch.frames, &state.frames, same, deepCopy)
@@ -45,7 +53,11 @@ func (ch *channel[T]) Restore(from store.ChannelState, deepCopy store.DeepCopy) 
 	for i, r := range state.readers {
 		r.place = state.places[i]
 	}
-	ch.rewinds.add(ch.end())
+	seen := ch.end()
+	if undoing && state.network.latest > 0 {
+		seen = min(seen, max(state.network.handled, ch.lastFrame)) // what a cursor did with an arrival is undone too
+	}
+	ch.rewinds.add(seen)
 }
 
 // sameUpTo returns a position before which the channel and a saved state hold the

@@ -29,3 +29,27 @@ type LossyConn interface {
 
 // Dialer makes a client's connection. The context covers only the dialing.
 type Dialer func(ctx context.Context) (Conn, error)
+
+// guarded turns a transport's panics into errors, since they happen on goroutines
+// where the game cannot recover.
+type guarded struct{ Conn }
+
+func (g guarded) Receive(limit int) (msg []byte, err error) {
+	defer catch(&err, "netsync: the connection's Receive")
+	return g.Conn.Receive(limit)
+}
+
+func (g guarded) Close() (err error) {
+	defer catch(&err, "netsync: the connection's Close")
+	return g.Conn.Close()
+}
+
+func guardSend(send func([]byte) error, msg []byte) (err error) {
+	defer catch(&err, "netsync: the connection's Send")
+	return send(msg)
+}
+
+func guardDial(ctx context.Context, dial Dialer) (conn Conn, err error) {
+	defer catch(&err, "netsync: the Dialer")
+	return dial(ctx)
+}

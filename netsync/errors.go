@@ -1,6 +1,9 @@
 package netsync
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // Why a connection ends. Both ends get the same reason if it can still be sent;
 // a connection that breaks has the error of its transport.
@@ -40,6 +43,13 @@ func reasonCode(err error) (int, bool) {
 // isFinal reports whether connecting again would be pointless or unwelcome.
 func isFinal(err error) bool {
 	return errors.Is(err, ErrVersion) || errors.Is(err, ErrSchema) || errors.Is(err, ErrDenied) || errors.Is(err, ErrKicked)
+}
+
+// catch, if deferred, turns a panic in the game's code into an error.
+func catch(err *error, culprit string) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s panicked: %v", culprit, cause)
+	}
 }
 
 // byeError is a reason given by the other end.

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -50,94 +53,128 @@ func Broadcast[T any](g events.Host, event T) { SendTo(g, Everyone, event) }
 // Event declares a type of event that crosses the network. The server and its
 // clients are given the same list.
 //
-// On a connection each event arrives once, and those of one type in order. There
-// is no order between types: events that must keep one need to share a type.
+// On a connection each event arrives once, in the order sent.
 type Event struct {
 	name       string
 	fromClient bool
 	codec      *codec.Codec
-	// tap starts collecting the events to send from a group.
-	tap func(*group.Group) tap
-	// decode reads one event. An error is left in the reader.
-	decode func(*wire.Reader, ClientID, *codec.Allowance) delivery
+	// allocate returns a new zero value of the declared type.
+	allocate func() unsafe.Pointer
+	// outlet starts collecting the events that a group has to send.
+	outlet func(g *group.Group, counter *atomic.Uint64) outlet
+	// inlet connects the channel that a group receives the events on.
+	inlet func(g *group.Group) inlet
 }
-
-// delivery puts one received event into a group.
-type delivery func(*group.Group)
 
 // FromClient declares an event that a client sends with events.Send on its
 // group, and the server reads on its own as a [From]. It panics if some value of
 // T would not arrive exactly, and names the field.
 func FromClient[T any](name string) Event {
-	c := eventCodec[T](name)
-	return Event{
-		name: name, fromClient: true, codec: c,
-		tap: func(g *group.Group) tap {
-			return newTap(g, func(event *T) (ClientID, unsafe.Pointer) { return 0, unsafe.Pointer(event) })
-		},
-		decode: func(r *wire.Reader, sender ClientID, room *codec.Allowance) delivery {
-			from := From[T]{Client: sender, Event: readEvent[T](c, r, room)}
-			return func(g *group.Group) { events.Send(g, from) }
-		},
-	}
+	return declare(name, true,
+		func(event *T) (ClientID, *T) { return 0, event },
+		func(from *From[T]) (*ClientID, *T) { return &from.Client, &from.Event })
 }
 
 // FromServer declares an event that the server sends with [SendTo] or
 // [Broadcast], and a client reads on its group. It panics as [FromClient] does.
 func FromServer[T any](name string) Event {
-	c := eventCodec[T](name)
-	return Event{
-		name: name, codec: c,
-		tap: func(g *group.Group) tap {
-			return newTap(g, func(to *To[T]) (ClientID, unsafe.Pointer) { return to.Client, unsafe.Pointer(&to.Event) })
-		},
-		decode: func(r *wire.Reader, _ ClientID, room *codec.Allowance) delivery {
-			event := readEvent[T](c, r, room)
-			return func(g *group.Group) { events.Send(g, event) }
-		},
-	}
+	return declare(name, false,
+		func(to *To[T]) (ClientID, *T) { return to.Client, &to.Event },
+		func(event *T) (*ClientID, *T) { return new(ClientID), event })
 }
 
-func eventCodec[T any](name string) *codec.Codec {
+// declare makes an event of type T that is sent as an Out and read as an In.
+// The functions take those apart.
+func declare[T, Out, In any](name string, fromClient bool, openOut func(*Out) (to ClientID, event *T), openIn func(*In) (sender *ClientID, event *T)) Event {
 	c, err := codec.For(reflect.TypeFor[T]())
 	if err != nil {
 		panic(fmt.Sprintf("netsync: event %q (%v): %v", name, reflect.TypeFor[T](), err))
 	}
-	return c
+	e := Event{name: name, fromClient: fromClient, codec: c}
+	e.allocate = func() unsafe.Pointer { return unsafe.Pointer(new(T)) }
+	e.outlet = func(g *group.Group, counter *atomic.Uint64) outlet {
+		port := connect(g, func(out *Out) []entity.ID {
+			_, event := openOut(out)
+			return e.named(unsafe.Pointer(event))
+		})
+		tap := port.Tap(counter)
+		drain := func(yield func(ClientID, unsafe.Pointer, uint64)) uint64 {
+			return tap.Drain(func(out *Out, number uint64) {
+				to, event := openOut(out)
+				yield(to, unsafe.Pointer(event), number)
+			})
+		}
+		return outlet{drain: drain, close: tap.Close, dropped: droppedFromNow(port)}
+	}
+	e.inlet = func(g *group.Group) inlet {
+		port := connect(g, func(in *In) []entity.ID {
+			_, event := openIn(in)
+			return e.named(unsafe.Pointer(event))
+		})
+		deliver := func(from ClientID, value unsafe.Pointer) {
+			var in In
+			sender, event := openIn(&in)
+			*sender, *event = from, *(*T)(value)
+			port.Deliver(in)
+		}
+		return inlet{deliver: deliver, dropped: droppedFromNow(port)}
+	}
+	return e
 }
 
-func readEvent[T any](c *codec.Codec, r *wire.Reader, room *codec.Allowance) (event T) {
-	if err := cmp.Or(room.Spend(1, c.Size()), c.ReadWithin(r, unsafe.Pointer(&event), room)); err != nil {
+// outlet collects the events of one channel, and inlet delivers them to one. Their
+// pointers are to values of the declared type.
+type outlet struct {
+	drain   func(yield func(to ClientID, event unsafe.Pointer, number uint64)) (missed uint64)
+	close   func()
+	dropped func() int
+}
+
+type inlet struct {
+	deliver func(sender ClientID, event unsafe.Pointer)
+	dropped func() int
+}
+
+// connect returns the port of a group's channel for T.
+func connect[T any](g *group.Group, named func(*T) []entity.ID) store.Port[T] {
+	events.NewReader[T](g).Close() // makes the channel
+	port := store.ScopeOf(g).ChannelsByType.Get(reflect.TypeFor[T]()).ChannelOps.(store.Port[T])
+	port.Connect(named)
+	return port
+}
+
+// namesNothing is for the built-in events, which hold no handle.
+func namesNothing[T any](*T) []entity.ID { return nil }
+
+func droppedFromNow[T any](port store.Port[T]) func() int {
+	before := port.Dropped()
+	return func() int { return port.Dropped() - before }
+}
+
+// named lists the entities whose handles a value holds.
+func (e *Event) named(value unsafe.Pointer) []entity.ID {
+	if !e.codec.HasHandles() {
+		return nil
+	}
+	var named []entity.ID
+	_ = e.codec.Remap(value, 1, func(id entity.ID) entity.ID { // a value that fails here cannot be sent either
+		named = append(named, id)
+		return id
+	})
+	return named
+}
+
+// encode appends a value. A panic in its marshaler becomes the error.
+func (e *Event) encode(buf []byte, value unsafe.Pointer) (data []byte, err error) {
+	defer catch(&err, "its marshaler")
+	return e.codec.AppendShared(buf, value)
+}
+
+// decode reads a value. An error is left in the reader.
+func (e *Event) decode(r *wire.Reader, room *codec.Allowance) unsafe.Pointer {
+	value := e.allocate()
+	if err := cmp.Or(room.Spend(1, e.codec.Size()), e.codec.ReadWithin(r, value, room)); err != nil {
 		r.Fail(err)
 	}
-	return event
+	return value
 }
-
-// tap collects the events of one channel. The pointers that it yields are to
-// values of the declared type.
-type tap interface {
-	drain(yield func(to ClientID, event unsafe.Pointer)) (missed uint64)
-	close()
-}
-
-type channelTap[E any] struct {
-	reader *events.Reader[E]
-	missed uint64
-	open   func(*E) (ClientID, unsafe.Pointer)
-}
-
-func newTap[E any](g *group.Group, open func(*E) (ClientID, unsafe.Pointer)) tap {
-	return &channelTap[E]{reader: events.NewReader[E](g), open: open}
-}
-
-func (t *channelTap[E]) drain(yield func(ClientID, unsafe.Pointer)) uint64 {
-	sent := t.reader.Consume()
-	for i := range sent {
-		yield(t.open(&sent[i]))
-	}
-	before := min(t.missed, t.reader.Missed()) // a rollback takes the count back
-	t.missed = t.reader.Missed()
-	return t.missed - before
-}
-
-func (t *channelTap[E]) close() { t.reader.Close() }

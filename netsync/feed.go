@@ -30,19 +30,40 @@ func (s *Server) sendStates(now time.Time) error {
 	if err != nil {
 		return fmt.Errorf("netsync: no state was sent: %w", err)
 	}
+	s.meanings.captured = captured
+	s.sending = true
+	defer func() { s.sending = false }()
+	forEachAtOnce(s.ready, func(p *peer) { s.sendState(p, captured, now) })
+	return nil
+}
+
+// forEachAtOnce shares the peers out among goroutines. If a call panics the others
+// are still made, and then the first panic goes on in the caller's goroutine.
+func forEachAtOnce(peers []*peer, call func(*peer)) {
 	var next atomic.Int64
+	var failure atomic.Pointer[any]
+	guardedCall := func(p *peer) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure.CompareAndSwap(nil, new(cause))
+			}
+		}()
+		call(p)
+	}
 	work := func() {
-		for i := next.Add(1) - 1; i < int64(len(s.ready)); i = next.Add(1) - 1 {
-			s.sendState(s.ready[i], captured, now)
+		for i := next.Add(1) - 1; i < int64(len(peers)); i = next.Add(1) - 1 {
+			guardedCall(peers[i])
 		}
 	}
 	var workers sync.WaitGroup
-	defer workers.Wait()
-	for range min(runtime.GOMAXPROCS(0), len(s.ready)/clientsPerWorker) - 1 {
+	for range min(runtime.GOMAXPROCS(0), len(peers)/clientsPerWorker) - 1 {
 		workers.Go(work)
 	}
 	work()
-	return nil
+	workers.Wait()
+	if cause := failure.Load(); cause != nil {
+		panic(*cause)
+	}
 }
 
 func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
@@ -67,7 +88,8 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 		st.partial = !p.named.IsZero() && lacks(f.complete, p.named)
 		st.appendHead(msg[:0]) // over the first, which is as long
 	}
-	p.sendEvents(s.update, captured, p.launch(msg, f))
+	p.last = sentState{update: s.update, captured: captured, complete: p.launch(msg, f)}
+	p.sendEvents()
 	if p.farewell != nil {
 		p.line.end(p.farewell)
 	}
@@ -102,38 +124,3 @@ func (p *peer) launch(msg []byte, f flight) (complete delta.Cursor) {
 	p.line.send(outgoing{msg: msg, state: p.farewell == nil})
 	return complete
 }
-
-// post queues an event for the next state.
-func (p *peer) post(event posted, limit int) {
-	if p.pendingBytes += len(event.data); p.pendingBytes > limit {
-		p.line.end(fmt.Errorf("%w: more than %d bytes of events wait for the client", ErrLimit, limit))
-		return
-	}
-	p.pending = append(p.pending, event)
-}
-
-// sendEvents sends the pending events, to be read after an update's state, but
-// keeps those that may name an entity which a budget has left for later.
-func (p *peer) sendEvents(update uint64, captured, complete delta.Cursor) {
-	var held []posted
-	ready := p.pending[:0]
-	for _, event := range p.pending {
-		if event.after.IsZero() {
-			event.after = captured
-		}
-		if event.hasHandles {
-			if lacks(complete, event.after) {
-				held = append(held, event)
-				continue
-			}
-			p.named = event.after
-		}
-		ready, p.pendingBytes = append(ready, event), p.pendingBytes-len(event.data)
-	}
-	sendEvents(p.line, update, ready, defaultMaxMessage)
-	clear(p.pending)
-	p.pending = append(p.pending[:0], held...)
-}
-
-// lacks reports whether a client that is complete up to one capture may lack an entity of another.
-func lacks(complete, capture delta.Cursor) bool { return complete.IsZero() || complete.Before(capture) }

@@ -41,7 +41,7 @@ type outgoing struct {
 
 func newLine(conn Conn) *line {
 	lossy, _ := conn.(LossyConn)
-	return &line{conn: conn, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+	return &line{conn: guarded{conn}, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
 }
 
 // run calls read, whose error ends the line, and returns the reason for the end
@@ -95,7 +95,7 @@ func (l *line) receive(limit int) (kind uint64, r wire.Reader, err error) {
 		return 0, r, finish(&r)
 	}
 	if kind == kindBye {
-		return 0, r, readBye(&r)
+		return 0, r, readBye(r.Rest())
 	}
 	return kind, r, nil
 }
@@ -132,12 +132,12 @@ func (l *line) endAfterWriteError(err error, closed <-chan struct{}) {
 	}
 }
 
-func (l *line) transmit(out outgoing) (err error) {
+func (l *line) transmit(out outgoing) error {
+	send := l.conn.Send
 	if out.state && l.lossy != nil {
-		err = l.lossy.SendLatest(out.msg)
-	} else {
-		err = l.conn.Send(out.msg)
+		send = l.lossy.SendLatest
 	}
+	err := guardSend(send, out.msg)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.queued -= len(out.msg)

@@ -2,7 +2,6 @@ package netsync
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -21,7 +20,6 @@ const (
 
 const (
 	protocolVersion = 1
-	maxDetail       = 1024    // bytes of text in a bye
 	maxMicros       = 1 << 52 // of any duration, so that sums of them do not overflow
 )
 
@@ -43,49 +41,6 @@ func appendMicros(buf []byte, d time.Duration) []byte {
 
 func readMicros(r *wire.Reader) time.Duration {
 	return time.Duration(r.UintMax(maxMicros)) * time.Microsecond
-}
-
-// hello opens a connection.
-type hello struct {
-	credentials []byte
-	schema      []byte
-	events      []byte
-	cursor      []byte
-}
-
-func (h hello) encode() []byte {
-	buf := wire.AppendUint(wire.AppendUint(nil, kindHello), protocolVersion)
-	for _, part := range [][]byte{h.credentials, h.schema, h.events, h.cursor} {
-		buf = wire.AppendBytes(buf, part)
-	}
-	return buf
-}
-
-func readHello(r *wire.Reader) (hello, error) {
-	if version := r.Uint(); r.Err() == nil && version != protocolVersion {
-		return hello{}, fmt.Errorf("%w: the server speaks %d, the client %d", ErrVersion, protocolVersion, version)
-	}
-	h := hello{credentials: r.Bytes(), schema: r.Bytes(), events: r.Bytes(), cursor: r.Bytes()}
-	return h, finish(r)
-}
-
-// welcome accepts a hello.
-type welcome struct {
-	client     ClientID
-	maxMessage int
-}
-
-func (w welcome) encode() []byte {
-	buf := wire.AppendUint(wire.AppendUint(nil, kindWelcome), uint64(w.client))
-	return wire.AppendUint(buf, uint64(w.maxMessage))
-}
-
-func readWelcome(r *wire.Reader) (welcome, error) {
-	w := welcome{client: ClientID(r.UintMax(uint64(Everyone - 1))), maxMessage: int(r.UintMax(1<<31 - 1))}
-	if w.client == 0 {
-		r.Failf("a welcome without a client")
-	}
-	return w, finish(r)
 }
 
 // state is a delta, and what precedes it in its message.
@@ -130,23 +85,4 @@ const maxEventsHead = 10
 // appendEventsHead starts a batch of events that wait for the state of an update.
 func appendEventsHead(buf []byte, update uint64) []byte {
 	return wire.AppendUint(wire.AppendUint(buf, kindEvents), update)
-}
-
-func encodeBye(code int, reason error) []byte {
-	detail := strings.TrimPrefix(strings.TrimPrefix(reason.Error(), reasons[code].Error()), ": ")
-	detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "?")
-	return wire.AppendText(wire.AppendUint(wire.AppendUint(nil, kindBye), uint64(code)), detail)
-}
-
-// readBye returns the other end's reason, or why it cannot be read.
-func readBye(r *wire.Reader) error {
-	code, detail := r.UintMax(uint64(len(reasons)-1)), r.Text()
-	if err := finish(r); err != nil {
-		return err
-	}
-	bye := &byeError{reason: reasons[code]}
-	if len(detail) > 0 {
-		bye.detail = ": " + strings.ToValidUTF8(string(detail[:min(len(detail), maxDetail)]), "?")
-	}
-	return bye
 }

@@ -31,19 +31,24 @@ type peer struct {
 	budget       *delta.Budget // nil without one
 	joined       uint64        // the last update before it did
 	fresh        bool          // the game has yet to have a tick to fill the view in
-	pending      []posted
+	resumed      delta.Cursor  // from its hello
+	foreign      bool          // that cursor is of another server or epoch
+	joinedEpoch  int
+	last         sentState
+	pending      []pending
 	pendingBytes int
 	named        delta.Cursor // the capture of the last event sent that can hold a handle
 	farewell     error        // if set, the next state is the last
 	wholeStates  int
 	clogged      time.Time // since when the line has been too full for a state, or zero
 
-	mu        sync.Mutex
-	base      delta.Cursor // what the next delta starts from
-	complete  delta.Cursor // of the last flight acknowledged
-	flights   []flight
-	acked     uint64
-	roundTrip time.Duration
+	mu          sync.Mutex
+	base        delta.Cursor // what the next delta starts from
+	complete    delta.Cursor // of the last flight acknowledged
+	flights     []flight
+	acked       uint64
+	ackedBefore uint64 // the one before that; for the reader only
+	roundTrip   time.Duration
 }
 
 // flight is a state that was sent and is not yet acknowledged.
@@ -71,8 +76,10 @@ func (p *peer) read(c catalog, config *ServerConfig) error {
 			err = p.readAck(&r)
 		case kind == kindEvents:
 			var b batch
-			if b, err = c.readBatch(&r, p.id, allowance.available(), config.MaxMessage); err == nil {
-				allowance.tokens -= float64(len(b.deliveries))
+			if b, err = c.readBatch(&r, true, allowance.available(), config.MaxMessage); err == nil {
+				allowance.tokens -= float64(len(b.events))
+				// A client that does not say which state it knew may have made them before it applied the last.
+				b.update = cmp.Or(b.update, p.ackedBefore)
 				err = p.inbox.put(p.line, b, b.size)
 			}
 		default:
@@ -103,6 +110,7 @@ func (p *peer) readAck(r *wire.Reader) error {
 	if p.line.lossy != nil {
 		p.base, p.complete = p.flights[at].cursor, p.flights[at].complete
 	}
+	p.ackedBefore = p.acked
 	p.acked, p.flights = a.update, slices.Delete(p.flights, 0, at+1)
 	return nil
 }

@@ -129,6 +129,7 @@ func (s *Server) handshake(l *line) (*peer, error) {
 	if err := p.base.UnmarshalCBOR(h.cursor); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrProtocol, err)
 	}
+	p.resumed = p.base
 	if p.name, err = s.authenticate(l, h.credentials); err != nil {
 		return nil, err
 	}
@@ -144,7 +145,7 @@ func (s *Server) awaitHello(l *line) (hello, error) {
 	if kind != kindHello {
 		return hello{}, errUnexpected(kind)
 	}
-	h, err := readHello(&r)
+	h, err := readHello(r.Rest())
 	if err != nil {
 		return h, err
 	}

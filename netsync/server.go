@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/delta"
-	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/rollback"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -33,30 +33,41 @@ type Left struct {
 // themselves, except Serve.
 type Server struct {
 	group   *group.Group
+	record  *store.Group
 	config  ServerConfig
 	catalog catalog
 	started time.Time
 	door    door
 
-	source     *delta.Source
-	everything *delta.View
-	outgoing   *collector
-	peers      []*peer // in order of id
-	ready      []*peer // those that get a state in this update
-	update     uint64
-	channels   int // how many of the group's were checked for an undeclared To
-	closed     bool
+	source      *delta.Source
+	everything  *delta.View
+	outgoing    *collector
+	incoming    inlets
+	joins       store.Port[Joined]
+	leaves      store.Port[Left]
+	undelivered []news // taken back by an undone transaction
+	meanings    meanings
+	dropped     int
+	sending     bool    // Update is encoding states
+	peers       []*peer // in order of id
+	ready       []*peer // those that get a state in this update
+	update      uint64
+	channels    int // how many of the group's were checked for an undeclared To
+	closed      bool
 }
 
 // NewServer returns a server of g, which a transport then brings clients to.
 // Declare the types of g first: clients are checked against those of the last Update.
 func NewServer(g *group.Group, config ServerConfig) *Server {
 	config.fillDefaults()
-	s := &Server{group: g, config: config, catalog: newCatalog(config.Events), started: time.Now()}
+	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now()}
 	s.source = delta.NewSource(g, config.Source...)
 	s.everything = s.NewView()
 	s.everything.ShowAll()
 	s.outgoing = s.catalog.collector(g, false)
+	s.incoming = s.catalog.inlets(g, true)
+	s.joins, s.leaves = connect(g, namesNothing[Joined]), connect(g, namesNothing[Left])
+	store.Follow(s.record, s, (*Server).jumped)
 	s.door.lines = map[*line]struct{}{}
 	s.door.schema.Store(schemaOf(g))
 	return s
@@ -66,42 +77,31 @@ func NewServer(g *group.Group, config ServerConfig) *Server {
 // what has changed, and the new [To] events. Call it after the tick's systems
 // and before the group's Step.
 //
+// Within a transaction, the events leave when it is kept.
+//
 // An error is about the game's data, never about a client: one that wraps
 // [ErrEvent], or a state that cannot be captured.
 func (s *Server) Update() error {
 	if s.closed {
 		return ErrClosed
 	}
+	s.refuseMisplaced("call Server.Update")
 	s.checkChannels()
 	s.Receive()
 	if !s.door.schema.Load().describes(s.group) {
 		s.door.schema.Store(schemaOf(s.group))
 	}
 	s.update++
-	unsent := s.outgoing.collect(s.config.MaxBacklog, s.post)
+	collected, unsent := s.outgoing.collect(s.config.MaxBacklog)
+	s.postOnceKept(collected)
 	return errors.Join(unsent, s.sendStates(time.Now()))
 }
 
-// Receive sends on the group the events that have arrived: [Joined], [From] and
-// [Left]. Update calls it. Calling it at the start of a tick too, and reading
-// with events.Consume, acts on input a tick sooner.
-func (s *Server) Receive() {
-	for _, p := range s.door.takeJoining() {
-		p.joined = s.update
-		s.giveFirstView(p)
-		s.peers = append(s.peers, p)
-		events.Send(s.group, Joined{Client: p.id, Name: p.name})
+func (s *Server) refuseMisplaced(action string) {
+	s.record.RefuseInWatcher("netsync", action)
+	if s.sending {
+		panic("netsync: Priority and marshalers cannot " + action + "; they must only read")
 	}
-	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
-		err := p.line.err() // first, so that no event comes between the two
-		for _, b := range p.inbox.take() {
-			b.deliver(s.group)
-		}
-		if err != nil {
-			events.Send(s.group, Left{Client: p.id, Name: p.name, Err: err})
-		}
-		return err != nil
-	})
 }
 
 // checkChannels panics if the game has sent a To that nothing would ever collect.
@@ -120,13 +120,41 @@ func (s *Server) checkChannels() {
 	}
 }
 
-func (s *Server) post(to ClientID, event posted) {
-	if to == Everyone {
-		for _, p := range s.peers {
-			p.post(event, s.config.MaxBacklog)
+// postOnceKept queues events for their clients, unless a transaction takes them back.
+// It then puts back those that were sent before it too, for the next Update to collect.
+func (s *Server) postOnceKept(collected []*posted) {
+	if len(collected) == 0 {
+		return
+	}
+	statesSent, epoch := false, s.meanings.epochs
+	rollback.AfterTransaction(s.record, func(kept bool) {
+		if !kept {
+			return
 		}
-	} else if p := s.peer(to); p != nil {
-		p.post(event, s.config.MaxBacklog)
+		for _, event := range collected {
+			if len(event.named) > 0 && epoch != s.meanings.epochs {
+				s.dropped++
+			} else {
+				s.post(event)
+			}
+		}
+		if statesSent {
+			for _, p := range s.peers {
+				p.sendEvents()
+			}
+		}
+	})
+	statesSent = true // by the time that a transaction ends
+}
+
+func (s *Server) post(event *posted) {
+	waiting := pending{posted: event, update: s.update}
+	if event.to == Everyone {
+		for _, p := range s.peers {
+			p.post(waiting, s.config.MaxBacklog)
+		}
+	} else if p := s.peer(event.to); p != nil {
+		p.post(waiting, s.config.MaxBacklog)
 	}
 }
 
@@ -143,7 +171,11 @@ func (s *Server) peer(id ClientID) *peer {
 func (s *Server) Kick(client ClientID, reason string) bool {
 	p := s.peer(client)
 	if p != nil {
-		p.farewell = fmt.Errorf("%w: %s", ErrKicked, reason)
+		rollback.AfterTransaction(s.record, func(kept bool) {
+			if kept {
+				p.farewell = fmt.Errorf("%w: %s", ErrKicked, reason)
+			}
+		})
 	}
 	return p != nil
 }
@@ -155,6 +187,7 @@ func (s *Server) Close() error {
 	if s.closed {
 		return nil
 	}
+	s.refuseMisplaced("call Server.Close")
 	s.door.shut()
 	s.Receive()
 	for _, p := range s.peers {

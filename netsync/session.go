@@ -23,10 +23,16 @@ type session struct {
 	id         ClientID
 	maxMessage int
 	heard      time.Time
-	applied    uint64
-	partial    bool      // as the last state applied
-	states     []arrival // a state can overtake the welcome
-	batches    []batch   // and events their state
+	progress
+	states  []arrival // a state can overtake the welcome
+	batches []batch   // and events their state
+}
+
+// progress is how far a session has brought its group. An undone transaction takes it back.
+type progress struct {
+	applied    uint64 // the update of the last state
+	partial    bool   // as that state
+	epochBegan uint64 // the update whose state last replaced an earlier one's epoch
 }
 
 // arrival is one message from the server.
@@ -45,7 +51,7 @@ func (c *Client) connect(now time.Time) *session {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s := &session{inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
 	c.running.Go(func() {
-		conn, err := c.dial(ctx)
+		conn, err := guardDial(ctx, c.dial)
 		if err != nil {
 			s.end(err)
 			return
@@ -73,10 +79,10 @@ func (s *session) read(l *line, c catalog, limit int) error {
 		case kind == kindState:
 			a.state, err = readState(&r)
 		case kind == kindWelcome && !welcomed:
-			a.welcome, err = readWelcome(&r)
+			a.welcome, err = readWelcome(r.Rest())
 			welcomed = true
 		case kind == kindEvents && welcomed:
-			a.batch, err = c.readBatch(&r, 0, math.MaxInt, limit)
+			a.batch, err = c.readBatch(&r, false, math.MaxInt, limit)
 			size = a.batch.size
 		default:
 			err = errUnexpected(kind)
@@ -117,7 +123,7 @@ func (s *session) sort(a arrival) {
 
 // canRead reports whether the group holds what the events of b may mention.
 func (s *session) canRead(b batch) bool {
-	return b.update <= s.applied && (!b.hasHandles || !s.partial)
+	return b.update <= s.applied && (!s.partial || !b.namesEntities())
 }
 
 func (s *session) heldBytes() (n int) {

@@ -33,6 +33,12 @@ func (s *Server) Stats() []ConnectionStats {
 	return stats
 }
 
+// EventsDropped counts the events, to and from all clients, that were dropped
+// because a load or a rewind had taken the meaning from a handle in them.
+func (s *Server) EventsDropped() int {
+	return s.dropped + s.incoming.dropped() + s.outgoing.dropped()
+}
+
 // ClientStats describes a [Client] over all its connections.
 type ClientStats struct {
 	RoundTrip     time.Duration // as the server last reported it
@@ -40,13 +46,15 @@ type ClientStats struct {
 	BytesSent     int64
 	BytesReceived int64
 	Connections   int
-	// EventsDropped counts events that found 64 newer ones waiting for a connection.
+	// EventsDropped counts events that found 64 newer ones waiting for a connection,
+	// and those, in either direction, that held a handle from before a new epoch.
 	EventsDropped int
 }
 
 // Stats describes the client.
 func (c *Client) Stats() ClientStats {
 	stats := c.stats
+	stats.EventsDropped += c.incoming.dropped() + c.outgoing.dropped()
 	if c.session != nil {
 		c.session.addBytes(&stats)
 	}

@@ -41,7 +41,7 @@ func (s *Server) needViews() {
 }
 
 func (s *Server) giveFirstView(p *peer) {
-	if p.fresh = s.config.Views; p.fresh {
+	if s.config.Views {
 		s.setView(p, s.NewView(), false)
 	} else {
 		s.setView(p, s.everything, true)

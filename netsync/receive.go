@@ -1,0 +1,78 @@
+package netsync
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/rollback"
+)
+
+// news is one thing that the network has brought a server: a join, the events of
+// a message, or a leave.
+type news struct {
+	peer   *peer
+	joined bool
+	batch  batch
+	left   error
+}
+
+// Receive sends on the group the events that have arrived: [Joined], [From] and
+// [Left]. Update calls it. Calling it at the start of a tick too, and reading
+// with events.Consume, acts on input a tick sooner.
+//
+// If a transaction around it is undone, the next call sends them again.
+func (s *Server) Receive() {
+	arrived := s.gather(s.undelivered)
+	s.undelivered = nil
+	if len(arrived) == 0 {
+		return
+	}
+	for i := range arrived {
+		s.deliver(&arrived[i])
+	}
+	rollback.AfterTransaction(s.record, func(kept bool) {
+		if !kept {
+			s.undelivered = append(arrived, s.undelivered...)
+		}
+	})
+}
+
+// gather appends what has arrived, and brings the list of peers up to date.
+func (s *Server) gather(arrived []news) []news {
+	for _, p := range s.door.takeJoining() {
+		p.joined = s.update
+		s.meanings.welcome(p)
+		s.giveFirstView(p)
+		s.peers = append(s.peers, p)
+		arrived = append(arrived, news{peer: p, joined: true})
+	}
+	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
+		err := p.line.err() // first, so that no event comes between the two
+		for _, b := range p.inbox.take() {
+			arrived = append(arrived, news{peer: p, batch: b})
+		}
+		if err != nil {
+			arrived = append(arrived, news{peer: p, left: err})
+		}
+		return err != nil
+	})
+	return arrived
+}
+
+func (s *Server) deliver(n *news) {
+	p := n.peer
+	if n.joined {
+		p.fresh = s.config.Views
+		s.joins.Deliver(Joined{Client: p.id, Name: p.name})
+	}
+	count := len(n.batch.events)
+	n.batch.events = slices.DeleteFunc(n.batch.events, func(event received) bool {
+		return !s.meanings.hold(event.named, p, n.batch.update)
+	})
+	s.dropped += count - len(n.batch.events)
+	for _, event := range n.batch.events {
+		s.incoming[event.index].deliver(p.id, event.value)
+	}
+	if n.left != nil {
+		s.leaves.Deliver(Left{Client: p.id, Name: p.name, Err: n.left})
+	}
+}

@@ -1,0 +1,87 @@
+package netsync
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// unsent is a client's event that waits to be sent.
+type unsent struct {
+	*posted
+	session *session // that it was made under, if any
+	seen    uint64   // the last update that the session had applied by then
+}
+
+func (u unsent) namesEntities() bool { return len(u.named) > 0 }
+
+// collect takes the group's new events.
+func (c *Client) collect() error {
+	collected, err := c.outgoing.collect(c.maxMessage)
+	if len(collected) == 0 {
+		return err
+	}
+	made, epoch, updateIsOver := unsent{session: c.session}, c.record.Timeline.Epoch(), false
+	if c.session != nil {
+		made.seen = c.session.applied
+	}
+	c.onceKept(func() {
+		for _, made.posted = range collected {
+			if made.namesEntities() && epoch != c.record.Timeline.Epoch() {
+				c.stats.EventsDropped++
+			} else {
+				c.unsent = append(c.unsent, made)
+			}
+		}
+		if updateIsOver {
+			c.unreported = errors.Join(c.unreported, c.send())
+		}
+	})
+	updateIsOver = true // by the time that a transaction ends
+	return err
+}
+
+// send sends the events that can go, and keeps the latest of the rest.
+func (c *Client) send() error {
+	errs := []error{c.unreported}
+	c.unreported = nil
+	s := c.session
+	if s == nil || s.line == nil {
+		excess := max(len(c.unsent)-maxUnsent, 0)
+		c.stats.EventsDropped += excess
+		c.unsent = slices.Delete(c.unsent, 0, excess)
+		return errors.Join(errs...)
+	}
+	out, sent := packer{line: s.line, limit: c.maxMessage}, 0
+	for _, event := range c.unsent {
+		if event.namesEntities() && !c.isInStep() {
+			break // the next state tells whether its handles are still good
+		}
+		if event.session != s {
+			event.seen = 0
+		}
+		if event.size() > c.maxMessage { // it was collected before the limit was known
+			errs = append(errs, c.catalog[event.index].errTooLong(event.posted, c.maxMessage))
+		} else {
+			out.add(event.seen, event.posted)
+		}
+		sent++
+	}
+	out.flush()
+	c.unsent = slices.Delete(c.unsent, 0, sent)
+	return errors.Join(errs...)
+}
+
+// isInStep reports whether the group's handles are those of the server that it is connected to.
+func (c *Client) isInStep() bool {
+	return c.session.applied > 0 && c.epoch == c.record.Timeline.Epoch()
+}
+
+func (c *Client) jumped(jump store.Jump) {
+	if jump.NewEpoch {
+		count := len(c.unsent)
+		c.unsent = slices.DeleteFunc(c.unsent, unsent.namesEntities)
+		c.stats.EventsDropped += count - len(c.unsent)
+	}
+}
