@@ -234,7 +234,7 @@ func (o *textOnly) UnmarshalText(text []byte) error {
 func TestOwnMarshalersAreUsedForOpaqueTypes(t *testing.T) {
 	type dice struct {
 		rand.PCG
-		Sides int
+		Sides int64
 	}
 	exact(t, dice{*rand.NewPCG(1, 2), 6})
 	exact(t, new(big.Int).Lsh(big.NewInt(3), 200))
