@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/orrery/orrery/internal/store"
 )
@@ -118,30 +117,23 @@ func (set accessSet) check(a store.Access) {
 	panic(fmt.Errorf("%w: it %s %v; %s", ErrUndeclared, verb, s, fix))
 }
 
-// copyReadOnly returns the bytes of each resource that the system may only read.
-func (i *instance) copyReadOnly() map[*store.Resource]string {
-	var copies map[*store.Resource]string
-	for on, m := range i.access {
-		if on.resource != nil && m == reads {
-			if copies == nil {
-				copies = map[*store.Resource]string{}
-			}
-			copies[on.resource] = string(bytesOf(on.resource))
-		}
-	}
-	return copies
-}
-
-// checkReadOnly fails a system that has changed one of those, through ReadOnly.Peek.
-func (a *App) checkReadOnly(s *system, before map[*store.Resource]string) {
-	for r, was := range before {
-		if string(bytesOf(r)) != was && s.failure == nil {
-			s.fail(a.errorOf(s, fmt.Errorf("%w: it writes resource %v through Peek; obtain it with schedule.Resource", ErrUndeclared, r.Type)))
+// watchPeeks begins the check, in a checked build, for a system's writes through Peek.
+func (a *App) watchPeeks(s *system) {
+	a.guard(&outside, a.record.Peeks.Check)
+	for on, m := range s.access {
+		if on.resource != nil && m == reads && !s.exclusive {
+			a.record.Peeks.NoteResource(on.resource)
 		}
 	}
 }
 
-// bytesOf relies on a resource's value staying where it is, also while it is absent.
-func bytesOf(r *store.Resource) []byte { return unsafe.Slice((*byte)(r.Value), r.Type.Size()) }
+func (a *App) checkPeeks(s *system) {
+	if err := a.record.Peeks.Check(); err != nil && s.failure == nil {
+		s.fail(a.errorOf(s, fmt.Errorf("%w: %w", ErrUndeclared, err)))
+	}
+}
+
+// outside takes the blame for a write through Peek that no system made.
+var outside = system{System: System{name: "between systems"}}
 
 var errStructural = fmt.Errorf("%w: it changed the group's structure; queue that in Setup.Commands, or call Setup.TakeGroup", ErrUndeclared)

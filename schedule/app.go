@@ -70,7 +70,6 @@ type App struct {
 	dice        dice
 
 	recording *recording
-	replaying bool
 
 	context  context.Context // of Run, for labels and trace regions
 	tracing  bool

@@ -61,3 +61,20 @@ func TestUndeclaredAccessIsReported(t *testing.T) {
 		assert.Regexp(t, `"sneak".*`+want, err.Error())
 	}
 }
+
+func TestAWriteThroughPeekIsReported(t *testing.T) {
+	for want, cheat := range map[string]func(*Score, *Position){
+		"resource .*Score": func(score *Score, _ *Position) { score.Total++ },
+		"Position of":      func(_ *Score, position *Position) { position.X++ },
+	} {
+		var e entity.ID
+		app := newApp(t, schedule.Update.System("sneak", func(s *schedule.Setup) schedule.Func {
+			score, positions := schedule.ReadResource[Score](s), schedule.ReadKey[Position](s)
+			return func(schedule.Time) error { cheat(score.Peek(), positions.Peek(e)); return nil }
+		}))
+		e = app.Group().Spawn(Position{})
+		err := app.RunTick()
+		require.ErrorIs(t, err, schedule.ErrUndeclared, want)
+		assert.Regexp(t, `"sneak".*`+want+".*Peek", err.Error())
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"unsafe"
 
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/internal/store"
@@ -62,8 +63,9 @@ func (w *Writer[T]) flush() {
 // Reader gives one system each event of one type once, however rarely it runs,
 // and whether a system or events.Send sent it. A rollback puts it back.
 type Reader[T any] struct {
-	merger *merger[T]
-	reader *events.Reader[T]
+	merger       *merger[T]
+	reader       *events.Reader[T]
+	voidedBefore uint64 // the merger's count when the reader was made
 }
 
 // NewReader returns a reader for the system.
@@ -72,7 +74,7 @@ func NewReader[T any](s *Setup) *Reader[T] {
 	made.access.add(subject{channel: m.channel}, reads)
 	r := inherit(s, m)
 	if r == nil {
-		r = &Reader[T]{m, events.NewReader[T](s.host)}
+		r = &Reader[T]{m, events.NewReader[T](s.host), m.voided}
 	}
 	made.inboxes = append(made.inboxes, r)
 	return r
@@ -98,10 +100,10 @@ func (r *Reader[T]) Consume() []T {
 }
 
 // Missed returns how many events were dropped unread, by the group's event
-// limit, by events.Clear or by a load.
+// limit, by events.Clear, by a load, or because a handle in them lost its meaning.
 func (r *Reader[T]) Missed() uint64 {
 	r.merger.flush()
-	return r.reader.Missed()
+	return r.reader.Missed() + r.merger.voided - r.voidedBefore
 }
 
 // inbox is a Reader of any type.
@@ -127,15 +129,31 @@ type merger[T any] struct {
 	channel *store.Channel
 	writers []*Writer[T] // in the order of the plan
 	lock    sync.Mutex   // readers run beside each other, and the first one merges
+	voided  uint64       // how many pending events jumped has dropped
 }
 
 func mergerOf[T any](s *Setup) *merger[T] {
 	events.NewReader[T](s.host).Close() // makes the channel
 	channel := store.ScopeOf(s.host).ChannelsByType.Get(reflect.TypeFor[T]())
 	if s.app.channels[channel] == nil {
-		s.app.channels[channel] = &merger[T]{host: s.host, channel: channel}
+		m := &merger[T]{host: s.host, channel: channel}
+		s.app.channels[channel] = m
+		store.Follow(s.app.record, m, (*merger[T]).jumped)
 	}
 	return s.app.channels[channel].(*merger[T])
+}
+
+// jumped drops the pending events that would name a stranger. A system with the whole
+// group can have some when it loads a game, applies a delta or undoes a transaction.
+func (m *merger[T]) jumped(jump store.Jump) {
+	for _, w := range m.writers {
+		if len(w.pending) == 0 {
+			continue
+		}
+		event, before := store.Undeclared(store.AsResource, m.channel.Type), len(w.pending)
+		w.pending = slices.DeleteFunc(w.pending, func(v T) bool { return event.HoldsHandle(unsafe.Pointer(&v), jump.Voids) })
+		m.voided += uint64(before - len(w.pending))
+	}
 }
 
 func (m *merger[T]) flush() {

@@ -155,7 +155,6 @@ func (a *App) replay(method string, r io.Reader, opts []snapshot.LoadOption, pla
 		return err
 	}
 	defer player.Close()
-	a.replaying = true // the recording has what each Done did
-	defer func() { a.replaying = false }()
+	defer a.record.KeepEvents()() // what watchers send in answer was sent when it was played
 	return play(player)
 }

@@ -201,7 +201,7 @@ func (l *lifecycle) active(e entity.ID) bool {
 	// Only an undone transaction brings back a transient tag. Otherwise its members really end.
 	cause := g.Timeline.Cause()
 	comesBack := cause == store.Undoing || cause.PutsBack() && !l.members.Transient
-	if comesBack || l.app.replaying || !l.members.Members.Has(e.Index()) {
+	if comesBack || !l.members.Members.Has(e.Index()) {
 		return false
 	}
 	_, ended := l.ended[e]

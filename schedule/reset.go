@@ -76,5 +76,5 @@ func (o *origin) despawnNewLocals(g *group.Group) {
 }
 
 func (o *origin) load(g *group.Group) error {
-	return snapshot.Load(bytes.NewReader(o.save.Bytes()), g)
+	return snapshot.Load(bytes.NewReader(o.save.Bytes()), g, snapshot.Exact())
 }

@@ -48,5 +48,8 @@ type Key[T any] struct{ key group.Key[T] }
 // Get returns a shallow copy of e's T.
 func (k Key[T]) Get(e entity.ID) (T, bool) { return k.key.Get(e) }
 
+// Peek reads e's T without a copy, or returns nil if it has none. Writing through the pointer is a mistake.
+func (k Key[T]) Peek(e entity.ID) *T { return k.key.Peek(e) }
+
 // Has reports whether e is alive and has a T.
 func (k Key[T]) Has(e entity.ID) bool { return k.key.Has(e) }

@@ -97,7 +97,6 @@ func (a *App) runInTurn(s *system, timed bool) {
 	if store.Checked {
 		a.record.OnUse = s.access.check
 		defer func() { a.record.OnUse = nil }()
-		defer a.checkReadOnly(s, s.copyReadOnly())
 	}
 	version := a.record.Version
 	a.runSystem(s, timed)
@@ -120,8 +119,13 @@ func (a *App) runShared(b *batch) {
 	}
 }
 
-// runSystem writes nothing but s, so several goroutines may be in it.
+// runSystem writes nothing but s, so several goroutines may be in it. A checked
+// build has only one.
 func (a *App) runSystem(s *system, timed bool) {
+	if store.Checked {
+		a.watchPeeks(s)
+		defer a.checkPeeks(s)
+	}
 	if timed || a.tracing || a.config.ProfileLabels {
 		a.measure(s, timed)
 	} else {
