@@ -6,7 +6,6 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/deltafile"
-	"github.com/orrery/orrery/internal/handle"
 )
 
 // Budget sends a view to one client in deltas of a bounded size. An entity is
@@ -22,46 +21,42 @@ type Budget struct {
 	bytes    int
 	priority func(entity.ID) float64
 
-	stream   uint64
-	started  uint64 // the capture at which the client was last taken to have nothing
-	acked    uint64
-	seq      uint64 // of the last delta
-	data     []byte
-	complete Cursor
-	deferred int
+	stream    uint64
+	started   uint64 // the capture at which the client was last taken to have nothing
+	collected uint64 // the ledger has the changes up to this capture
+	acked     uint64
+	seq       uint64 // of the last delta
+	data      []byte
+	next      Cursor
+	complete  Cursor
+	deferred  int
 
-	debts   []debt // ordered by index
-	spare   []debt
-	flights []flight // oldest first
-	queue   []claim
-	chosen  []int // positions in debts, the most pressing first
-	sorted  []int
-}
+	ledger  ledger
+	urged   map[uint32]uint64 // by index: the last delta before it was urged
+	flights []flight          // oldest first
 
-// debt is an index at which the client is not known to be up to date.
-type debt struct {
-	index   uint32
-	level   level  // at the last capture
-	known   uint64 // the client has it as of this capture or later
-	changed uint64 // the last capture that changed it
-	flipped uint64 // the last at which an entity entered or left there
-	sent    uint64 // the last delta that had it, or else known
-	unacked uint64 // the first that had it after known, or 0
-	omitted uint64 // the last whole state without it, which voids earlier ones
+	scale   float64        // how many estimated bytes fit in a real one
+	round   uint64         // counts the calls of gather
+	sweep   uint32         // the page at which the next look at the backlog starts
+	reached uint32         // what sweep becomes when the delta in the making is launched
+	recent  deltafile.Rows // of the last delta, and of those lost since; in no order
 }
 
 // flight is a delta that may yet be acknowledged.
 type flight struct {
-	seq  uint64
-	rows deltafile.Rows
+	seq   uint64
+	rows  deltafile.Rows
+	whole bool
 }
 
 // NewBudget returns a budget of so many bytes in each delta. The priority of a
 // changed entity is asked for each delta and held to between 1/1024 and 1024: one
 // of 2 is sent about twice as often as one of 1. With a nil function all have 1.
-// It must not call v or the budget.
+// A priority of +Inf goes ahead of all others, so it can starve them.
+// In a backlog of over 16,384 entities, each delta asks about that many, in turn.
+// The function must not call the budget.
 func NewBudget(v *View, bytes int, priority func(entity.ID) float64) *Budget {
-	b := &Budget{view: v, priority: priority, stream: v.source.streams.Add(1)}
+	b := &Budget{view: v, priority: priority, stream: v.source.streams.Add(1), scale: 1}
 	b.SetBytes(bytes)
 	return b
 }
@@ -82,6 +77,46 @@ func (b *Budget) Deferred() int { return b.deferred }
 // Compare it with [Cursor.Before] to hold a message back until its state is there.
 func (b *Budget) Complete() Cursor { return b.complete }
 
+// CompleteFor is [Budget.Complete] for one entity. One that is unchanged, dead or
+// hidden, and that the client knows to be so, is complete at once.
+func (b *Budget) CompleteFor(e entity.ID) Cursor {
+	if last := len(b.flights) - 1; last >= 0 && b.flights[last].rows.Has(e.Index()) {
+		return b.next
+	}
+	return b.knownOf(e)
+}
+
+// Delivered returns the latest capture as of which the client has acknowledged e.
+// Unlike [Budget.CompleteFor], it holds whichever deltas are lost.
+func (b *Budget) Delivered(e entity.ID) Cursor {
+	if b.acked == 0 {
+		return Cursor{}
+	}
+	return b.knownOf(e)
+}
+
+func (b *Budget) knownOf(e entity.ID) Cursor {
+	known := b.collected
+	if d := b.ledger.debtAt(e.Index()); d != nil {
+		known = d.known
+	}
+	if known == 0 || b.seq == 0 {
+		return Cursor{}
+	}
+	return Cursor{run: b.next.run, epoch: b.next.epoch, stream: b.stream, seq: known}
+}
+
+// Urge puts e ahead of all other entities, until the client has acknowledged it as
+// of the next delta. Use it for an entity that a waiting message names.
+func (b *Budget) Urge(e entity.ID) {
+	if !e.IsLocal() && !e.IsZero() {
+		if b.urged == nil {
+			b.urged = map[uint32]uint64{}
+		}
+		b.urged[e.Index()] = b.seq
+	}
+}
+
 // Encode is AppendEncode into a new slice.
 func (b *Budget) Encode(acked Cursor) (data []byte, next Cursor, err error) {
 	return b.AppendEncode(nil, acked)
@@ -92,23 +127,28 @@ func (b *Budget) Encode(acked Cursor) (data []byte, next Cursor, err error) {
 // what has arrived: an earlier one than before is [ErrCursor].
 func (b *Budget) AppendEncode(buf []byte, acked Cursor) (data []byte, next Cursor, err error) {
 	v := b.view
-	v.lock.Lock()
-	defer v.lock.Unlock()
 	from, err := v.start(acked, b.stream)
 	if err != nil {
 		return buf, acked, err
 	}
-	if from == 0 && (b.acked > 0 || b.started < max(v.reset, 1) || b.seq < v.source.floor) {
+	if from.seq == 0 && (b.acked > 0 || b.started < max(v.reset, 1) || b.collected < v.source.floor) {
 		b.restart()
-	} else if from != b.acked && !b.acknowledge(from) {
+	}
+	at, awaited := slices.BinarySearchFunc(b.flights, from.seq, func(f flight, seq uint64) int { return cmp.Compare(f.seq, seq) })
+	if !awaited && from.seq != b.acked {
 		return buf, acked, failf(ErrCursor, "cursor %v is not one that this budget awaits; start again from the zero cursor", acked)
 	}
-	if b.seq != v.seq {
-		b.collect()
-		b.fill(from)
-		b.launch(from)
+	e := v.source.encoders.borrow()
+	defer v.source.encoders.giveBack(e)
+	b.collect(e)
+	if awaited {
+		b.acknowledge(at)
 	}
-	return append(buf, b.data...), v.source.cursor(b.stream, b.seq), nil
+	if b.seq != v.seq {
+		b.fill(e, from)
+		b.launch(e.picks, from.seq == 0)
+	}
+	return append(buf, b.data...), b.next, nil
 }
 
 // restart takes the client to have nothing.
@@ -116,71 +156,76 @@ func (b *Budget) restart() {
 	if b.seq == b.view.seq { // one cursor must not stand for two deltas
 		b.stream = b.view.source.streams.Add(1)
 	}
-	b.started, b.acked, b.seq = b.view.seq, 0, 0
-	b.debts, b.flights = b.debts[:0], b.flights[:0]
+	b.started, b.collected, b.acked, b.seq = b.view.seq, 0, 0, 0
+	b.ledger, b.flights = ledger{}, b.flights[:0]
+	b.sweep, b.recent, b.urged = 0, b.recent[:0], nil
 }
 
-// acknowledge settles what the delta that ended at seq carried.
-func (b *Budget) acknowledge(seq uint64) bool {
-	at, ok := slices.BinarySearchFunc(b.flights, seq, func(f flight, seq uint64) int { return cmp.Compare(f.seq, seq) })
-	if !ok {
-		return false
+// collect adds to the ledger what changed in the view since the last call.
+func (b *Budget) collect(e *encoder) {
+	v := b.view
+	if b.collected == v.seq {
+		return
 	}
-	rows, kept := b.flights[at].rows, b.debts[:0]
-	for _, d := range b.debts {
-		for len(rows) > 0 && rows[0].Page < d.index/64 {
-			rows = rows[1:]
-		}
-		if len(rows) > 0 && rows[0].Page == d.index/64 && rows[0].Bits>>(d.index%64)&1 != 0 && d.omitted < seq {
-			d.known, d.unacked = seq, 0
-		}
-		if d.changed > d.known {
-			kept = append(kept, d)
+	untouched := past{known: b.collected, sent: cmp.Or(b.collected, v.seq-1)}
+	e.picks = v.appendPicks(e.picks[:0], b.collected)
+	for i := range e.picks {
+		p := &e.picks[i]
+		if changed := v.changedIn(p); changed != 0 {
+			b.ledger.owe(p.page, changed, v.seq, untouched)
 		}
 	}
-	b.debts, b.acked = kept, seq
+	b.collected = v.seq
+}
+
+// acknowledge settles what one of the flights carried.
+func (b *Budget) acknowledge(at int) {
+	arrived := b.flights[at]
+	for _, w := range arrived.rows {
+		for _, later := range b.flights[at+1:] {
+			if !later.whole {
+				break
+			}
+			w.Bits &= later.rows.At(w.Page) // it may arrive too, and remove what it lacks
+		}
+		b.ledger.amend(w.Page, w.Bits, func(d debt) debt { return b.settle(w.Page, d, arrived.seq) })
+	}
+	for _, lost := range b.flights[:at] {
+		b.recent = append(b.recent, lost.rows...)
+	}
+	b.acked = arrived.seq
 	b.land(at + 1)
-	return true
+}
+
+// settle returns what is left of a debt once the client has it as of a capture.
+func (b *Budget) settle(page uint32, d debt, seq uint64) debt {
+	if d.changed <= seq {
+		return debt{}
+	}
+	if unsure := d.indices &^ d.latest; unsure != 0 {
+		w := b.view.wordAt(page)
+		p := b.view.pickIn(&w, seq).within(unsure)
+		d.indices = d.latest | b.view.changedIn(&p)
+	}
+	d.known, d.unacked = seq, 0
+	return d
 }
 
 // land drops the oldest n flights, and leaves their memory behind the others.
 func (b *Budget) land(n int) {
+	if n == 0 {
+		return
+	}
 	for i := range b.flights[n:] {
 		b.flights[i], b.flights[i+n] = b.flights[i+n], b.flights[i]
 	}
 	b.flights = b.flights[:len(b.flights)-n]
 }
 
-// collect adds to the debts what changed in the view since the last delta.
-func (b *Budget) collect() {
-	v := b.view
-	v.encoder.picks = v.appendPicks(v.encoder.picks[:0], b.seq)
-	old, merged := b.debts, b.spare[:0]
-	for i := range v.encoder.picks {
-		p := &v.encoder.picks[i]
-		changed, _ := v.measure(p)
-		for _, index := range (deltafile.Rows{{Page: p.page, Bits: changed}}).All() {
-			for ; len(old) > 0 && old[0].index < index; old = old[1:] {
-				merged = append(merged, old[0])
-			}
-			d := debt{index: index, known: b.seq, sent: cmp.Or(b.seq, v.seq-1)}
-			if len(old) > 0 && old[0].index == index {
-				d, old = old[0], old[1:]
-			}
-			if d.changed = v.seq; (p.whole|p.gone)>>(index%64)&1 != 0 {
-				d.flipped = v.seq
-			}
-			d.level = p.levelOf(index)
-			merged = append(merged, d)
-		}
-	}
-	b.debts, b.spare = append(merged, old...), b.debts
-}
-
 // launch records the delta that fill has made.
-func (b *Budget) launch(from uint64) {
+func (b *Budget) launch(picks []pick, whole bool) {
 	s := b.view.source
-	b.seq, b.deferred = s.now.seq, len(b.debts)-len(b.sorted)
+	b.seq = s.now.seq
 	expired := 0
 	for expired < len(b.flights) && (b.flights[expired].seq < s.floor || len(b.flights)-expired > s.history) {
 		expired++
@@ -188,64 +233,20 @@ func (b *Budget) launch(from uint64) {
 	b.land(expired)
 	b.flights = slices.Grow(b.flights, 1)[:len(b.flights)+1]
 	f := &b.flights[len(b.flights)-1]
-	f.seq, f.rows = b.seq, f.rows[:0]
-	chosen, complete := b.sorted, b.seq
-	for i := range b.debts {
-		d := &b.debts[i]
-		if len(chosen) == 0 || chosen[0] != i {
-			if complete = min(complete, d.known); from == 0 {
-				d.omitted = b.seq
-			}
-			continue
-		}
-		chosen, f.rows = chosen[1:], f.rows.With(d.index/64, 1<<(d.index%64))
-		if from > 0 { // each whole state removes what it lacks, so they should all choose alike
-			d.sent, d.unacked = b.seq, cmp.Or(d.unacked, b.seq)
-		}
+	*f = flight{seq: b.seq, rows: f.rows[:0], whole: whole}
+	for i := range picks {
+		f.rows = f.rows.With(picks[i].page, picks[i].visible|picks[i].gone)
 	}
-	b.complete = s.cursor(b.stream, complete)
-}
-
-func (p *pick) levelOf(index uint32) level {
-	switch bit := uint64(1) << (index % 64); {
-	case p.visible&bit == 0:
-		return hidden
-	case p.owned&bit == 0:
-		return shown
+	b.deferred = b.ledger.entities - f.rows.Len()
+	b.complete = b.next
+	if b.deferred > 0 {
+		b.complete = s.cursor(b.stream, b.ledger.earliestWithout(picks, b.seq))
 	}
-	return owned
-}
-
-// pick returns the pick that pays d.
-func (d *debt) pick() pick {
-	p, bit := pick{page: d.index / 64, since: d.known}, uint64(1)<<(d.index%64)
-	switch d.level {
-	case hidden:
-		p.gone = bit
-	case shown:
-		p.visible = bit
-	case owned:
-		p.visible, p.owned = bit, bit
+	if whole { // each whole state removes what it lacks, so they should all choose alike
+		return
 	}
-	if d.flipped > d.known {
-		p.whole = p.visible
+	b.sweep, b.recent = b.reached, append(b.recent[:0], f.rows...)
+	for _, w := range f.rows {
+		b.ledger.markSent(w.Page, w.Bits, b.seq)
 	}
-	return p
-}
-
-// urgency grows without bound until a delta with the debt is acknowledged.
-func (b *Budget) urgency(d *debt) float64 {
-	const most = 1024
-	s, since, priority := b.view.source, d.sent, 1.0
-	if d.unacked != 0 && d.unacked < b.acked {
-		since = max(d.known, b.started-1) // lost once, so sending it no longer ends its wait
-	}
-	if b.priority != nil {
-		if d.level == hidden {
-			priority = most
-		} else if priority = min(b.priority(handle.New(d.index, s.generation(d.index))), most); !(priority >= 1.0/most) {
-			priority = 1.0 / most
-		}
-	}
-	return priority * float64(s.now.seq-since)
 }

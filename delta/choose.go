@@ -1,104 +1,288 @@
 package delta
 
 import (
+	"cmp"
+	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/handle"
 )
 
-// claim is a debt's place in the queue for the next delta.
+// A delta chooses among so many claims, or among as many as it has bytes. A longer
+// backlog is looked at a part at a time, so that its length costs nothing.
+const (
+	mostClaims         = 256
+	mostPriorityClaims = 1 << 14
+)
+
+// foremost is a priority that no wait makes up for. It is finite, so that those
+// who have it still take turns.
+const foremost = 0x1p100
+
+// claim is a place in the queue for the next delta: of a debt, or with
+// priorities, of one of its entities.
 type claim struct {
 	urgency float64
-	debt    int
+	page    uint32
+	first   uint8 // the lowest of indices
+	swept   bool  // the sweep found it
+	indices uint64
+	debt    *debt
 }
 
-func (c claim) precedes(other claim) bool {
-	return c.urgency > other.urgency || c.urgency == other.urgency && c.debt < other.debt
+func (c *claim) precedes(other *claim) bool {
+	if c.urgency != other.urgency {
+		return c.urgency > other.urgency
+	}
+	return c.page < other.page || c.page == other.page && c.first < other.first
 }
 
-// fill encodes the most pressing debts that fit. It chooses by an estimate that
-// errs low, and then drops the last ones until the real size is right.
-func (b *Budget) fill(from uint64) {
-	b.choose()
-	for {
-		b.sorted = append(b.sorted[:0], b.chosen...)
-		slices.Sort(b.sorted)
-		e := &b.view.encoder
-		e.picks = e.picks[:0]
-		for _, i := range b.sorted {
-			e.picks = append(e.picks, b.debts[i].pick())
-		}
-		b.data = e.append(b.data[:0], b.view, b.stream, from)
-		if len(b.data) <= b.bytes || len(b.chosen) <= 1 {
+// offer is a claim that has left the queue, with the pick that pays it.
+type offer struct {
+	pick
+	size  int // by View.measure
+	swept bool
+}
+
+// queue is the scratch memory for choosing.
+type queue struct {
+	claims []claim // a heap, as there may be far more than fit
+	offers []offer // the most pressing first
+	chosen []pick
+}
+
+// fill encodes the most pressing debts that fit. It chooses by an estimate of
+// their size, and corrects the estimate's scale until the real size is right.
+func (b *Budget) fill(e *encoder, from Cursor) {
+	b.gather(&e.queue)
+	margin, mayGrow := 0.02, 3
+	for room := float64(b.bytes) * b.scale; ; {
+		used, entities, all := b.choose(e, int(min(room, math.MaxInt32)), from.seq == 0)
+		b.data, b.next = e.append(b.data[:0], b.view, b.stream, from)
+		filled := float64(len(b.data)) / float64(b.bytes)
+		room = float64(used) / filled * (1 - margin)
+		switch {
+		case filled > 1 && entities > 1:
+			margin, mayGrow = min(2*margin, 0.5), 0
+		case filled < 0.85 && !all && mayGrow > 0:
+			mayGrow--
+		default:
+			if !all && from.seq > 0 { // each whole state removes what it lacks, so they should all choose alike
+				b.scale = room / float64(b.bytes)
+			}
 			return
 		}
-		b.chosen = b.chosen[:max(1, int64(len(b.chosen))*int64(b.bytes)/int64(len(b.data)))]
 	}
 }
 
-// choose keeps the queue as a heap, as a backlog may be far longer than a delta.
-func (b *Budget) choose() {
-	b.queue, b.chosen = b.queue[:0], b.chosen[:0]
-	for i := range b.debts {
-		b.queue = append(b.queue, claim{b.urgency(&b.debts[i]), i})
+// gather makes the queue. It looks at the pages of the last delta and of lost
+// ones, and then sweeps on through the backlog.
+func (b *Budget) gather(q *queue) {
+	b.round++
+	q.claims, q.offers = q.claims[:0], q.offers[:0]
+	most := max(b.bytes, mostClaims)
+	if b.priority != nil {
+		most = max(b.bytes, mostPriorityClaims)
 	}
-	queue := b.queue
-	for i := len(queue)/2 - 1; i >= 0; i-- {
-		sink(queue, i)
-	}
-	for room := b.bytes; len(queue) > 0; {
-		p := b.debts[queue[0].debt].pick()
-		_, bytes := b.view.measure(&p)
-		if room -= bytes; room < 0 && len(b.chosen) > 0 {
-			return
+	b.gatherUrged(q)
+	for _, w := range b.recent {
+		if len(q.claims) < most/2 && b.ledger.entities > most {
+			b.examine(q, w.Page, false)
 		}
-		b.chosen = append(b.chosen, queue[0].debt)
-		queue[0], queue = queue[len(queue)-1], queue[:len(queue)-1]
-		sink(queue, 0)
 	}
+	b.reached = b.sweep
+	for left := b.ledger.pages.Count; left > 0 && len(q.claims) < most; left-- {
+		page, ok := b.ledger.pages.Next(b.reached)
+		if !ok {
+			page, _ = b.ledger.pages.Next(0)
+		}
+		b.examine(q, page, true)
+		b.reached = page + 1
+	}
+	for i := len(q.claims)/2 - 1; i >= 0; i-- {
+		sink(q.claims, i)
+	}
+}
+
+// gatherUrged examines the pages of the entities that are still urged.
+func (b *Budget) gatherUrged(q *queue) {
+	for index, since := range b.urged {
+		if d := b.ledger.debtAt(index); d == nil || d.known > since {
+			delete(b.urged, index)
+		} else {
+			a := b.ledger.accounts[index/64]
+			a.urged |= 1 << (index % 64)
+		}
+	}
+	for index := range b.urged {
+		b.examine(q, index/64, false)
+	}
+}
+
+// examine adds the claims of one page.
+func (b *Budget) examine(q *queue, page uint32, swept bool) {
+	a := b.ledger.accounts[page]
+	if a == nil || a.examined == b.round {
+		return
+	}
+	a.examined = b.round
+	var visible uint64
+	if b.priority != nil {
+		w := b.view.wordAt(page)
+		visible = b.view.visibleIn(&w)
+	}
+	urged := a.urged
+	a.urged = 0
+	claimFor := func(d *debt, indices uint64, urgency float64) {
+		if indices != 0 {
+			q.claims = append(q.claims, claim{urgency, page, uint8(bits.TrailingZeros64(indices)), swept, indices, d})
+		}
+	}
+	for i := range a.debts {
+		d := &a.debts[i]
+		waited := b.waited(d)
+		claimFor(d, d.indices&urged, waited*foremost)
+		if b.priority == nil {
+			claimFor(d, d.indices&^urged, waited)
+			continue
+		}
+		for bit := range deltafile.Bits(d.indices &^ urged) {
+			claimFor(d, 1<<bit, waited*b.priorityAt(page*64+uint32(bit), visible>>bit&1 != 0))
+		}
+	}
+}
+
+// waited grows without bound until a delta with the debt is acknowledged.
+func (b *Budget) waited(d *debt) float64 {
+	since := d.sent
+	if d.unacked != 0 && d.unacked < b.acked {
+		since = max(d.known, b.started-1) // lost once, so sending it no longer ends its wait
+	}
+	return float64(b.view.seq - since)
+}
+
+func (b *Budget) priorityAt(index uint32, visible bool) float64 {
+	const most = 1024
+	if !visible {
+		return most
+	}
+	priority := b.priority(handle.New(index, b.view.source.generation(index)))
+	if math.IsInf(priority, 1) {
+		return foremost
+	}
+	if !(priority >= 1.0/most) {
+		return 1.0 / most
+	}
+	return min(priority, most)
 }
 
 func sink(heap []claim, i int) {
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].precedes(heap[child]) {
+		if child+1 < len(heap) && heap[child+1].precedes(&heap[child]) {
 			child++
 		}
-		if !heap[child].precedes(heap[i]) {
+		if !heap[child].precedes(&heap[i]) {
 			return
 		}
 		heap[i], heap[child] = heap[child], heap[i]
 	}
 }
 
-// measure returns which of a pick's indices a delta would name, and the bytes of
-// the values that it would carry.
-func (v *View) measure(p *pick) (changed uint64, bytes int) {
-	changed, bytes = p.whole|p.gone, bits.OnesCount64(p.whole)
-	for _, tracks := range [...][]*track{v.source.components, v.source.tags} {
-		for _, t := range tracks {
-			if t.latest <= p.since && p.whole == 0 {
-				continue
-			}
-			block, access := t.block(p.page), v.accessTo(t)
-			if block < 0 || access == Hidden {
-				continue
-			}
-			removed, full, held := t.changes(block, p, access)
-			changed |= removed | full
-			for k := range t.fields {
-				slots := full | t.fields[k].since(block, p.since, held&^full)
-				changed, bytes = changed|slots, bytes+t.sizeOf(&t.fields[k], block, slots)
-			}
-		}
+// promote turns the most pressing claim into an offer.
+func (b *Budget) promote(q *queue, whole bool) {
+	c, last := q.claims[0], len(q.claims)-1
+	q.claims[0] = q.claims[last]
+	q.claims = q.claims[:last]
+	sink(q.claims, 0)
+	o := offer{pick: b.view.pickFor(c.page, c.indices, c.debt.known), swept: c.swept}
+	if whole {
+		o.whole = o.visible
 	}
-	return changed, bytes
+	_, o.size = b.view.measure(&o.pick)
+	o.size = max(o.size, bits.OnesCount64(c.indices))
+	q.offers = append(q.offers, o)
 }
 
-func (t *track) sizeOf(f *field, block int, slots uint64) (bytes int) {
-	if !f.grid.Exact() {
-		return bits.OnesCount64(slots) * f.Count * f.grid.Elem().Size()
+// choose gives the encoder the picks of the most pressing entities whose sizes fit
+// the room, or of one. It reports their size and number, and whether none is left.
+func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, all bool) {
+	q := &e.queue
+	q.chosen, all = q.chosen[:0], true
+	for i := 0; all && i < len(q.offers)+len(q.claims); i++ {
+		if i == len(q.offers) {
+			b.promote(q, whole)
+		}
+		o := q.offers[i]
+		indices := o.visible | o.gone
+		n := bits.OnesCount64(indices)
+		if used+o.size > room {
+			fitting := int(int64(n) * int64(max(room-used, 0)) / int64(o.size))
+			if entities == 0 {
+				fitting = max(fitting, 1)
+			}
+			all = fitting == n && i+1 == len(q.offers)+len(q.claims)
+			o.pick, o.size = o.within(lowest(indices, fitting)), max(o.size/n*fitting, fitting)
+			n = fitting
+		}
+		if n > 0 {
+			q.chosen = append(q.chosen, o.pick)
+		}
+		if n > 0 && o.swept && b.priority == nil {
+			b.reached = o.page // without priorities, the sweep has nothing to find further on
+		}
+		used += o.size
+		entities += n
 	}
-	for rest := slots; t.variable && rest != 0; rest &= rest - 1 {
-		bytes += len(t.encoded[block*64+bits.TrailingZeros64(rest)])
+	e.picks = appendInOrder(e.picks[:0], q.chosen)
+	return used, entities, all
+}
+
+// lowest returns the n lowest bits that are set.
+func lowest(mask uint64, n int) uint64 {
+	rest := mask
+	for range n {
+		rest &= rest - 1
 	}
-	return bytes + bits.OnesCount64(slots)*int(f.Size)
+	return mask &^ rest
+}
+
+// appendInOrder appends picks in rising order. It splits those whose indices interleave.
+func appendInOrder(ordered, picks []pick) []pick {
+	slices.SortFunc(picks, func(a, b pick) int { return cmp.Compare(a.page, b.page) })
+	for len(picks) > 0 {
+		n := 1
+		for n < len(picks) && picks[n].page == picks[0].page {
+			n++
+		}
+		if n == 1 {
+			ordered = append(ordered, picks[0])
+		} else {
+			ordered = appendInterleaved(ordered, picks[:n])
+		}
+		picks = picks[n:]
+	}
+	return ordered
+}
+
+// appendInterleaved is appendInOrder for the picks of one page.
+func appendInterleaved(ordered, picks []pick) []pick {
+	var owners [64]uint8
+	var left uint64
+	for i := range picks {
+		indices := picks[i].visible | picks[i].gone
+		left |= indices
+		for bit := range deltafile.Bits(indices) {
+			owners[bit] = uint8(i)
+		}
+	}
+	for left != 0 {
+		p := &picks[owners[bits.TrailingZeros64(left)]]
+		others := left &^ (p.visible | p.gone)
+		run := left & (others&-others - 1) // what is left below the first of the others
+		ordered = append(ordered, p.within(run))
+		left &^= run
+	}
+	return ordered
 }

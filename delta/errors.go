@@ -65,6 +65,8 @@ var (
 	errGap   = fmt.Errorf("delta: %w", ErrGap)
 )
 
+var errInterrupted = failf(ErrValue, "a marshaler panicked in the last capture; call Source.Capture again")
+
 // unsendable explains an error from encoding a value.
 func unsendable(err error) error {
 	if errors.Is(err, ErrLocalHandle) {

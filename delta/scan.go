@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
@@ -20,19 +19,19 @@ type batch struct {
 	n        int
 	entities [batchRows]entity.ID
 	slots    [batchRows]int
-	buf      []byte // a field's values start at batchRows times its offset
+	buf      []byte // a field's values begin at batchRows times its start
+	value    []byte // one value of a field that is apart
 }
 
 // scan brings a component's track up to a position of the clock.
 func (b *batch) scan(g *store.Group, t *track, position store.Stamp) error {
 	c := t.component
 	c.MarkRead(position)
-	for index := range t.doubtful.All() {
+	for index := range t.suspects.All() {
 		if e := g.Entities.Occupant(index); e.IsZero() || c.Pointer(e) == nil {
 			t.setPresent(index, false)
 		}
 	}
-	t.doubtful.Clear()
 	b.n = 0
 	for _, column := range c.Columns {
 		if column == nil || column.Table.Local || column.Written.Latest <= t.read {
@@ -58,13 +57,18 @@ func (b *batch) add(t *track, column *store.Column, lo, hi int) error {
 	if t.variable {
 		return b.encode(t, column, lo, slots)
 	}
-	b.buf = slices.Grow(b.buf[:0], batchRows*int(column.Size))
+	b.buf = slices.Grow(b.buf[:0], batchRows*t.stride)
 	copy(b.entities[b.n:], entities)
 	for i := range t.fields {
 		f := &t.fields[i]
-		f.Gather(b.values(f, b.n, b.n+len(slots)), column.At(lo), column.Size)
+		if !f.apart {
+			f.Gather(b.values(f, b.n, b.n+len(slots)), column.At(lo), column.Size)
+		} else if err := b.gatherApart(f, column, lo, slots); err != nil {
+			return err
+		}
 	}
-	if b.n += len(slots); b.n > batchRows-store.BlockRows {
+	b.n += len(slots)
+	if b.n > batchRows-store.BlockRows {
 		return b.flush(t)
 	}
 	return nil
@@ -80,28 +84,27 @@ func (t *track) locate(slots []int, entities []entity.ID) {
 			block := t.touch(page)
 			first, present = block*64, t.present[block]
 		}
-		if slots[i] = first + int(index%64); present>>(index%64)&1 == 0 {
+		slots[i] = first + int(index%64)
+		if present>>(index%64)&1 == 0 {
 			t.flip(slots[i])
 		}
 	}
 }
 
 func (b *batch) values(f *field, lo, hi int) []byte {
-	start := batchRows * int(f.Offset)
+	start := batchRows * f.start
 	return b.buf[start+lo*int(f.Size) : start+hi*int(f.Size)]
 }
 
 func (b *batch) flush(t *track) error {
 	for i := 0; i < len(t.fields) && b.n > 0; i++ {
 		f := &t.fields[i]
-		values := b.values(f, 0, b.n)
-		if f.Kind == codec.Handle {
-			if err := f.Check(values); err != nil {
-				return savefile.Locate("component", t.component.Name, b.entities[:b.n], err)
-			}
+		if f.apart {
+			continue
 		}
-		if !f.grid.Exact() {
-			f.grid.Round(values, f.Kind.Size())
+		values := b.values(f, 0, b.n)
+		if err := f.prepare(values); err != nil {
+			return savefile.Locate("component", t.component.Name, b.entities[:b.n], err)
 		}
 		f.update(b.slots[:b.n], values)
 	}
@@ -109,16 +112,38 @@ func (b *batch) flush(t *track) error {
 	return nil
 }
 
+// prepare checks gathered values, and rounds them as the wire has them.
+func (f *field) prepare(values []byte) error {
+	if f.Kind == codec.Handle {
+		return f.Check(values)
+	}
+	if !f.grid.Exact() {
+		f.grid.Round(values, f.Kind.Size())
+	}
+	return nil
+}
+
+// gatherApart captures a large field one value at a time, from the row lo on.
+func (b *batch) gatherApart(f *field, column *store.Column, lo int, slots []int) error {
+	b.value = slices.Grow(b.value[:0], int(f.Size))[:f.Size]
+	for i, slot := range slots {
+		f.Gather(b.value, column.At(lo+i), column.Size)
+		if err := f.prepare(b.value); err != nil {
+			return savefile.Locate("component", column.Component.Name, column.Table.Entities[lo+i:], err)
+		}
+		f.replace(slot, b.value)
+	}
+	return nil
+}
+
 // encode captures values that are not of fixed size, from the row lo on.
 func (b *batch) encode(t *track, column *store.Column, lo int, slots []int) (err error) {
 	for i, slot := range slots {
-		if b.buf, err = t.component.Codec.AppendShared(b.buf[:0], column.At(lo+i)); err != nil {
+		b.value, err = t.component.Codec.AppendShared(b.value[:0], column.At(lo+i))
+		if err != nil {
 			return savefile.Locate("component", t.component.Name, column.Table.Entities, &codec.RowError{Row: lo + i, Err: err})
 		}
-		if !bytes.Equal(b.buf, t.encoded[slot]) {
-			t.encoded[slot] = append(t.encoded[slot][:0], b.buf...)
-			t.fields[0].note(slot)
-		}
+		t.fields[0].replace(slot, b.value)
 	}
 	return nil
 }

@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
-	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -17,18 +15,21 @@ import (
 // scan, which may fail and be tried again, and then a commit. The zero value has
 // seen nothing, so its first scan reads everything.
 type shadow struct {
-	living     *track   // its one field is the generation
-	components []*track // ordered by name
-	tags       []*track // ordered by name
+	living     *track // its one field is the generation
+	components []*track
 	resources  []*resourceCopy
-	summary    marks         // of any change, by index and not by slot
-	touched    handle.Bitmap // pages with pending marks in summary
-	latest     uint64        // the last capture that changed any index
+	pages      pages
+	tracks     int // how many have been numbered
 
-	byComponent []*track // by Component.ID
-	byTag       []*track // by Tag.ID
+	byComponent []*track          // by Component.ID
+	byTag       []*track          // by Tag.ID
+	tagsByName  map[string]*track // also those that no tag has any longer
 	byResource  map[*store.Resource]*resourceCopy
-	batch       batch
+
+	declarations uint64   // Group.Declarations when the tags were last followed
+	suspectTags  []*track // those that the next capture must look at
+	undeclared   bool     // a shared entity may have an undeclared component
+	batch        batch
 }
 
 type resourceCopy struct {
@@ -48,17 +49,30 @@ type observer shadow
 // Observe notes where the next scan must look. Gained components need no note,
 // as they are stamped as written.
 func (s *observer) Observe(c store.Change) {
+	if c.Entity.IsLocal() {
+		return
+	}
 	var t *track
 	switch c.Kind {
 	case store.Spawned, store.Despawned:
 		t = s.living
+	case store.Added:
+		s.undeclared = s.undeclared || !c.Component.Declared
 	case store.Removed:
 		t = trackAt(s.byComponent, c.Component.ID)
 	case store.Tagged, store.Untagged:
 		t = trackAt(s.byTag, c.Tag.ID)
+		(*shadow)(s).queueTag(t)
 	}
-	if t != nil && !c.Entity.IsLocal() {
-		t.doubtful.Add(c.Entity.Index())
+	if t != nil {
+		t.suspects.Add(c.Entity.Index())
+	}
+}
+
+func (s *shadow) queueTag(t *track) {
+	if t != nil && !t.queued {
+		t.queued = true
+		s.suspectTags = append(s.suspectTags, t)
 	}
 }
 
@@ -79,17 +93,24 @@ func (s *shadow) generation(index uint32) uint32 {
 
 func (s *shadow) has(e entity.ID) bool { return s.generation(e.Index()) == e.Generation() }
 
+// scan compares the group with the copy wherever it may have changed.
 func (s *shadow) scan(g *store.Group, recording bool) error {
+	known := s.tracks
+	if s.living == nil {
+		s.followLiving(g)
+	}
 	if err := s.followComponents(g, recording); err != nil {
 		return err
 	}
 	s.followTags(g, recording)
+	if g.Timeline.Watching() {
+		defer s.suspectAllFrom(known)
+	}
 	s.scanLiving(g)
-	for _, t := range s.tags {
-		for index := range t.doubtful.All() {
+	for _, t := range s.suspectTags {
+		for index := range t.suspects.All() {
 			t.setPresent(index, t.tag != nil && t.tag.Members.Shared.Has(index))
 		}
-		t.doubtful.Clear()
 	}
 	position := g.Clock.Advance()
 	for _, t := range s.components {
@@ -108,87 +129,28 @@ func (s *shadow) scan(g *store.Group, recording bool) error {
 	return nil
 }
 
-// followComponents starts a track for each newly declared component.
-func (s *shadow) followComponents(g *store.Group, recording bool) error {
-	s.byComponent = handle.Extend(s.byComponent, len(g.Components))
-	for _, c := range g.Components {
-		if !c.Declared {
-			if e := sharedHolder(c); !e.IsZero() {
-				return failf(ErrUndeclared, "entity %v has the undeclared component %v; pass member.Define[%[2]v](name) to Group.Register, with member.Transient() if it need not be sent", e, c.Type)
+// suspectAllFrom is for the tracks, from a number on, that start while a watcher
+// runs. They have missed the news of any loss that is yet to happen.
+func (s *shadow) suspectAllFrom(number int) {
+	for _, tracks := range [...][]*track{{s.living}, s.components, s.suspectTags} {
+		for _, t := range tracks {
+			if t.number >= number {
+				t.suspectMembers()
 			}
-		} else if s.byComponent[c.ID] == nil && sends(c.Definition, recording) {
-			g.Track(c, false)
-			t := newComponentTrack(c, recording)
-			at, _ := findTrack(s.components, t.Name)
-			s.byComponent[c.ID], s.components = t, slices.Insert(s.components, at, t)
-		}
-	}
-	return nil
-}
-
-func sharedHolder(c *store.Component) entity.ID {
-	for _, column := range c.Columns {
-		if column != nil && !column.Table.Local && column.Table.Len() > 0 {
-			return column.Table.Entities[0]
-		}
-	}
-	return entity.ID{}
-}
-
-func findTrack(tracks []*track, name []byte) (int, bool) {
-	return slices.BinarySearchFunc(tracks, name, func(t *track, name []byte) int { return bytes.Compare(t.Name, name) })
-}
-
-// followTags ties each sent tag to the track of its name. When a declaration
-// renames a tag or keeps it back, its old track is left to run empty.
-func (s *shadow) followTags(g *store.Group, recording bool) {
-	s.byTag = handle.Extend(s.byTag, len(g.Tags))
-	for _, tag := range g.Tags {
-		t, sent := s.byTag[tag.ID], sends(tag.Definition, recording)
-		if t != nil && (!sent || string(t.Name) != tag.Name) {
-			for page := range uint32(len(t.blockOf)) {
-				for _, index := range deltafile.Rows(nil).With(page, t.members(page)).All() {
-					t.doubtful.Add(index)
-				}
-			}
-			t.tag, s.byTag[tag.ID] = nil, nil
-		}
-	}
-	for _, tag := range g.Tags {
-		if s.byTag[tag.ID] != nil || !sends(tag.Definition, recording) {
-			continue
-		}
-		name := []byte(tag.Name)
-		at, found := findTrack(s.tags, name)
-		if !found {
-			s.tags = slices.Insert(s.tags, at, &track{Type: deltafile.Type{Name: name}})
-		}
-		s.tags[at].tag, s.byTag[tag.ID] = tag, s.tags[at]
-		for index := range tag.Members.Shared.All() {
-			s.tags[at].doubtful.Add(index)
 		}
 	}
 }
 
 func (s *shadow) scanLiving(g *store.Group) {
-	if s.living == nil {
-		s.living = &track{fields: []field{{Leaf: codec.Leaf{Size: 4}}}}
-		for index, generation := range g.Entities.Generations.Shared {
-			if generation != 0 {
-				s.living.doubtful.Add(uint32(index))
-			}
-		}
-	}
 	t := s.living
-	for index := range t.doubtful.All() {
+	for index := range t.suspects.All() {
 		if generation := g.Entities.Occupant(index).Generation(); generation != s.generation(index) {
 			slot := t.touch(index/64)*64 + int(index%64)
-			binary.LittleEndian.PutUint32(t.fields[0].values[slot*4:], generation)
+			binary.LittleEndian.PutUint32(t.fields[0].value(slot), generation)
 			t.setPresent(index, generation != 0)
 			t.presence.note(slot)
 		}
 	}
-	t.doubtful.Clear()
 }
 
 // scanResources encodes each sent resource, as writes to them are not tracked.
@@ -209,7 +171,8 @@ func (s *shadow) scanResources(scope *store.Scope, recording bool) error {
 			}
 			s.batch.buf = value
 		}
-		if kept := s.resource(scope, r, d); !bytes.Equal(kept.Value, value) {
+		kept := s.resource(scope, r, d)
+		if !bytes.Equal(kept.Value, value) {
 			kept.Value, kept.pending = append(kept.Value[:0], value...), true
 		}
 	}
@@ -232,24 +195,32 @@ func (s *shadow) resource(scope *store.Scope, r *store.Resource, d *store.Defini
 // commit makes what the scans found the changes of a capture, and reports whether
 // there were any.
 func (s *shadow) commit(seq uint64) bool {
-	for len(s.summary.blocks) < len(s.living.blockOf) {
-		s.summary.grow()
-	}
+	s.pages.reach(len(s.living.blockOf))
 	s.living.commit(seq, s)
-	for _, tracks := range [...][]*track{s.components, s.tags} {
+	for _, tracks := range [...][]*track{s.components, s.suspectTags} {
 		for _, t := range tracks {
 			t.commit(seq, s)
 		}
 	}
-	for page := range s.touched.All() {
-		s.summary.commit(int(page), seq)
-	}
-	s.touched.Clear()
-	changed := s.latest == seq
+	s.pages.commit(seq)
+	changed := s.pages.latest == seq
 	for _, r := range s.resources {
 		if r.pending {
 			r.changed, r.pending, changed = seq, false, true
 		}
 	}
 	return changed
+}
+
+// clearSuspects forgets where a capture has looked.
+func (s *shadow) clearSuspects() {
+	for _, tracks := range [...][]*track{{s.living}, s.components, s.suspectTags} {
+		for _, t := range tracks {
+			if t.suspects.Count > 0 {
+				t.suspects.Clear()
+			}
+			t.queued = false
+		}
+	}
+	s.suspectTags = s.suspectTags[:0]
 }

@@ -32,8 +32,10 @@ type Source struct {
 	oldest int   // states is a ring of the last captures that differed, from here
 	err    error // why there is nothing to encode
 
-	all     *View
-	streams atomic.Uint64
+	capturing bool
+	all       *View
+	encoders  encoders
+	streams   atomic.Uint64
 }
 
 // SourceOption adjusts a new source.
@@ -125,15 +127,26 @@ func (s *Source) capture(always bool) error {
 	if s.all == nil {
 		return s.err
 	}
+	if s.capturing {
+		mistake("a marshaler cannot capture the source that is calling it")
+	}
+	s.capturing = true
+	defer func() { s.capturing = false }()
 	g, seq := s.group, s.now.seq+1
 	if g.Timeline.Epoch() != s.loads {
 		s.shadow, s.loads, s.began, s.floor = shadow{}, g.Timeline.Epoch(), seq, seq
 		s.now.epoch++
 	}
-	if s.err = s.scan(g, s.recording); s.err != nil {
+	s.err = errInterrupted // until the scan returns, as a marshaler may panic
+	s.err = s.scan(g, s.recording)
+	if s.err != nil {
 		return s.err
 	}
-	if s.commit(seq) || g.Tick != s.tick || seq <= max(s.floor, 1) {
+	changed := s.commit(seq)
+	if !g.Timeline.Watching() { // a watcher hears of a loss before it happens
+		s.clearSuspects()
+	}
+	if changed || g.Tick != s.tick || seq <= max(s.floor, 1) {
 		s.remember(seq)
 	} else if !always {
 		return nil

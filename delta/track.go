@@ -1,12 +1,7 @@
 package delta
 
 import (
-	"bytes"
-	"encoding/binary"
-
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
-	"github.com/orrery/orrery/internal/grid"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -17,40 +12,39 @@ import (
 // component takes little room.
 type track struct {
 	deltafile.Type
+	number    int              // counts the tracks of a shadow
 	component *store.Component // nil for a tag
 	tag       *store.Tag       // nil also once the tag has another name
 
 	blockOf  []int32  // by page: the block plus one, or 0
 	present  []uint64 // by block
+	entries  []*entry // by block
 	presence marks
 	fields   []field
-	encoded  [][]byte // by slot, if the component is not of fixed size
-	variable bool     // it is not, and its one field has only marks
-	latest   uint64   // the last capture that changed anything
+	variable bool   // values vary in size, and the one field keeps them encoded
+	stride   int    // the bytes of one value in the fields that are not apart
+	latest   uint64 // the last capture that changed anything
 
-	doubtful handle.Bitmap // indices that may have come or gone since
+	suspects handle.Bitmap // indices that may have come or gone since that capture
 	touched  handle.Bitmap // pages that may have pending marks
 	read     store.Stamp   // writes up to here are captured
-}
-
-// field is one leaf of a component.
-type field struct {
-	codec.Leaf
-	marks
-	grid   grid.Grid
-	values []byte // Size for each slot
+	queued   bool          // the track is in shadow.suspectTags
 }
 
 func newComponentTrack(c *store.Component, exact bool) *track {
 	t := &track{Type: describe(c.Definition, exact).Named(c.Name), component: c, variable: !c.Codec.Fixed()}
 	if t.variable {
-		t.fields = make([]field, 1)
+		t.fields = []field{{apart: true}}
 	}
 	for i, leaf := range c.Codec.Leaves() {
-		t.fields = append(t.fields, field{Leaf: leaf})
+		f := field{Leaf: leaf, apart: leaf.Size > largestPacked, start: t.stride}
 		if c.Grids != nil && !exact {
-			t.fields[i].grid = c.Grids[i]
+			f.grid = c.Grids[i]
 		}
+		if !f.apart {
+			t.stride += int(leaf.Size)
+		}
+		t.fields = append(t.fields, f)
 	}
 	return t
 }
@@ -69,18 +63,16 @@ func (t *track) touch(page uint32) int {
 	if block := t.block(page); block >= 0 {
 		return block
 	}
-	t.blockOf, t.present = handle.Extend(t.blockOf, int(page)+1), append(t.present, 0)
-	t.blockOf[page] = int32(len(t.present))
+	block := len(t.present)
+	t.blockOf = handle.Extend(t.blockOf, int(page)+1)
+	t.blockOf[page] = int32(block + 1)
+	t.present = append(t.present, 0)
+	t.entries = append(t.entries, &entry{track: t, block: block})
 	t.presence.grow()
 	for i := range t.fields {
-		f := &t.fields[i]
-		f.grow()
-		f.values = extended(f.values, 64*int(f.Size))
+		t.fields[i].grow()
 	}
-	if t.variable {
-		t.encoded = extended(t.encoded, 64)
-	}
-	return len(t.present) - 1
+	return block
 }
 
 // members returns the indices of a page that are present.
@@ -89,6 +81,15 @@ func (t *track) members(page uint32) uint64 {
 		return t.present[block]
 	}
 	return 0
+}
+
+// suspectMembers has the next scan check every index that is present.
+func (t *track) suspectMembers() {
+	for page := range uint32(len(t.blockOf)) {
+		for bit := range deltafile.Bits(t.members(page)) {
+			t.suspects.Add(page*64 + uint32(bit))
+		}
+	}
 }
 
 // setPresent records whether an index has the track's component or tag.
@@ -100,12 +101,15 @@ func (t *track) setPresent(index uint32, on bool) {
 
 func (t *track) flip(slot int) {
 	t.present[slot/64] ^= 1 << (slot % 64)
-	if t.presence.note(slot); t.variable {
-		t.encoded[slot] = nil
+	t.presence.note(slot)
+	for i := range t.fields {
+		if f := &t.fields[i]; f.apart {
+			f.slices[slot] = nil
+		}
 	}
 }
 
-// commit ends a capture, and notes the indices that differed in the shadow's summary.
+// commit ends a capture, and notes the indices that differed in the shadow's pages.
 func (t *track) commit(seq uint64, s *shadow) {
 	if t.touched.Count == 0 {
 		return
@@ -116,41 +120,16 @@ func (t *track) commit(seq uint64, s *shadow) {
 		for i := range t.fields {
 			changed |= t.fields[i].commit(block, seq)
 		}
-		if changed != 0 {
-			t.latest, s.latest = seq, seq
-			s.summary.blocks[page].pending |= changed
-			s.touched.Add(page)
+		if changed == 0 {
+			continue
+		}
+		t.latest = seq
+		s.pages.note(page, changed)
+		if t != s.living {
+			s.pages.promote(page, t.entries[block], seq)
 		}
 	}
 	t.touched.Clear()
-}
-
-// update stores one value from fresh in each slot, and notes those that differ.
-func (f *field) update(slots []int, fresh []byte) {
-	values, le := f.values, binary.LittleEndian
-	switch size := int(f.Size); size {
-	case 4:
-		for i, slot := range slots {
-			if v, old := le.Uint32(fresh[i*4:i*4+4]), values[slot*4:slot*4+4]; v != le.Uint32(old) {
-				le.PutUint32(old, v)
-				f.note(slot)
-			}
-		}
-	case 8:
-		for i, slot := range slots {
-			if v, old := le.Uint64(fresh[i*8:i*8+8]), values[slot*8:slot*8+8]; v != le.Uint64(old) {
-				le.PutUint64(old, v)
-				f.note(slot)
-			}
-		}
-	default:
-		for i, slot := range slots {
-			if v, old := fresh[i*size:][:size], values[slot*size:][:size]; !bytes.Equal(v, old) {
-				copy(old, v)
-				f.note(slot)
-			}
-		}
-	}
 }
 
 // changes returns which of a pick's entities lost the track's component or tag,

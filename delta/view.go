@@ -27,26 +27,31 @@ type View struct {
 	lock   sync.Mutex
 
 	// What the game has asked for since the view was last synced.
-	requests     []request
-	tidyAt       int
+	requests     requests
 	cleared      bool // the requests replace the members
 	wantedBase   level
 	wantedAccess map[reflect.Type]Access
 	loads        uint64 // Timeline.Epoch when the requests and members were made
 
 	// The view as of the capture seq.
-	seq     uint64
-	base    level // of an entity that is not a member
-	access  map[reflect.Type]Access
-	members []viewMember // ordered by index
-	spare   []viewMember
-	words   []viewWord
-	expires uint64 // the earliest change of a member that is only kept for its history
-	reset   uint64 // earlier cursors get the whole state
+	seq       uint64
+	base      level // of an entity that is not a member
+	access    map[reflect.Type]Access
+	members   []viewMember // ordered by index
+	spare     []viewMember
+	words     []viewWord
+	wordPages []uint32 // the page of each word
+	expires   uint64   // the earliest change of a member that is only kept for its history
+	reset     uint64   // earlier cursors get the whole state
 
-	encoder encoder
-	shared  map[uint64][]byte // the results of Encode for seq, by their start
-	buf     []byte
+	shared map[Cursor]encoding // the results of Encode for seq, by their start
+	buf    []byte
+}
+
+// encoding is a delta and the cursor at its end.
+type encoding struct {
+	data []byte
+	next Cursor
 }
 
 // level is how much of an entity a view has.
@@ -57,12 +62,6 @@ const (
 	shown
 	owned
 )
-
-type request struct {
-	entity entity.ID
-	level  level
-	seq    uint64 // of the last capture before it
-}
 
 // NewView returns a view of s with no entity in it.
 func NewView(s *Source) *View {
@@ -110,10 +109,8 @@ func (v *View) wanted(e entity.ID) level {
 		return hidden
 	}
 	v.noticeLoads(v.source.group.Timeline.Epoch())
-	for _, r := range slices.Backward(v.requests) {
-		if r.entity == e {
-			return r.level
-		}
+	if l, asked := v.requests.last(e); asked {
+		return l
 	}
 	i, _ := slices.BinarySearchFunc(v.members, e, func(m viewMember, e entity.ID) int { return entity.Compare(m.entity, e) })
 	if !v.cleared && i < len(v.members) && v.members[i].entity == e {
@@ -129,11 +126,7 @@ func (v *View) ask(e entity.ID, l level) bool {
 	}
 	v.lock.Lock()
 	v.noticeLoads(g.Timeline.Epoch())
-	if v.requests = append(v.requests, request{e, l, v.source.now.seq}); len(v.requests) > v.tidyAt {
-		v.tidy() // so that a view that nobody encodes stays small
-		v.requests = slices.DeleteFunc(v.requests, func(r request) bool { return !g.Entities.Alive(r.entity) && !v.source.has(r.entity) })
-		v.tidyAt = 2*len(v.requests) + 64
-	}
+	v.requests.add(request{e, l, v.source.now.seq}, v.source)
 	v.lock.Unlock()
 	return true
 }
@@ -141,13 +134,15 @@ func (v *View) ask(e entity.ID, l level) bool {
 func (v *View) restart(base level) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
-	v.requests, v.cleared, v.wantedBase = v.requests[:0], true, base
+	v.requests.clear()
+	v.cleared, v.wantedBase = true, base
 }
 
 // noticeLoads forgets handles that a load has given to other entities.
 func (v *View) noticeLoads(loads uint64) {
 	if v.loads < loads {
-		v.requests, v.cleared, v.loads = v.requests[:0], true, loads
+		v.requests.clear()
+		v.cleared, v.loads = true, loads
 	}
 }
 
@@ -174,7 +169,8 @@ func SetAccess[T any](v *View, access Access) {
 		v.wantedAccess = map[reflect.Type]Access{}
 		maps.Copy(v.wantedAccess, v.access)
 	}
-	if v.wantedAccess[t] = access; access == Visible {
+	v.wantedAccess[t] = access
+	if access == Visible {
 		delete(v.wantedAccess, t)
 	}
 }
@@ -190,55 +186,61 @@ func (v *View) accessTo(t *track) Access {
 // [Source.Capture], and the cursor of that capture in this view. Callers with the
 // same cursor share one encoding: data may be kept, but must not be changed.
 func (v *View) Encode(c Cursor) (data []byte, next Cursor, err error) {
-	v.lock.Lock()
-	defer v.lock.Unlock()
 	from, err := v.start(c, v.stream)
 	if err != nil {
 		return nil, c, err
 	}
-	if data = v.shared[from]; data == nil {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	known, ok := v.shared[from]
+	if !ok {
 		if v.shared == nil {
-			v.shared = map[uint64][]byte{}
+			v.shared = map[Cursor]encoding{}
 		}
-		v.buf = v.append(v.buf[:0], from)
-		data = slices.Clip(slices.Clone(v.buf))
-		v.shared[from] = data
+		v.buf, known.next = v.append(v.buf[:0], from)
+		known.data = slices.Clip(slices.Clone(v.buf))
+		v.shared[from] = known
 	}
-	return data, v.source.cursor(v.stream, v.seq), nil
+	return known.data, known.next, nil
 }
 
 // AppendEncode is Encode that appends to buf and shares nothing. After an error
 // it returns buf and c.
 func (v *View) AppendEncode(buf []byte, c Cursor) (data []byte, next Cursor, err error) {
-	v.lock.Lock()
-	defer v.lock.Unlock()
 	from, err := v.start(c, v.stream)
 	if err != nil {
 		return buf, c, err
 	}
-	return v.append(buf, from), v.source.cursor(v.stream, v.seq), nil
+	data, next = v.append(buf, from)
+	return data, next, nil
 }
 
-// start brings the view up to the last capture, and returns the capture that a
-// delta from c starts at, or 0 for a whole state.
-func (v *View) start(c Cursor, stream uint64) (from uint64, err error) {
+// start brings the view up to the last capture, and returns where a delta from c
+// starts, which is zero for a whole state. Until the next capture, what the view
+// holds can then be read without its lock.
+func (v *View) start(c Cursor, stream uint64) (from Cursor, err error) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
 	s := v.source
 	if s.err != nil {
-		return 0, s.err
+		return Cursor{}, s.err
 	}
 	if v.loads > s.loads {
-		return 0, failf(ErrCursor, "the group was loaded after the last capture; call Source.Capture")
+		return Cursor{}, failf(ErrCursor, "the group was loaded after the last capture; call Source.Capture")
 	}
 	if err := s.check(c, stream); err != nil {
-		return 0, err
+		return Cursor{}, err
 	}
-	if v.sync(); c.seq < v.reset {
-		return 0, nil
+	v.sync()
+	if c.seq < v.reset {
+		return Cursor{}, nil
 	}
-	return c.seq, nil
+	return c, nil
 }
 
-func (v *View) append(buf []byte, from uint64) []byte {
-	v.encoder.picks = v.appendPicks(v.encoder.picks[:0], from)
-	return v.encoder.append(buf, v, v.stream, from)
+func (v *View) append(buf []byte, from Cursor) ([]byte, Cursor) {
+	e := v.source.encoders.borrow()
+	defer v.source.encoders.giveBack(e)
+	e.picks = v.appendPicks(e.picks[:0], from.seq)
+	return e.append(buf, v, v.stream, from)
 }

@@ -23,28 +23,14 @@ type viewWord struct {
 	changed    uint64
 }
 
-// tidy sorts the requests and keeps the last one about each entity.
-func (v *View) tidy() {
-	byEntity := func(a, b request) int { return entity.Compare(a.entity, b.entity) }
-	if !slices.IsSortedFunc(v.requests, byEntity) {
-		slices.SortStableFunc(v.requests, byEntity)
-	}
-	kept := v.requests[:0]
-	for i, r := range v.requests {
-		if i+1 == len(v.requests) || v.requests[i+1].entity != r.entity {
-			kept = append(kept, r)
-		}
-	}
-	v.requests = kept
-}
-
 // sync fixes what the view holds at the source's last capture.
 func (v *View) sync() {
 	s := v.source
 	if v.seq == s.now.seq {
 		return
 	}
-	if v.noticeLoads(s.loads); v.seq < s.began {
+	v.noticeLoads(s.loads)
+	if v.seq < s.began {
 		v.members = v.members[:0] // they may lie on pages that the new epoch lacks
 	}
 	deaths := s.living.latest > v.seq && len(v.members) > 0
@@ -57,7 +43,7 @@ func (v *View) sync() {
 	if v.base != v.wantedBase {
 		v.base, v.members, v.reset = v.wantedBase, v.members[:0], v.seq
 	}
-	if deaths || v.cleared || len(v.members) == 0 || len(v.requests) > 0 || v.expires <= s.floor {
+	if deaths || v.cleared || len(v.members) == 0 || len(v.requests.list) > 0 || v.expires <= s.floor {
 		v.merge()
 		v.summarize()
 	}
@@ -66,9 +52,9 @@ func (v *View) sync() {
 // merge applies the requests and the deaths to the members. A request about an
 // entity that was spawned after the capture waits for the next.
 func (v *View) merge() {
-	v.tidy()
-	old, merged, waiting := v.members, v.spare[:0], v.requests[:0]
-	for _, r := range v.requests {
+	v.requests.tidy()
+	old, merged, waiting := v.members, v.spare[:0], v.requests.list[:0]
+	for _, r := range v.requests.list {
 		if !v.source.has(r.entity) {
 			if r.seq == v.seq {
 				waiting = append(waiting, r)
@@ -88,7 +74,8 @@ func (v *View) merge() {
 	for _, m := range old {
 		merged = v.carry(merged, m)
 	}
-	v.members, v.spare, v.requests, v.cleared = merged, v.members, waiting, false
+	v.members, v.spare, v.cleared = merged, v.members, false
+	v.requests.replace(waiting)
 }
 
 // carry keeps a member that no request names.
@@ -110,15 +97,17 @@ func (v *View) keep(members []viewMember, m viewMember, l level) []viewMember {
 }
 
 func (v *View) summarize() {
-	v.words, v.expires = v.words[:0], math.MaxUint64
+	v.words, v.wordPages, v.expires = v.words[:0], v.wordPages[:0], math.MaxUint64
 	for i, m := range v.members {
 		index := m.entity.Index()
 		if len(v.words) == 0 || v.words[len(v.words)-1].page != index/64 {
 			v.words = append(v.words, viewWord{page: index / 64, first: uint32(i)})
+			v.wordPages = append(v.wordPages, index/64)
 		}
 		w := &v.words[len(v.words)-1]
 		w.levels[m.level] |= 1 << (index % 64)
-		if w.end, w.changed = uint32(i+1), max(w.changed, m.changed); m.level == v.base {
+		w.end, w.changed = uint32(i+1), max(w.changed, m.changed)
+		if m.level == v.base {
 			v.expires = min(v.expires, m.changed)
 		}
 	}
@@ -128,38 +117,69 @@ func (v *View) summarize() {
 // after a capture.
 func (v *View) appendPicks(picks []pick, since uint64) []pick {
 	s, words := v.source, v.words
-	if v.base == shown && s.latest > since {
-		for page := range s.summary.blocks {
-			if len(words) > 0 && words[0].page == uint32(page) {
-				picks, words = v.appendPick(picks, &words[0], since), words[1:]
-			} else if s.summary.blocks[page].at > since {
-				picks = v.appendPick(picks, &viewWord{page: uint32(page)}, since)
+	if v.base == shown {
+		for page := range s.pages.changedSince(since) {
+			before := 0
+			for before < len(words) && words[before].page < page {
+				before++
 			}
+			picks, words = v.appendWords(picks, words[:before], since), words[before:]
+			w := viewWord{page: page}
+			if len(words) > 0 && words[0].page == page {
+				w, words = words[0], words[1:]
+			}
+			picks = append(picks, v.pickIn(&w, since))
 		}
 	}
+	return v.appendWords(picks, words, since)
+}
+
+// appendWords appends a pick for each word whose members changed after a capture.
+func (v *View) appendWords(picks []pick, words []viewWord, since uint64) []pick {
+	summary := &v.source.pages.summary
 	for i := range words {
 		w := &words[i]
-		if w.changed > since || s.summary.since(int(w.page), since, w.levels[shown]|w.levels[owned]) != 0 {
-			picks = v.appendPick(picks, w, since)
+		if w.changed > since || summary.since(int(w.page), since, w.levels[shown]|w.levels[owned]) != 0 {
+			picks = append(picks, v.pickIn(w, since))
 		}
 	}
 	return picks
 }
 
-func (v *View) appendPick(picks []pick, w *viewWord, since uint64) []pick {
-	s := v.source
+// pickIn returns the pick for all of a page.
+func (v *View) pickIn(w *viewWord, since uint64) pick {
 	p := pick{page: w.page, since: since, visible: v.visibleIn(w), owned: w.levels[owned]}
 	if since == 0 {
 		p.whole = p.visible
-		return append(picks, p)
+		return p
 	}
-	var flipped uint64
-	if s.living.latest > since && s.living.block(w.page) >= 0 {
-		among := p.visible
+	flipped := v.flippedIn(w, since)
+	p.whole, p.gone = flipped&p.visible, flipped&^p.visible
+	return p
+}
+
+// pickFor returns the pick that names some indices of a page. The view may have
+// forgotten what entered since so early a capture, and then they go whole.
+func (v *View) pickFor(page uint32, indices, since uint64) pick {
+	w := v.wordAt(page)
+	p := v.pickIn(&w, since).within(indices)
+	p.gone = indices &^ p.visible
+	if since < v.source.floor {
+		p.whole = p.visible
+	}
+	return p
+}
+
+// flippedIn returns the indices of a page at which an entity entered the view,
+// left it or changed its level after a capture.
+func (v *View) flippedIn(w *viewWord, since uint64) (flipped uint64) {
+	living := v.source.living
+	if living.latest > since && living.block(w.page) >= 0 {
+		among := w.levels[shown] | w.levels[owned]
 		if v.base == shown {
 			among = math.MaxUint64
 		}
-		flipped = s.living.presence.since(s.living.block(w.page), since, among)
+		flipped = living.presence.since(living.block(w.page), since, among)
 	}
 	if w.changed > since {
 		for _, m := range v.members[w.first:w.end] {
@@ -168,8 +188,15 @@ func (v *View) appendPick(picks []pick, w *viewWord, since uint64) []pick {
 			}
 		}
 	}
-	p.whole, p.gone = flipped&p.visible, flipped&^p.visible
-	return append(picks, p)
+	return flipped
+}
+
+func (v *View) wordAt(page uint32) viewWord {
+	at, found := slices.BinarySearch(v.wordPages, page)
+	if found {
+		return v.words[at]
+	}
+	return viewWord{page: page}
 }
 
 func (v *View) visibleIn(w *viewWord) uint64 {

@@ -74,6 +74,17 @@ func (r Rows) All() iter.Seq2[int, uint32] {
 	}
 }
 
+// Bits yields the positions of the bits that are set, in rising order.
+func Bits(mask uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; mask != 0; mask &= mask - 1 {
+			if !yield(bits.TrailingZeros64(mask) & 63) {
+				return
+			}
+		}
+	}
+}
+
 // Append appends r as a byte string of varints: the step up to each index, or 0
 // and then how many indices follow without a gap. No such run leaves its page, so
 // that a few bytes cannot name millions of entities.

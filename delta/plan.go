@@ -1,0 +1,203 @@
+package delta
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/internal/deltafile"
+)
+
+// pick is some entities of one page, for a delta to bring up to date.
+type pick struct {
+	page    uint32
+	since   uint64 // the replica has them as of this capture or later
+	visible uint64
+	whole   uint64 // those of visible that it may not have at all
+	owned   uint64
+	gone    uint64 // indices at which it may have an entity that it should not
+}
+
+// within returns the pick for only some indices of its page.
+func (p pick) within(mask uint64) pick {
+	p.visible &= mask
+	p.whole &= mask
+	p.owned &= mask
+	p.gone &= mask
+	return p
+}
+
+// encoder writes the delta for a list of picks in rising order: it plans what the
+// delta holds, and then appends that in some format. All its fields are scratch memory.
+type encoder struct {
+	picks []pick
+
+	gone, whole deltafile.Rows
+	components  []*section // ordered by name
+	tags        []*section // ordered by name
+	resources   []*resourceCopy
+
+	sections []*section // by track number; nil until it is first needed
+	floats   []byte
+	queue    queue
+}
+
+// section is what a delta holds of one track.
+type section struct {
+	*track       // nil if the delta holds nothing of it
+	removed, set deltafile.Rows
+	parts        []part
+	masks        []uint64 // for each part, for each field: the slots that need it
+}
+
+// part is the slots of one block that a section has values for.
+type part struct {
+	block int
+	slots uint64
+}
+
+func (c *section) mask(part, field int) uint64 { return c.masks[part*len(c.fields)+field] }
+
+// encoders lends out encoders, so that their memory follows the number of
+// goroutines and not that of clients.
+type encoders struct {
+	lock sync.Mutex
+	idle []*encoder
+}
+
+func (p *encoders) borrow() *encoder {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	last := len(p.idle) - 1
+	if last < 0 {
+		return &encoder{}
+	}
+	e := p.idle[last]
+	p.idle = p.idle[:last]
+	return e
+}
+
+func (p *encoders) giveBack(e *encoder) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.idle = append(p.idle, e)
+}
+
+// append appends the delta for the picks, and returns the cursor at its end.
+func (e *encoder) append(buf []byte, v *View, stream uint64, from Cursor) ([]byte, Cursor) {
+	s := v.source
+	e.plan(v, from.seq)
+	h := deltafile.Header{Run: s.now.run, Epoch: s.now.epoch, Stream: stream, From: from.seq, To: s.now.seq, Tick: s.tick}
+	return e.appendPlain(buf, s, h), s.cursor(stream, s.now.seq)
+}
+
+func (e *encoder) plan(v *View, from uint64) {
+	s := v.source
+	e.forget()
+	for i := range e.picks {
+		p := &e.picks[i]
+		e.gone = e.gone.With(p.page, p.gone)
+		e.whole = e.whole.With(p.page, p.whole)
+		for entry := range s.pages.entriesOf(p) {
+			if access := v.accessTo(entry.track); access != Hidden {
+				e.planBlock(entry, p, access, s.recording)
+			}
+		}
+	}
+	byName := func(a, b *section) int { return bytes.Compare(a.Name, b.Name) }
+	slices.SortFunc(e.components, byName)
+	slices.SortFunc(e.tags, byName)
+	for _, r := range s.resources {
+		if r.changed > from && (from > 0 || len(r.Value) > 0) {
+			e.resources = append(e.resources, r)
+		}
+	}
+}
+
+// forget empties the plan.
+func (e *encoder) forget() {
+	for _, sections := range [...][]*section{e.components, e.tags} {
+		for _, c := range sections {
+			*c = section{removed: c.removed[:0], set: c.set[:0], parts: c.parts[:0], masks: c.masks[:0]}
+		}
+	}
+	e.gone, e.whole = e.gone[:0], e.whole[:0]
+	e.components, e.tags, e.resources = e.components[:0], e.tags[:0], e.resources[:0]
+}
+
+// planBlock adds what a pick sends of one block.
+func (e *encoder) planBlock(entry *entry, p *pick, access Access, allFields bool) {
+	t, block := entry.track, entry.block
+	removed, full, held := t.changes(block, p, access)
+	slots := full
+	for k := 0; k < len(t.fields) && slots != held; k++ {
+		slots |= t.fields[k].since(block, p.since, held&^slots)
+	}
+	if removed|slots == 0 {
+		return
+	}
+	c := e.sectionOf(t)
+	c.removed = c.removed.With(p.page, removed)
+	if slots == 0 {
+		return
+	}
+	c.set = c.set.With(p.page, slots)
+	c.parts = append(c.parts, part{block: block, slots: slots})
+	if allFields {
+		full = slots
+	}
+	for k := range t.fields {
+		c.masks = append(c.masks, full|t.fields[k].since(block, p.since, slots&^full))
+	}
+}
+
+func (e *encoder) sectionOf(t *track) *section {
+	if t.number >= len(e.sections) {
+		e.sections = extended(e.sections, t.number+1-len(e.sections))
+	}
+	if e.sections[t.number] == nil {
+		e.sections[t.number] = &section{}
+	}
+	c := e.sections[t.number]
+	if c.track != nil {
+		return c
+	}
+	c.track = t
+	if t.component == nil {
+		e.tags = append(e.tags, c)
+	} else {
+		e.components = append(e.components, c)
+	}
+	return c
+}
+
+// changedIn returns which of a pick's indices a delta would name.
+func (v *View) changedIn(p *pick) uint64 {
+	if len(v.access) == 0 {
+		return p.whole | p.gone | v.source.pages.summary.since(int(p.page), p.since, p.visible&^p.whole)
+	}
+	changed, _ := v.measure(p)
+	return changed
+}
+
+// measure returns which of a pick's indices a delta would name, and about how
+// many bytes they would take in format 1, which is at least one for each.
+func (v *View) measure(p *pick) (changed uint64, size int) {
+	changed = p.whole | p.gone
+	for entry := range v.source.pages.entriesOf(p) {
+		t, block := entry.track, entry.block
+		access := v.accessTo(t)
+		if access == Hidden {
+			continue
+		}
+		removed, full, held := t.changes(block, p, access)
+		changed |= removed | full
+		for k := range t.fields {
+			slots := full | t.fields[k].since(block, p.since, held&^full)
+			changed |= slots
+			size += t.fields[k].sizeOf(block, slots)
+		}
+	}
+	return changed, size + bits.OnesCount64(changed)
+}
