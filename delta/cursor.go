@@ -3,7 +3,7 @@ package delta
 import (
 	"fmt"
 
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/cbormode"
 )
 
 // Cursor names one capture of one source, as seen through one view or budget.
@@ -32,23 +32,21 @@ func (c Cursor) String() string {
 
 // MarshalCBOR returns an array of four unsigned integers, in at most 37 bytes.
 func (c Cursor) MarshalCBOR() ([]byte, error) {
-	buf := wire.AppendArray(make([]byte, 0, 37), 4)
-	for _, n := range [...]uint64{c.run, c.epoch, c.stream, c.seq} {
-		buf = wire.AppendUint(buf, n)
-	}
-	return buf, nil
+	return cbormode.Marshal([]uint64{c.run, c.epoch, c.stream, c.seq})
 }
 
 // UnmarshalCBOR reads what [Cursor.MarshalCBOR] writes, or returns [ErrCorrupt].
 func (c *Cursor) UnmarshalCBOR(data []byte) error {
-	r := wire.NewReader(data)
-	r.ArrayOf(4)
-	read := Cursor{r.Uint(), r.Uint(), r.Uint(), r.Uint()}
-	if !read.IsZero() && (read.run == 0 || read.seq == 0) {
-		r.Failf("no source has issued it")
-	}
-	if err := r.End(); err != nil {
+	var items []uint64
+	if err := cbormode.Unmarshal(data, &items); err != nil {
 		return fmt.Errorf("delta: not a cursor: %w", err)
+	}
+	if len(items) != 4 {
+		return failf(ErrCorrupt, "not a cursor: it has %d items", len(items))
+	}
+	read := Cursor{run: items[0], epoch: items[1], stream: items[2], seq: items[3]}
+	if !read.IsZero() && (read.run == 0 || read.seq == 0) {
+		return failf(ErrCorrupt, "not a cursor: no source has issued it")
 	}
 	*c = read
 	return nil

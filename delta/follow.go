@@ -36,6 +36,9 @@ func (s *shadow) followComponents(g *store.Group, recording bool) error {
 			g.Track(c, false)
 			t := s.number(newComponentTrack(c, recording))
 			s.byComponent[c.ID], s.components = t, append(s.components, t)
+			if c.Type == childOfType {
+				s.childOf = t
+			}
 		}
 	}
 	return nil
@@ -70,10 +73,6 @@ func sharedHolder(c *store.Component) entity.ID {
 // followTags ties each sent tag to the track of its name. When a declaration
 // renames a tag or keeps it back, its old track is left to run empty.
 func (s *shadow) followTags(g *store.Group, recording bool) {
-	if s.declarations == g.Declarations && len(s.byTag) >= len(g.Tags) {
-		return
-	}
-	s.declarations = g.Declarations
 	s.byTag = handle.Extend(s.byTag, len(g.Tags))
 	for _, tag := range g.Tags {
 		t := s.byTag[tag.ID]

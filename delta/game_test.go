@@ -2,6 +2,7 @@ package delta_test
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -134,4 +135,24 @@ func saved(t testing.TB, g *group.Group) []byte {
 func load(t testing.TB, g *group.Group, file []byte) {
 	t.Helper()
 	require.NoError(t, snapshot.Load(bytes.NewReader(file), g))
+}
+
+// sendFromAnywhere is send that starts again if the replica's cursor cannot be served.
+func (l *link) sendFromAnywhere() {
+	l.t.Helper()
+	data, _, err := l.source.Since(l.replica.Cursor())
+	if errors.Is(err, delta.ErrCursor) {
+		data, _ = l.since(delta.Cursor{})
+	}
+	require.NoError(l.t, l.replica.Apply(data))
+}
+
+// catchUp sends deltas until a budget leaves nothing for later.
+func (l *link) catchUp(b *delta.Budget) {
+	l.t.Helper()
+	l.sendThrough(b)
+	for i := 0; b.Deferred() > 0; i++ {
+		require.Less(l.t, i, 10_000)
+		l.sendThrough(b)
+	}
 }

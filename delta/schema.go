@@ -2,11 +2,14 @@ package delta
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/cbormode"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
@@ -49,11 +52,27 @@ func sentTypes(g *store.Group) map[typeName]deltafile.Description {
 // Tags are left out, as unknown ones are created on arrival.
 func Schema(g *group.Group) []byte {
 	types := sentTypes(store.Open(g))
-	buf := wire.AppendArray(wire.AppendUint(wire.AppendArray(nil, 2), deltafile.Version), len(types))
+	entries := make([]schemaEntry, 0, len(types))
 	for _, t := range slices.SortedFunc(maps.Keys(types), compareTypeNames) {
-		buf = types[t].Append(wire.AppendText(wire.AppendUint(wire.AppendArray(buf, 3), uint64(t.role)), t.name))
+		entries = append(entries, schemaEntry{Role: t.role, Name: t.name, Description: types[t]})
 	}
-	return buf
+	data, _ := cbormode.Marshal(schema[[]schemaEntry]{Format: schemaFormat, Types: entries}) // every schema can be encoded
+	return data
+}
+
+const schemaFormat = 1
+
+type schema[Types any] struct {
+	_      struct{} `cbor:",toarray"`
+	Format uint64
+	Types  Types
+}
+
+type schemaEntry struct {
+	_           struct{} `cbor:",toarray"`
+	Role        store.Role
+	Name        string
+	Description deltafile.Description
 }
 
 // CheckSchema compares two results of [Schema], either of which may come from an
@@ -86,22 +105,29 @@ func CheckSchema(here, there []byte) error {
 	return nil
 }
 
+// parseSchema takes any spelling that CBOR allows.
 func parseSchema(data []byte) (map[typeName]deltafile.Description, error) {
-	r, types := wire.NewReader(data), map[typeName]deltafile.Description{}
-	r.ArrayOf(2)
-	if version := r.Uint(); version > deltafile.Version {
-		return nil, failf(ErrNewer, "the schema has format %d, and this program reads up to %d", version, deltafile.Version)
+	var outer schema[cbor.RawMessage]
+	data, err := wire.Definite(data, codec.DefaultDepth)
+	if err == nil {
+		err = cbormode.Unmarshal(data, &outer)
 	}
-	for n := r.Array(); n > 0 && r.Err() == nil; n-- {
-		r.ArrayOf(3)
-		t := typeName{store.Role(r.UintMax(uint64(store.AsResource))), string(r.Text())}
-		description, err := deltafile.ParseDescription(r.Item())
-		if types[t] = description; err != nil {
-			r.Fail(kindError{err, ErrCorrupt})
+	if err == nil && outer.Format > schemaFormat {
+		return nil, failf(ErrNewer, "the schema has format %d, and this program reads up to %d", outer.Format, schemaFormat)
+	}
+	var entries []*schemaEntry // pointers, so that a count alone claims little memory
+	if err == nil {
+		err = cbormode.Unmarshal(outer.Types, &entries)
+	}
+	if err != nil {
+		return nil, failf(ErrCorrupt, "not a schema: %w", err)
+	}
+	types := map[typeName]deltafile.Description{}
+	for _, e := range entries {
+		if e == nil || e.Role > store.AsResource {
+			return nil, failf(ErrCorrupt, "not a schema: it lists what is neither a component nor a resource")
 		}
-	}
-	if err := r.End(); err != nil {
-		return nil, fmt.Errorf("delta: not a schema: %w", err)
+		types[typeName{e.Role, e.Name}] = e.Description
 	}
 	return types, nil
 }

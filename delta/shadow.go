@@ -17,6 +17,7 @@ import (
 type shadow struct {
 	living     *track // its one field is the generation
 	components []*track
+	childOf    *track // one of those
 	resources  []*resourceCopy
 	pages      pages
 	tracks     int // how many have been numbered
@@ -26,10 +27,9 @@ type shadow struct {
 	tagsByName  map[string]*track // also those that no tag has any longer
 	byResource  map[*store.Resource]*resourceCopy
 
-	declarations uint64   // Group.Declarations when the tags were last followed
-	suspectTags  []*track // those that the next capture must look at
-	undeclared   bool     // a shared entity may have an undeclared component
-	batch        batch
+	suspectTags []*track // those that the next capture must look at
+	undeclared  bool     // a shared entity may have an undeclared component
+	batch       batch
 }
 
 type resourceCopy struct {

@@ -34,6 +34,7 @@ type Source struct {
 
 	capturing bool
 	all       *View
+	family    family
 	encoders  encoders
 	streams   atomic.Uint64
 }

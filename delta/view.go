@@ -30,19 +30,24 @@ type View struct {
 	requests     requests
 	cleared      bool // the requests replace the members
 	wantedBase   level
+	wantsTrees   bool
+	kept         map[entity.ID]level // what each would be without Keep
 	wantedAccess map[reflect.Type]Access
 	loads        uint64 // Timeline.Epoch when the requests and members were made
 
 	// The view as of the capture seq.
-	seq       uint64
-	base      level // of an entity that is not a member
-	access    map[reflect.Type]Access
-	members   []viewMember // ordered by index
-	spare     []viewMember
-	words     []viewWord
-	wordPages []uint32 // the page of each word
-	expires   uint64   // the earliest change of a member that is only kept for its history
-	reset     uint64   // earlier cursors get the whole state
+	seq        uint64
+	base       level // of an entity that is not a member
+	access     map[reflect.Type]Access
+	showsTrees bool
+	told       memberList
+	trees      memberList   // told and their descendants, if it shows trees
+	grown      requests     // scratch memory for those
+	members    []viewMember // the list of trees or of told
+	words      []viewWord
+	wordPages  []uint32 // the page of each word
+	expires    uint64   // the earliest change of a member that is only kept for its history
+	reset      uint64   // earlier cursors get the whole state
 
 	shared map[Cursor]encoding // the results of Encode for seq, by their start
 	buf    []byte
@@ -104,45 +109,67 @@ func (v *View) Has(e entity.ID) bool {
 	return v.wanted(e) != hidden
 }
 
+// wanted returns the level that e is to have.
 func (v *View) wanted(e entity.ID) level {
-	if e.IsLocal() || !v.source.group.Entities.Alive(e) {
+	if !v.canHold(e) {
 		return hidden
 	}
-	v.noticeLoads(v.source.group.Timeline.Epoch())
-	if l, asked := v.requests.last(e); asked {
+	l := v.asked(e)
+	if l == v.wantedBase && v.wantsTrees {
+		return v.inherited(e)
+	}
+	return l
+}
+
+// canHold reports whether e is alive and shared. It also notices a load.
+func (v *View) canHold(e entity.ID) bool {
+	g := v.source.group
+	v.noticeLoads(g.Timeline.Epoch())
+	return !e.IsLocal() && g.Entities.Alive(e)
+}
+
+// asked returns the level that the game has asked for e itself.
+func (v *View) asked(e entity.ID) level {
+	if l, ok := v.requests.last(e); ok {
 		return l
 	}
-	i, _ := slices.BinarySearchFunc(v.members, e, func(m viewMember, e entity.ID) int { return entity.Compare(m.entity, e) })
-	if !v.cleared && i < len(v.members) && v.members[i].entity == e {
-		return v.members[i].level
+	if v.cleared {
+		return v.wantedBase
 	}
-	return v.wantedBase
+	return v.told.levelOf(e, v.wantedBase)
 }
 
 func (v *View) ask(e entity.ID, l level) bool {
-	g := v.source.group
-	if e.IsLocal() || !g.Entities.Alive(e) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	if !v.canHold(e) {
 		return false
 	}
-	v.lock.Lock()
-	v.noticeLoads(g.Timeline.Epoch())
-	v.requests.add(request{e, l, v.source.now.seq}, v.source)
-	v.lock.Unlock()
+	if _, kept := v.kept[e]; kept {
+		v.kept[e] = l
+	} else {
+		v.requests.add(request{e, l, v.source.now.seq}, v.source)
+	}
 	return true
 }
 
 func (v *View) restart(base level) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
+	v.noticeLoads(v.source.group.Timeline.Epoch())
 	v.requests.clear()
 	v.cleared, v.wantedBase = true, base
+	for e := range v.kept {
+		v.kept[e] = base
+		v.requests.add(request{e, owned, v.source.now.seq}, v.source)
+	}
 }
 
 // noticeLoads forgets handles that a load has given to other entities.
 func (v *View) noticeLoads(loads uint64) {
 	if v.loads < loads {
 		v.requests.clear()
-		v.cleared, v.loads = true, loads
+		v.cleared, v.loads, v.kept = true, loads, nil
 	}
 }
 

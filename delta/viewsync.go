@@ -4,16 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
-
-	"github.com/orrery/orrery/entity"
 )
-
-// viewMember is an index whose level is not the view's base, or lately was not.
-type viewMember struct {
-	entity  entity.ID
-	changed uint64 // the capture at which the level last changed
-	level   level
-}
 
 // viewWord sums up the members of one page.
 type viewWord struct {
@@ -30,70 +21,45 @@ func (v *View) sync() {
 		return
 	}
 	v.noticeLoads(s.loads)
-	if v.seq < s.began {
-		v.members = v.members[:0] // they may lie on pages that the new epoch lacks
-	}
-	deaths := s.living.latest > v.seq && len(v.members) > 0
+	before := v.seq
 	v.seq = s.now.seq
 	clear(v.shared)
 	if v.wantedAccess != nil && !maps.Equal(v.access, v.wantedAccess) {
 		v.access, v.reset = v.wantedAccess, v.seq
 	}
 	v.wantedAccess = nil
-	if v.base != v.wantedBase {
-		v.base, v.members, v.reset = v.wantedBase, v.members[:0], v.seq
+	if v.base != v.wantedBase || before < s.began { // members may lie on pages that a new epoch lacks
+		v.told.list, v.trees.list, v.members = v.told.list[:0], v.trees.list[:0], nil
 	}
-	if deaths || v.cleared || len(v.members) == 0 || len(v.requests.list) > 0 || v.expires <= s.floor {
-		v.merge()
+	if v.base != v.wantedBase {
+		v.base, v.reset = v.wantedBase, v.seq
+	}
+	toldAnew := v.cleared || len(v.requests.list) > 0 || v.showsTrees != v.wantsTrees
+	mayHaveDied := s.living.latest > before
+	mayHaveMoved := v.showsTrees && s.childOf != nil && s.childOf.latest > before
+	if toldAnew || mayHaveDied || mayHaveMoved || len(v.members) == 0 || v.expires <= s.floor {
+		v.updateMembers()
 		v.summarize()
 	}
 }
 
-// merge applies the requests and the deaths to the members. A request about an
-// entity that was spawned after the capture waits for the next.
-func (v *View) merge() {
+func (v *View) updateMembers() {
+	if v.showsTrees != v.wantsTrees {
+		v.showsTrees, v.trees.list = true, slices.Clone(v.told.list)
+	}
 	v.requests.tidy()
-	old, merged, waiting := v.members, v.spare[:0], v.requests.list[:0]
-	for _, r := range v.requests.list {
-		if !v.source.has(r.entity) {
-			if r.seq == v.seq {
-				waiting = append(waiting, r)
-			}
-			continue
-		}
-		for ; len(old) > 0 && old[0].entity.Index() < r.entity.Index(); old = old[1:] {
-			merged = v.carry(merged, old[0])
-		}
-		m := viewMember{level: v.base}
-		if len(old) > 0 && old[0].entity.Index() == r.entity.Index() {
-			m, old = old[0], old[1:]
-		}
-		m.entity = r.entity
-		merged = v.keep(merged, m, r.level)
-	}
-	for _, m := range old {
-		merged = v.carry(merged, m)
-	}
-	v.members, v.spare, v.cleared = merged, v.members, false
+	waiting := v.merge(&v.told, v.requests.list, v.cleared)
 	v.requests.replace(waiting)
-}
-
-// carry keeps a member that no request names.
-func (v *View) carry(members []viewMember, m viewMember) []viewMember {
-	if v.cleared || !v.source.has(m.entity) {
-		return v.keep(members, m, v.base)
+	v.members, v.cleared = v.told.list, false
+	for e := range v.kept {
+		if _, waits := v.requests.last(e); !waits && !v.source.has(e) {
+			delete(v.kept, e)
+		}
 	}
-	return v.keep(members, m, m.level)
-}
-
-func (v *View) keep(members []viewMember, m viewMember, l level) []viewMember {
-	if m.level != l {
-		m.level, m.changed = l, v.seq
+	if v.showsTrees {
+		v.growTrees()
+		v.members = v.trees.list
 	}
-	if l == v.base && m.changed <= v.source.floor {
-		return members
-	}
-	return append(members, m)
 }
 
 func (v *View) summarize() {

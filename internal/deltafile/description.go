@@ -2,9 +2,9 @@ package deltafile
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/orrery/orrery/internal/cbormode"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/grid"
 	"github.com/orrery/orrery/internal/wire"
@@ -22,23 +22,52 @@ func Fingerprint(description []byte) uint32 { return wire.Checksum(0, descriptio
 
 // Named returns the type with that name and this description.
 func (d Description) Named(name string) Type {
-	description := d.Append(nil)
+	description, _ := d.MarshalCBOR() // every description can be encoded
 	return Type{[]byte(name), Fingerprint(description), description}
 }
 
-// Append appends d as one item.
-func (d Description) Append(buf []byte) []byte {
-	buf = d.Shape.Append(wire.AppendUint(wire.AppendArray(buf, 3), d.Version))
-	buf = wire.AppendArray(buf, len(d.Grids))
-	for _, g := range d.Grids {
-		if g.Exact() {
-			buf = wire.AppendNull(buf)
-			continue
+type encodedDescription struct {
+	_       struct{} `cbor:",toarray"`
+	Version uint64
+	Shape   *codec.Shape
+	Grids   []*encodedGrid // nil for a leaf that is exact
+}
+
+type encodedGrid struct {
+	_     struct{} `cbor:",toarray"`
+	First int64
+	Last  uint32
+	Step  float64
+}
+
+// MarshalCBOR returns d as one item.
+func (d Description) MarshalCBOR() ([]byte, error) {
+	grids := make([]*encodedGrid, len(d.Grids))
+	for i, g := range d.Grids {
+		if !g.Exact() {
+			grids[i] = &encodedGrid{First: g.First, Last: g.Last, Step: g.Step}
 		}
-		buf = wire.AppendUint(wire.AppendInt(wire.AppendArray(buf, 3), g.First), uint64(g.Last))
-		buf = wire.AppendFloat64(buf, math.Float64bits(g.Step))
 	}
-	return buf
+	return cbormode.Marshal(encodedDescription{Version: d.Version, Shape: d.Shape, Grids: grids})
+}
+
+// UnmarshalCBOR reads what [Description.MarshalCBOR] wrote, with numbers of any width.
+func (d *Description) UnmarshalCBOR(data []byte) error {
+	var read encodedDescription
+	if err := cbormode.Unmarshal(data, &read); err != nil {
+		return err
+	}
+	if read.Shape == nil {
+		return fmt.Errorf("%w: a description has no shape", wire.ErrMalformed)
+	}
+	*d = Description{Version: read.Version, Shape: read.Shape}
+	for _, g := range read.Grids {
+		if g == nil {
+			g = &encodedGrid{}
+		}
+		d.Grids = append(d.Grids, grid.Grid{First: g.First, Last: g.Last, Step: g.Step})
+	}
+	return nil
 }
 
 // LeastBytes returns a size that no value with all of its fields is below.
@@ -49,24 +78,11 @@ func (d Description) LeastBytes() uint64 {
 	return d.Shape.MinRowSize()
 }
 
-// ParseDescription reads what [Description.Append] wrote.
+// ParseDescription is [Description.UnmarshalCBOR] into a new description.
 func ParseDescription(data []byte) (Description, error) {
-	r := wire.NewReader(data)
-	r.ArrayOf(3)
-	d := Description{Version: r.Uint(), Shape: codec.ReadShape(&r)}
-	for n := r.Array(); n > 0 && r.Err() == nil; n-- {
-		var g grid.Grid
-		if !r.Null() {
-			r.ArrayOf(3)
-			g.First, g.Last = r.Int(), uint32(r.UintMax(math.MaxUint32))
-			if r.PeekByte() != wire.Double {
-				r.Failf("a step is not a float64")
-			}
-			g.Step = math.Float64frombits(r.Expect(wire.Simple))
-		}
-		d.Grids = append(d.Grids, g)
-	}
-	return d, r.End()
+	var d Description
+	err := d.UnmarshalCBOR(data)
+	return d, err
 }
 
 // Diff names the first difference between d ("here") and other ("there"), or returns "".

@@ -2,7 +2,7 @@
 // describe them, without the game's Go types. docs/delta.cddl specifies both.
 //
 //	bytes to Message        Message.Parse
-//	the parts to bytes      Header.Append, Rows.Append, Type.Append, Description.Append
+//	the parts to bytes      Header.Append, Rows.Append, Type.Append
 //	recordings              Record.Append, RecordReader, State
 package deltafile
 
