@@ -30,7 +30,7 @@ func story(t testing.TB) (server *group.Group, whole, step []byte) {
 	l := newLink(t)
 	g := l.server
 	es := g.SpawnN(5, Position{1, 2}, Health{3, true, 4, [3]uint8{5, 6, 7}})
-	g.Spawn(Bag{[]string{"rope"}, map[string]int{"gold": 3}}, Target{es[0]}, Frozen{}, Aim{1, 2})
+	g.Spawn(Bag{[]string{"rope"}, map[string]int64{"gold": 3}}, Target{es[0]}, Frozen{}, Aim{1, 2})
 	tags.Of[Boss](g).Add(es[1])
 	resources.Insert(g, Score{7})
 	resources.Insert(g.World("core"), Weather{[]uint8{1}})

@@ -24,7 +24,7 @@ type (
 	}
 	Bag struct {
 		Items  []string
-		Counts map[string]int
+		Counts map[string]int64
 	}
 	Target struct{ Entity entity.ID }
 	Frozen struct{}
@@ -34,7 +34,7 @@ type (
 	}
 	Secret  struct{ Code int }
 	Label   struct{ Text string }
-	Score   struct{ Points int }
+	Score   struct{ Points int64 }
 	Weather struct{ Clouds []uint8 }
 	Boss    struct{}
 	Picked  struct{}

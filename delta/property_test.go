@@ -84,7 +84,7 @@ func mutate(r *rand.Rand, g *group.Group, entities []entity.ID) {
 	case 5:
 		group.Set(g, e, Health{int16(n), r.IntN(2) == 0, 9, [3]uint8{1: uint8(r.IntN(2))}})
 	case 6:
-		group.Set(g, e, Bag{make([]string, n), map[string]int{fmt.Sprint(n): n}})
+		group.Set(g, e, Bag{make([]string, n), map[string]int64{fmt.Sprint(n): int64(n)}})
 	case 7:
 		group.Set(g, e, Target{entities[n]})
 	case 8:
@@ -100,7 +100,7 @@ func mutate(r *rand.Rand, g *group.Group, entities []entity.ID) {
 	case 13:
 		_ = tags.Named(g, "red").Add(e) || tags.Named(g, "red").Remove(e)
 	case 14:
-		if resources.Insert(g, Score{n}); n == 0 {
+		if resources.Insert(g, Score{int64(n)}); n == 0 {
 			resources.Remove[Score](g)
 		}
 	case 15:

@@ -125,7 +125,7 @@ func TestOneFieldOfANestedComponentLeavesTheOthers(t *testing.T) {
 
 func TestWorkThatLeavesNoDifferenceIsNotSent(t *testing.T) {
 	l := newLink(t)
-	counts := map[string]int{"a": 1, "b": 2, "c": 3, "d": 4}
+	counts := map[string]int64{"a": 1, "b": 2, "c": 3, "d": 4}
 	e := l.server.Spawn(Position{1, 2}, Bag{Counts: counts}, Secret{})
 	resources.Insert(l.server, Score{1})
 	tags.Of[Boss](l.server).Add(e)

@@ -134,7 +134,7 @@ func TestOnePercentMovingTakesAtMostTenBytesEach(t *testing.T) {
 
 func TestValuesArriveExactly(t *testing.T) {
 	l := newLink(t)
-	e := l.server.Spawn(Health{Now: 15}, Bag{[]string{"a", "\xff"}, map[string]int{"x": 1, "y": 2}}, Position{})
+	e := l.server.Spawn(Health{Now: 15}, Bag{[]string{"a", "\xff"}, map[string]int64{"x": 1, "y": 2}}, Position{})
 	l.sync()
 	earlier := get[Bag](t, l.client, e)
 	group.Mut[Health](l.server, e).Now = 0
@@ -144,8 +144,8 @@ func TestValuesArriveExactly(t *testing.T) {
 	group.Set(l.server, e, Position{math.Float32frombits(0x7fc00abc), math.Float32frombits(1 << 31)})
 	clear(l.sync()) // the replica keeps none of it
 	assert.Equal(t, Health{}, get[Health](t, l.client, e))
-	assert.Equal(t, Bag{[]string{"b", "\xff"}, map[string]int{"y": 2}}, get[Bag](t, l.client, e))
-	assert.Equal(t, Bag{[]string{"a", "\xff"}, map[string]int{"x": 1, "y": 2}}, earlier)
+	assert.Equal(t, Bag{[]string{"b", "\xff"}, map[string]int64{"y": 2}}, get[Bag](t, l.client, e))
+	assert.Equal(t, Bag{[]string{"a", "\xff"}, map[string]int64{"x": 1, "y": 2}}, earlier)
 	p := get[Position](t, l.client, e)
 	assert.Equal(t, []uint32{0x7fc00abc, 1 << 31}, []uint32{math.Float32bits(p.X), math.Float32bits(p.Y)})
 }
