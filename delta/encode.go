@@ -37,9 +37,7 @@ func (e *encoder) appendEntities(buf []byte, s *Source) []byte {
 func (e *encoder) appendTags(buf []byte) []byte {
 	buf = wire.AppendArray(buf, len(e.tags))
 	for _, c := range e.tags {
-		buf = wire.AppendHead(wire.AppendArray(buf, 3), wire.Text, uint64(len(c.Name)))
-		buf = append(buf, c.Name...)
-		buf = c.set.Append(c.removed.Append(buf))
+		buf = deltafile.AppendTag(buf, c.Name, c.removed, c.set)
 	}
 	return buf
 }

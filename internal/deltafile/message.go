@@ -222,3 +222,32 @@ func (r Resource) Append(buf []byte, described bool) []byte {
 	buf = append(wire.AppendHead(buf, wire.Text, uint64(len(r.Scope))), r.Scope...)
 	return append(r.Type.Append(buf, described), r.Value...)
 }
+
+// AppendBody appends what lies between the header and the checksum in format 1.
+func (m *Message) AppendBody(buf []byte) []byte {
+	buf = wire.AppendArray(m.Whole.Append(m.Gone.Append(buf)), len(m.Generations))
+	for _, generation := range m.Generations {
+		buf = wire.AppendUint(buf, uint64(generation))
+	}
+	buf = wire.AppendArray(buf, len(m.Components))
+	for _, s := range m.Components {
+		buf = s.Append(wire.AppendArray(buf, 6), s.Description != nil)
+		buf = append(s.Set.Append(s.Removed.Append(buf)), s.Values...)
+	}
+	buf = wire.AppendArray(buf, len(m.Tags))
+	for _, s := range m.Tags {
+		buf = AppendTag(buf, s.Name, s.Removed, s.Set)
+	}
+	buf = wire.AppendArray(buf, len(m.Resources))
+	for _, r := range m.Resources {
+		buf = r.Append(buf, r.Description != nil)
+	}
+	return buf
+}
+
+// AppendTag appends the changes to one tag as an item of a delta.
+func AppendTag(buf, name []byte, removed, added Rows) []byte {
+	buf = wire.AppendHead(wire.AppendArray(buf, 3), wire.Text, uint64(len(name)))
+	buf = append(buf, name...)
+	return added.Append(removed.Append(buf))
+}

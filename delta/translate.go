@@ -1,0 +1,106 @@
+package delta
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Translator rewrites deltas for replicas of an earlier build, or of a machine
+// whose int has another width. They get what they know. It is safe for concurrent use.
+type Translator struct {
+	types map[typeName]*deltafile.Translation
+}
+
+// NewTranslator takes the [Schema] of the source's group and that of the
+// replica's, which may come from an untrusted peer. The second may lack components,
+// resources and fields, and may have 32 bits in an integer where the first has 64,
+// or the reverse. Any other difference is an [ErrSchema] that names it.
+func NewTranslator(here, there []byte) (*Translator, error) {
+	ours, err := parseSchema(here)
+	if err != nil {
+		return nil, err
+	}
+	theirs, err := parseSchema(there)
+	if err != nil {
+		return nil, err
+	}
+	t := &Translator{types: map[typeName]*deltafile.Translation{}}
+	for _, name := range slices.SortedFunc(maps.Keys(theirs), compareTypeNames) {
+		our, ok := ours[name]
+		if !ok {
+			return nil, failf(ErrSchema, "%v %.80q is sent there but not here", name.role, name.name)
+		}
+		t.types[name], err = deltafile.NewTranslation(name.name, our, theirs[name])
+		if err != nil {
+			return nil, failf(ErrSchema, "%v %q differs: %w", name.role, name.name, err)
+		}
+	}
+	return t, nil
+}
+
+// Append appends a delta of format 1, which this program has encoded, as the
+// replica needs it. A number that does not fit is [ErrValue]. After an error it returns buf.
+func (t *Translator) Append(buf, delta []byte) ([]byte, error) {
+	var m deltafile.Message
+	if err := m.Parse(delta); err != nil {
+		return buf, fmt.Errorf("delta: %w", err)
+	}
+	if err := t.translateComponents(&m); err != nil {
+		return buf, failf(ErrValue, "%w", err)
+	}
+	if err := t.translateResources(&m); err != nil {
+		return buf, failf(ErrValue, "%w", err)
+	}
+	return wire.Seal(m.AppendBody(m.Append(buf)), len(buf)), nil
+}
+
+// retype returns the type that takes the place of one in a delta.
+func retype(ours deltafile.Type, t *deltafile.Translation) deltafile.Type {
+	theirs := t.Theirs
+	if ours.Description == nil {
+		theirs.Description = nil
+	}
+	return theirs
+}
+
+func (t *Translator) translateComponents(m *deltafile.Message) (err error) {
+	known := m.Components[:0]
+	for _, s := range m.Components {
+		translation := t.types[typeName{store.AsComponent, string(s.Name)}]
+		if translation == nil {
+			continue
+		}
+		if s.Values, err = translation.AppendColumn(nil, &s); err != nil {
+			return savefile.Locate("component", string(s.Name), nil, err)
+		}
+		s.Type = retype(s.Type, translation)
+		known = append(known, s)
+	}
+	m.Components = known
+	return nil
+}
+
+func (t *Translator) translateResources(m *deltafile.Message) (err error) {
+	known := m.Resources[:0]
+	for _, r := range m.Resources {
+		translation := t.types[typeName{store.AsResource, string(r.Name)}]
+		if translation == nil {
+			continue
+		}
+		if r.Value != nil {
+			if r.Value, err = translation.Append(nil, r.Value); err != nil {
+				return savefile.Locate("resource", string(r.Name), nil, err)
+			}
+		}
+		r.Type = retype(r.Type, translation)
+		known = append(known, r)
+	}
+	m.Resources = known
+	return nil
+}
