@@ -210,6 +210,9 @@ func (b *Budget) promote(q *queue, whole bool) {
 func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, all bool) {
 	q := &e.queue
 	q.chosen, all = q.chosen[:0], true
+	if b.priority == nil { // the sweep has nothing to find beyond what is chosen
+		b.reached = b.sweep
+	}
 	for i := 0; all && i < len(q.offers)+len(q.claims); i++ {
 		if i == len(q.offers) {
 			b.promote(q, whole)
@@ -230,7 +233,7 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, a
 			q.chosen = append(q.chosen, o.pick)
 		}
 		if n > 0 && o.swept && b.priority == nil {
-			b.reached = o.page // without priorities, the sweep has nothing to find further on
+			b.reached = o.page
 		}
 		used += o.size
 		entities += n

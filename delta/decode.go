@@ -78,7 +78,7 @@ func (r *Replica) match(role store.Role, t deltafile.Type, d *store.Definition) 
 	} else if err != nil {
 		return reading{}, failf(ErrSchema, "%v %q: %w", role, d.Name, err)
 	}
-	upgrade.Allowance = &r.allowance
+	upgrade.Allowance = &r.memory
 	return reading{t.Fingerprint, upgrade, theirs.LeastBytes()}, nil
 }
 
@@ -119,8 +119,11 @@ func (r *Replica) stageComponent(s *deltafile.Section) error {
 	if least := uint64(r.countWhole(s.Set)) * h.leastBytes; least > uint64(len(s.Values)) {
 		return failf(ErrCorrupt, "component %q has too few values for its entities", h.Name)
 	}
-	if r.allowance.Spend(n, h.Size) != nil {
+	if r.unpacked.Spend(n, h.Size) != nil {
 		return failf(ErrLimit, "with component %q the delta unpacks to more than Limits.Bytes, %d", h.Name, r.limits.Bytes)
+	}
+	if err := r.memory.Spend(n, h.Size); err != nil {
+		return unreadable("component", h.Name, err)
 	}
 	if n > h.room {
 		h.room = n + n/4
@@ -149,9 +152,9 @@ func (r *Replica) checkComplete(h *home) error {
 	i := 0
 	for _, w := range h.section.Set {
 		whole := r.message.Whole.At(w.Page)
-		for _, index := range only(w.Page, w.Bits).All() {
-			if whole>>(index%64)&1 != 0 && h.lacksField(i) {
-				return failf(ErrCorrupt, "component %q lacks a field on the whole entity at index %d", h.Name, index)
+		for bit := range deltafile.Bits(w.Bits) {
+			if whole>>bit&1 != 0 && h.lacksField(i) {
+				return failf(ErrCorrupt, "component %q lacks a field on the whole entity at index %d", h.Name, int(w.Page)*64+bit)
 			}
 			i++
 		}
@@ -175,7 +178,7 @@ func (r *Replica) decode(h *home) error {
 	if h.upgrade != nil {
 		return h.upgrade.ReadColumn(&column, h.values, h.n, codec.DefaultDepth)
 	}
-	return h.Codec.ReadColumn(&column, h.values, h.n, codec.DefaultDepth)
+	return h.Codec.ReadColumnWithin(&column, h.values, h.n, codec.DefaultDepth, &r.memory)
 }
 
 // decodeField reads what encoder.appendField wrote.
@@ -252,4 +255,3 @@ func (r *Replica) readValues(in *wire.Reader, h *home, k, n int) (body []byte) {
 	}
 	return body
 }
-func only(page uint32, bits uint64) deltafile.Rows { return deltafile.Rows{{Page: page, Bits: bits}} }

@@ -77,13 +77,14 @@ func unsendable(err error) error {
 
 // unreadable explains an error from decoding a value.
 func unreadable(role, name string, err error) error {
-	kind := ErrCorrupt
-	if errors.Is(err, codec.ErrMigration) {
-		kind = ErrSchema
-	} else if errors.Is(err, codec.ErrGrowth) {
-		kind = ErrLimit
+	located := savefile.Locate(role, name, nil, err)
+	switch {
+	case errors.Is(err, codec.ErrMigration):
+		return failf(ErrSchema, "%w", located)
+	case errors.Is(err, codec.ErrGrowth):
+		return failf(ErrLimit, "%w; the delta takes more than Limits.Memory", located)
 	}
-	return failf(kind, "%w", savefile.Locate(role, name, nil, err))
+	return failf(ErrCorrupt, "%w", located)
 }
 
 func mistake(format string, args ...any) { panic("delta: " + fmt.Sprintf(format, args...)) }

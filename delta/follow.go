@@ -73,6 +73,10 @@ func sharedHolder(c *store.Component) entity.ID {
 // followTags ties each sent tag to the track of its name. When a declaration
 // renames a tag or keeps it back, its old track is left to run empty.
 func (s *shadow) followTags(g *store.Group, recording bool) {
+	if s.declarations == g.Declarations && s.byTag != nil {
+		return
+	}
+	s.declarations = g.Declarations
 	s.byTag = handle.Extend(s.byTag, len(g.Tags))
 	for _, tag := range g.Tags {
 		t := s.byTag[tag.ID]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
@@ -15,6 +16,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/tags"
 )
 
@@ -146,4 +148,24 @@ func TestAWholeEntityThatLacksAFieldIsCorrupt(t *testing.T) {
 	lacking := rewrite(t, whole, func(items []any) { firstComponent(items)[valuesItem].([]any)[1] = nil })
 	assert.ErrorIs(t, l.replica.Apply(lacking), delta.ErrCorrupt)
 	assert.Zero(t, l.client.Len())
+}
+
+func TestASmallDeltaCannotCostMuchMemory(t *testing.T) {
+	type Maps struct{ All []map[int8]int8 }
+	for role, define := range map[string]member.Definition{"component": member.Define[Maps]("maps"), "resource": member.DefineResource[Maps]("maps")} {
+		value := Maps{slices.Repeat([]map[int8]int8{{}}, 500_000)}
+		server := groupOf(define)
+		if role == "component" {
+			server.Spawn(value)
+		} else {
+			resources.Insert(server, value)
+		}
+		data, _, err := delta.NewSource(server).Since(delta.Cursor{})
+		require.NoError(t, err)
+		replica := delta.NewReplica(groupOf(define), delta.Limits{Bytes: 1 << 20})
+		assert.Less(t, allocatedBy(func() { err = replica.Apply(data) }), uint64(20<<20))
+		require.ErrorIs(t, err, delta.ErrLimit)
+		assert.ErrorContains(t, err, "Limits.Memory")
+		assert.NoError(t, delta.NewReplica(groupOf(define), delta.Limits{Bytes: 1 << 20, Memory: 32 << 20}).Apply(data))
+	}
 }

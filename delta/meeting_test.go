@@ -1,6 +1,7 @@
 package delta_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/snapshot"
 	"github.com/orrery/orrery/tags"
 )
 
@@ -229,4 +231,75 @@ func TestABudgetSaysWhenOneEntityHasArrived(t *testing.T) {
 		assert.Equal(t, arrived.String(), budget.Delivered(far).String())
 	}
 	assert.Zero(t, budget.Complete())
+}
+
+func TestAnApplyThatPanicsChangesNothing(t *testing.T) {
+	for n := 1; ; n++ {
+		l, change := newFusedLink(t)
+		change()
+		data, _ := l.since(l.replica.Cursor())
+		before, cursor := saved(t, l.client), l.replica.Cursor()
+		var err error // an unmarshaler's panic becomes one
+		if !panicsAtCall(n, func() { err = l.replica.Apply(data) }) && err == nil {
+			require.Greater(t, n, 5)
+			return
+		}
+		require.Equal(t, before, saved(t, l.client))
+		require.Equal(t, cursor, l.replica.Cursor())
+		require.NoError(t, l.replica.Apply(data))
+		require.NoError(t, delta.Compare(l.server, l.client))
+	}
+}
+
+func TestAStrangerWithAVoidedHandleIsNotShown(t *testing.T) {
+	l := newLink(t)
+	view := delta.NewView(l.source)
+	var spawned []entity.ID
+	require.Error(t, snapshot.Transact(l.server, func() error {
+		spawned = l.server.SpawnN(3, Position{})
+		view.Show(spawned[0])
+		view.Keep(spawned[1])
+		l.sendThrough(view)
+		view.Own(spawned[2])
+		return errors.New("no")
+	}))
+	require.Equal(t, spawned, l.server.SpawnN(3, Bag{Items: []string{"secret"}}))
+	assert.NotContains(t, string(l.sendThrough(view)), "secret")
+	assert.Zero(t, l.client.Len())
+	assert.False(t, view.Release(spawned[1]))
+}
+
+func TestAReplicaThatIsRewoundToItsMarkAppliesTheSameDeltasAgain(t *testing.T) {
+	l := newLink(t)
+	l.server.SpawnN(3, Position{})
+	l.sync()
+	for range 3 {
+		l.replica.Mark()
+		marked := l.replica.Cursor()
+		var deltas [][]byte
+		require.Error(t, snapshot.Transact(l.client, func() error {
+			for range 4 {
+				moveAll(l.server)
+				l.server.Spawn(Position{})
+				deltas = append(deltas, l.sync())
+			}
+			return errors.New("no")
+		}))
+		require.Equal(t, marked, l.replica.Cursor())
+		for _, data := range deltas {
+			require.NoError(t, l.replica.Apply(data))
+		}
+		require.NoError(t, delta.Compare(l.server, l.client))
+	}
+}
+
+func TestTagsThatHaveRunEmptyDoNotLockAReplicaOut(t *testing.T) {
+	l := newLink(t)
+	for match := range 1100 {
+		player := l.server.Spawn()
+		tags.Named(l.server, fmt.Sprint("match ", match)).Add(player)
+		l.send()
+		l.server.Despawn(player)
+	}
+	l.sync()
 }

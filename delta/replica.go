@@ -28,12 +28,15 @@ type Replica struct {
 	newest Cursor       // the last that was not zero, which a rewind leaves alone
 	left   []uint64     // the runs of earlier sources
 	moment store.Moment // when the cursor was right
-	seen   []uint32     // the highest generation at each index
+	mark   mark
+	seen   []uint32 // the highest generation at each index
 
 	message deltafile.Message
 	staged
 	homes map[string]*home
-	tags  map[string]*store.Tag
+
+	formerTags   map[string]*store.Tag // by the names that they had
+	declaredTags uint64                // Group.Declarations when that was made
 }
 
 // ReplicaOption adjusts a new replica.
@@ -65,7 +68,7 @@ func ForReplay(dropped Dropped) ReplicaOption {
 
 // NewReplica makes g a replica. It panics if g is one already.
 func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
-	r := &Replica{group: store.Open(g), homes: map[string]*home{}, tags: map[string]*store.Tag{}}
+	r := &Replica{group: store.Open(g), homes: map[string]*home{}}
 	r.group.RefuseInWatcher("delta", "make its group a replica")
 	if r.group.Replica {
 		mistake("the group is a replica already; close that Replica first")
@@ -81,13 +84,30 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 
 // Cursor returns where the replica stands: at zero until a whole state is
 // applied, and again after its group is loaded, or is rewound to before the last
-// delta by a checkpoint or a failed transaction.
+// delta by a checkpoint or a failed transaction, unless that is to its [Replica.Mark].
 func (r *Replica) Cursor() Cursor {
-	if !r.closed && !r.moment.SameBase(r.group.Timeline.Now()) {
-		return Cursor{}
+	if r.closed {
+		return r.cursor
 	}
-	return r.cursor
+	switch now := r.group.Timeline.Now(); {
+	case r.moment.SameBase(now):
+		return r.cursor
+	case r.mark.moment.SameBase(now):
+		return r.mark.cursor
+	}
+	return Cursor{}
 }
+
+// mark is a state that the group may be rewound to.
+type mark struct {
+	moment store.Moment
+	cursor Cursor
+}
+
+// Mark remembers where the replica stands, in place of any earlier mark. If its
+// group is rewound to this state, the cursor goes back with it, and the deltas
+// that came since apply again. Call it whenever a transaction has committed.
+func (r *Replica) Mark() { r.mark = mark{r.group.Timeline.Now(), r.Cursor()} }
 
 // Apply brings the group and its tick to the delta's end, or returns an error and
 // changes nothing. The caller may reuse data afterwards.

@@ -73,11 +73,13 @@ func (r *Replica) stageResource(sent *deltafile.Resource) error {
 	r.resources = append(r.resources, stagedResource{h, sent.Value != nil})
 	switch {
 	case sent.Value == nil:
+	case r.memory.Spend(1, h.layout.Size) != nil:
+		err = codec.ErrGrowth
 	case h.upgrade != nil:
 		err = h.upgrade.Decode(sent.Value, h.value, codec.DefaultDepth)
 	default:
 		h.reader = wire.NewReader(sent.Value)
-		err = h.definition.Codec.Read(&h.reader, h.value)
+		err = h.definition.Codec.ReadWithin(&h.reader, h.value, &r.memory)
 	}
 	if err != nil {
 		return unreadable("resource", h.definition.Name, err)

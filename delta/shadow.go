@@ -27,9 +27,10 @@ type shadow struct {
 	tagsByName  map[string]*track // also those that no tag has any longer
 	byResource  map[*store.Resource]*resourceCopy
 
-	suspectTags []*track // those that the next capture must look at
-	undeclared  bool     // a shared entity may have an undeclared component
-	batch       batch
+	declarations uint64   // Group.Declarations when the tags were last followed
+	suspectTags  []*track // those that the next capture must look at
+	undeclared   bool     // a shared entity may have an undeclared component
+	batch        batch
 }
 
 type resourceCopy struct {

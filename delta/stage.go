@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"unicode/utf8"
@@ -19,7 +20,8 @@ type staged struct {
 	columns   []*home
 	flips     []stagedTag
 	resources []stagedResource
-	allowance codec.Allowance // what is left of Limits.Bytes for unpacked values
+	unpacked  codec.Allowance // what is left of Limits.Bytes
+	memory    codec.Allowance // and of Limits.Memory
 	born      deltafile.Rows  // the whole entities that the group lacks
 	kept      deltafile.Rows  // and those that it has
 	applied   bool
@@ -44,7 +46,10 @@ func (r *Replica) stage() error {
 		h.section = nil
 	}
 	r.columns, r.flips, r.resources = r.columns[:0], r.flips[:0], r.resources[:0]
-	r.allowance = codec.Allowance(r.limits.Bytes)
+	r.unpacked, r.memory = codec.Allowance(r.limits.Bytes), codec.Allowance(r.limits.Memory)
+	if r.memory.Spend(len(m.Generations), codec.EntitySize) != nil {
+		return failf(ErrLimit, "%d entities take more than Limits.Memory, %d", len(m.Generations), r.limits.Memory)
+	}
 	if last, limit := m.Whole.End()-1, r.indexLimit(len(m.Generations)); last > limit {
 		return failf(ErrLimit, "an entity has index %d, and Limits.Index is %d", last, limit)
 	}
@@ -96,7 +101,8 @@ func (r *Replica) answers(d *store.Definition, name []byte) bool {
 }
 
 func (r *Replica) stageTags() error {
-	created := 0
+	var created int
+	var lastCreated []byte
 	for i := range r.message.Tags {
 		s := &r.message.Tags[i]
 		if r.ignores(store.AsTag, s.Name) {
@@ -109,9 +115,8 @@ func (r *Replica) stageTags() error {
 		case tag == nil && (len(s.Name) == 0 || !utf8.Valid(s.Name)):
 			return failf(ErrCorrupt, "%.80q is no name for a tag", s.Name)
 		case tag == nil && len(s.Set) > 0:
-			if created++; len(r.group.Tags)+created > r.limits.Tags {
-				return failf(ErrLimit, "tag %.80q would be one more than Limits.Tags, %d", s.Name, r.limits.Tags)
-			}
+			created++
+			lastCreated = s.Name
 		}
 		if err := r.checkLiving(s.Set); err != nil {
 			return err
@@ -121,23 +126,23 @@ func (r *Replica) stageTags() error {
 	if len(r.flips) == 0 {
 		return nil
 	}
-	return r.checkTagBytes(len(r.group.Tags) + created)
+	return r.checkTags(created, lastCreated)
 }
 
 func (r *Replica) tagNamed(name []byte) *store.Tag {
-	if tag := r.tags[string(name)]; tag != nil && r.answers(tag.Definition, name) {
+	tag := r.group.TagNamed(string(name))
+	if !r.replay || tag != nil && tag.Declared {
 		return tag
 	}
-	tag := r.group.TagNamed(string(name))
-	if r.replay && (tag == nil || !tag.Declared) {
-		if i := slices.IndexFunc(r.group.Tags, func(t *store.Tag) bool { return t.Declared && r.answers(t.Definition, name) }); i >= 0 {
-			tag = r.group.Tags[i]
+	if r.formerTags == nil || r.declaredTags != r.group.Declarations {
+		r.formerTags, r.declaredTags = map[string]*store.Tag{}, r.group.Declarations
+		for _, t := range slices.Backward(r.group.Tags) {
+			for _, former := range t.Formerly {
+				r.formerTags[former] = t
+			}
 		}
 	}
-	if tag != nil {
-		r.tags[string(name)] = tag
-	}
-	return tag
+	return cmp.Or(r.formerTags[string(name)], tag)
 }
 
 // release lets go of what the staged values point to.

@@ -17,7 +17,7 @@ import (
 //
 // Encoding costs what the view holds, whatever the size of the world. Any number
 // of clients may share a view, and a view that is no longer used needs no closing.
-// It forgets an entity that dies, and all entities when the group is loaded.
+// It forgets an entity that dies or whose spawn is undone, and all entities when the group is loaded.
 //
 // Changes to a view take effect with the first delta for each capture. They read
 // the group. A view is safe for concurrent use, but not during a capture.
@@ -70,7 +70,30 @@ const (
 
 // NewView returns a view of s with no entity in it.
 func NewView(s *Source) *View {
-	return &View{source: s, stream: s.streams.Add(1), loads: s.group.Timeline.Epoch()}
+	v := &View{source: s, stream: s.streams.Add(1), loads: s.group.Timeline.Epoch()}
+	store.Follow(s.group, v, (*View).forgetVoided)
+	return v
+}
+
+// forgetVoided keeps a stranger that gets a handle after a rewind from being shown
+// or owned in its place. One that was hidden stays so, which gives nothing away.
+func (v *View) forgetVoided(jump store.Jump) {
+	if jump.NewEpoch {
+		return // see noticeLoads
+	}
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	for e := range jump.Voided {
+		l := v.asked(e)
+		if l <= v.wantedBase {
+			continue
+		}
+		if unkept, ok := v.kept[e]; ok {
+			l = unkept
+			delete(v.kept, e)
+		}
+		v.requests.add(request{e, min(l, v.wantedBase), v.source.now.seq}, v.source)
+	}
 }
 
 // Show puts e in the view. It returns false if e is dead or local.

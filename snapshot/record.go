@@ -28,6 +28,7 @@ type Recorder struct {
 	source  *delta.Source
 	cursor  delta.Cursor
 	handles handle.Range // the allocator as of the last record
+	moment  store.Moment // of the last record
 	checker recordChecker
 	freed   []byte
 	delta   []byte
@@ -39,7 +40,7 @@ type Recorder struct {
 // needs the group to itself.
 func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
 	r := &Recorder{
-		w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), handles: sharedHandles(g),
+		w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), handles: sharedHandles(g), moment: store.Open(g).Timeline.Now(),
 		checker: newRecordChecker(store.Open(g), newSaveConfig(opts).limits),
 	}
 	started := false
@@ -78,7 +79,9 @@ func (r *Recorder) Record(phase string) error {
 	if err != nil {
 		return fromDelta(err)
 	}
-	allocation := deltafile.Between(&r.handles, &store.Open(r.group).Entities.Shared, r.freed)
+	g := store.Open(r.group)
+	now := g.Timeline.Now()
+	allocation := deltafile.Between(&r.handles, &g.Entities.Shared, !r.moment.SameBranch(now), r.freed)
 	r.freed = allocation.Freed
 	record := deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data, Allocation: allocation}
 	if err := r.checker.check(record, r.handles.Issued); err != nil {
@@ -95,7 +98,7 @@ func (r *Recorder) Record(phase string) error {
 		return r.err
 	}
 	r.err = nil
-	r.cursor = next
+	r.cursor, r.moment = next, now
 	allocation.Apply(&r.handles)
 	return nil
 }
@@ -108,7 +111,7 @@ func (r *Recorder) Close() { r.source.Close() }
 // sharedHandles copies the state of g's allocator.
 func sharedHandles(g *group.Group) handle.Range {
 	shared := &store.Open(g).Entities.Shared
-	return handle.Range{Issued: shared.Issued, Free: slices.Clone(shared.Free)}
+	return handle.Range{Issued: shared.Issued, Free: slices.Clone(shared.Free), Freed: shared.Freed}
 }
 
 // fromDelta gives an error of package delta the kind that it has in this package.

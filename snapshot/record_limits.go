@@ -17,7 +17,7 @@ import (
 func replayLimits(l savefile.Limits) delta.Limits {
 	return delta.Limits{
 		Bytes: int(max(l.Bytes, l.Decompressed)), Index: l.Index,
-		Tags: math.MaxInt, TagBytes: int(min(l.TagBytes, math.MaxInt)),
+		Tags: math.MaxInt, TagBytes: int(min(l.TagBytes, math.MaxInt)), Memory: int(min(l.MemoryFor(false), math.MaxInt)),
 	}
 }
 

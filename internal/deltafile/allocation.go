@@ -16,12 +16,17 @@ type Allocation struct {
 	Issued uint64 // how many indices have been used
 	Kept   uint64 // so many handles at the front of the free list stay
 	Freed  []byte // and these follow them, little-endian
+
+	freedEver uint64 // Range.Freed, which is not in the file
 }
 
-// Between returns the change from one state of the allocator to another. It
-// reuses buf.
-func Between(before, after *handle.Range, buf []byte) Allocation {
+// Between returns the change from one state of the allocator to another, and reuses
+// buf. Unless the second was rewound since the first, it costs only what was freed.
+func Between(before, after *handle.Range, rewound bool, buf []byte) Allocation {
 	kept := 0
+	if freed := after.Freed - before.Freed; !rewound && freed < uint64(len(after.Free)) {
+		kept = min(len(after.Free)-int(freed), len(before.Free))
+	}
 	for kept < min(len(before.Free), len(after.Free)) && before.Free[kept] == after.Free[kept] {
 		kept++
 	}
@@ -29,7 +34,7 @@ func Between(before, after *handle.Range, buf []byte) Allocation {
 	for _, e := range after.Free[kept:] {
 		buf = binary.LittleEndian.AppendUint64(buf, handle.Bits(e))
 	}
-	return Allocation{uint64(after.Issued), uint64(kept), buf}
+	return Allocation{uint64(after.Issued), uint64(kept), buf, after.Freed}
 }
 
 // Check returns an error unless a can follow r, and stays within a highest index.
@@ -45,7 +50,7 @@ func (a Allocation) Check(r *handle.Range, limit int) error {
 
 // Apply changes r, which a must have been checked against.
 func (a Allocation) Apply(r *handle.Range) {
-	r.Issued, r.Free = uint32(a.Issued), r.Free[:a.Kept]
+	r.Issued, r.Free, r.Freed = uint32(a.Issued), r.Free[:a.Kept], a.freedEver
 	for freed := a.Freed; len(freed) > 0; freed = freed[handleSize:] {
 		r.Free = append(r.Free, handle.FromBits(binary.LittleEndian.Uint64(freed)))
 	}

@@ -86,7 +86,7 @@ func (r *RecordReader) read() (Record, error) {
 		return Record{}, errFrame
 	}
 	in := wire.NewReader(body[1:])
-	record := Record{in.Uint(), string(in.StringBytes()), in.Bytes(), Allocation{in.Uint(), in.Uint(), in.Typed(wire.Uint64)}}
+	record := Record{in.Uint(), string(in.StringBytes()), in.Bytes(), Allocation{Issued: in.Uint(), Kept: in.Uint(), Freed: in.Typed(wire.Uint64)}}
 	return record, in.End()
 }
 
