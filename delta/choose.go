@@ -10,11 +10,11 @@ import (
 	"github.com/orrery/orrery/internal/handle"
 )
 
-// A delta chooses among so many claims, or among as many as it has bytes. A longer
+// A delta chooses among so many entities, or among as many as it has bits. A longer
 // backlog is looked at a part at a time, so that its length costs nothing.
 const (
-	mostClaims         = 256
-	mostPriorityClaims = 1 << 14
+	candidates         = 1 << 12
+	priorityCandidates = 1 << 14
 )
 
 // foremost is a priority that no wait makes up for. It is finite, so that those
@@ -48,9 +48,10 @@ type offer struct {
 
 // queue is the scratch memory for choosing.
 type queue struct {
-	claims []claim // a heap, as there may be far more than fit
-	offers []offer // the most pressing first
-	chosen []pick
+	claims   []claim // a heap, as there may be far more than fit
+	offers   []offer // the most pressing first
+	chosen   []pick
+	entities int // of all the claims that were gathered
 }
 
 // fill encodes the most pressing debts that fit. It chooses by an estimate of
@@ -82,18 +83,21 @@ func (b *Budget) fill(e *encoder, from Cursor) {
 func (b *Budget) gather(q *queue) {
 	b.round++
 	q.claims, q.offers = q.claims[:0], q.offers[:0]
-	most := max(b.bytes, mostClaims)
-	if b.priority != nil {
-		most = max(b.bytes, mostPriorityClaims)
+	q.entities = 0
+	most := 8 * min(b.bytes, math.MaxInt32/8)
+	if b.priority == nil {
+		most = max(most, candidates)
+	} else {
+		most = max(most, priorityCandidates)
 	}
 	b.gatherUrged(q)
 	for _, w := range b.recent {
-		if len(q.claims) < most/2 && b.ledger.entities > most {
+		if q.entities < most/2 && b.ledger.entities > most {
 			b.examine(q, w.Page, false)
 		}
 	}
 	b.reached = b.sweep
-	for left := b.ledger.pages.Count; left > 0 && len(q.claims) < most; left-- {
+	for left := b.ledger.pages.Count; left > 0 && q.entities < most; left-- {
 		page, ok := b.ledger.pages.Next(b.reached)
 		if !ok {
 			page, _ = b.ledger.pages.Next(0)
@@ -143,6 +147,7 @@ func (b *Budget) examine(q *queue, page uint32, swept bool) {
 	for i := range a.debts {
 		d := &a.debts[i]
 		waited := b.waited(d)
+		q.entities += bits.OnesCount64(d.indices)
 		claimFor(d, d.indices&urged, waited*foremost)
 		if b.priority == nil {
 			claimFor(d, d.indices&^urged, waited)

@@ -114,7 +114,7 @@ func (p *peer) launch(msg []byte, f flight) (complete delta.Cursor) {
 	if p.line.lossy == nil {
 		p.base = f.cursor // it cannot be lost, so the next state starts at its end
 	}
-	if complete = f.complete; p.line.lossy != nil && p.budget != nil && p.farewell == nil {
+	if complete = f.complete; p.line.lossy != nil && p.budget != nil && p.farewell == nil && p.complete.Before(complete) {
 		complete = p.complete // this state may be lost, and the next choose other entities
 	}
 	p.mu.Unlock()
