@@ -18,6 +18,9 @@ func (c *Client) receive(now time.Time) error {
 		s.heard = now
 		s.sort(a)
 	}
+	if s.pinged.Swap(false) {
+		s.heard = now
+	}
 	if s.line != nil {
 		c.maxMessage = s.maxMessage - maxEventsHead
 		if err := c.catchUp(s, now); err != nil {
@@ -37,10 +40,11 @@ func (c *Client) receive(now time.Time) error {
 
 // stride is what one Update has taken from a session.
 type stride struct {
-	from    progress
-	states  []arrival // those applied
-	batches []batch
-	dropped int
+	from      progress
+	states    []arrival // those applied
+	batches   []batch
+	delivered []batch // without the events that were dropped
+	dropped   int
 }
 
 // catchUp applies the states that wait, and delivers the events that they make ready.
@@ -52,24 +56,41 @@ func (c *Client) catchUp(s *session, now time.Time) error {
 	defer rollback.AfterTransaction(c.record, func(kept bool) { c.settle(s, taken, kept, now) }) // also if a watcher panics
 	rewound := s.applied > 0 && c.replica.Cursor().IsZero()
 	err := c.applyStates(s, taken)
-	for len(s.batches) > 0 {
-		b := s.batches[0]
-		// A load or a restore of this group costs it the connection, but not what that has brought.
-		rescued := err != nil && rewound
-		if !rescued && !(s.canRead(b) && (c.isInStep() || !b.namesEntities())) {
-			break
-		}
-		s.batches[0], s.batches = batch{}, s.batches[1:]
-		taken.batches = append(taken.batches, b)
-		for _, event := range b.events {
-			if event.namesEntities() && (rescued || b.update < s.epochBegan) {
-				taken.dropped++
-			} else {
-				c.incoming[event.index].deliver(0, event.value)
-			}
-		}
-	}
+	// Under protocol 1 a load or a restore of this group costs it the connection, but not what that has brought.
+	c.deliverReady(s, taken, err != nil && rewound)
 	return err
+}
+
+// deliverReady delivers the batches whose state is there, or with rescue all of them.
+func (c *Client) deliverReady(s *session, taken *stride, rescue bool) {
+	blocked := false // reliable events keep their order
+	s.batches = slices.DeleteFunc(s.batches, func(b batch) bool {
+		ready := b.update <= s.applied || b.unreliable && s.applied > 0
+		if b.namesEntities() {
+			ready = b.update <= s.applied && !s.partial && c.isInStep() && !c.replica.Cursor().IsZero()
+		}
+		if !b.unreliable {
+			blocked = blocked || !ready
+			ready = !blocked
+		}
+		if ready || rescue {
+			c.deliver(b, taken, rescue || b.update < s.epochBegan)
+		}
+		return ready || rescue
+	})
+}
+
+func (c *Client) deliver(b batch, taken *stride, handlesAreVoid bool) {
+	taken.batches = append(taken.batches, b)
+	if handlesAreVoid {
+		count := len(b.events)
+		b.events = slices.DeleteFunc(slices.Clone(b.events), received.namesEntities)
+		taken.dropped += count - len(b.events)
+	}
+	for _, event := range b.events {
+		c.incoming.deliver(event, 0)
+	}
+	taken.delivered = append(taken.delivered, b)
 }
 
 // settle acknowledges a stride, or puts it back if a transaction has undone it.
@@ -80,17 +101,31 @@ func (c *Client) settle(s *session, taken *stride, kept bool, now time.Time) {
 		return
 	}
 	c.stats.EventsDropped += taken.dropped
+	for _, t := range c.timelines {
+		for _, b := range taken.delivered {
+			for _, event := range b.events {
+				t.hold(event, b.update)
+			}
+		}
+	}
 	if len(taken.states) == 0 {
 		return
 	}
 	if taken.from.applied == 0 {
 		c.stats.Connections++
+		c.stats.Protocol = int(s.protocol)
 	}
 	newest := taken.states[len(taken.states)-1]
 	s.line.send(outgoing{msg: ack{update: newest.state.update, held: now.Sub(newest.at)}.encode()})
 }
 
 func (c *Client) applyStates(s *session, taken *stride) error {
+	if slices.ContainsFunc(s.states, func(a arrival) bool { return a.state.update > s.applied }) {
+		for _, hook := range c.hooks {
+			hook.before()
+			defer hook.after()
+		}
+	}
 	for len(s.states) > 0 {
 		a := s.states[0]
 		s.states = slices.Delete(s.states, 0, 1)
@@ -116,6 +151,10 @@ func (c *Client) apply(s *session, a arrival, taken *stride) error {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, delta.ErrGap) && s.protocol > 1 {
+		s.line.send(outgoing{msg: appendHead(nil, kindGap, a.state.update)})
+		return nil
+	}
 	if errors.Is(err, delta.ErrStale) {
 		// This is a server that the replica once left, and would refuse for ever.
 		c.replica.Close()
@@ -127,15 +166,16 @@ func (c *Client) apply(s *session, a arrival, taken *stride) error {
 
 func (c *Client) noteApplied(s *session, a arrival) {
 	first, epoch := s.applied == 0, c.record.Timeline.Epoch()
-	if !first && epoch != c.epoch {
+	restart := first || epoch != c.epoch
+	if restart && !first {
 		s.epochBegan = a.state.update
 	}
-	s.applied, s.partial, c.epoch = a.state.update, a.state.partial, epoch
 	c.stats.RoundTrip, c.stats.ServerTick = a.state.roundTrip, c.group.Tick()
-	c.clock.observe(a.state.clock, a.at, first)
-	for _, record := range c.recorders {
-		record(a.state.clock, first)
+	c.clock.observe(a.state, c.group.Tick(), a.at, restart)
+	for _, t := range c.timelines {
+		t.record(applied{step: c.clock.stepOf(a.state.update), settled: c.clock.stepOf(s.settled), restart: restart})
 	}
+	s.applied, s.partial, s.settled, c.epoch = a.state.update, a.state.partial, a.state.update-a.state.behind, epoch
 	if first {
 		c.err = nil
 		c.connects.Deliver(Connected{Client: s.id})

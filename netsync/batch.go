@@ -3,20 +3,24 @@ package netsync
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 // batch is the events of one message.
 type batch struct {
-	update uint64 // whose state gives their handles their meaning
-	events []received
-	size   int // on the wire, or in memory divided by maxGrowth if that is more
+	update     uint64 // whose state gives their handles their meaning
+	events     []received
+	unreliable bool
+	size       int // on the wire, or in memory divided by maxGrowth if that is more
 }
 
 // received is a decoded event.
@@ -34,6 +38,8 @@ func (b batch) namesEntities() bool { return slices.ContainsFunc(b.events, recei
 // Plain data grows less; a type with a marshaler of its own can grow without end.
 const maxGrowth = 32
 
+var errRate = fmt.Errorf("%w: too many events a second", ErrLimit)
+
 // readBatch decodes at most maxEvents events.
 func (c catalog) readBatch(r *wire.Reader, fromClient bool, maxEvents, maxMessage int) (batch, error) {
 	b := batch{size: r.Len(), update: r.Uint()}
@@ -41,7 +47,7 @@ func (c catalog) readBatch(r *wire.Reader, fromClient bool, maxEvents, maxMessag
 	room := allowed
 	for more := true; more; more = r.Err() == nil && r.Len() > 0 {
 		if len(b.events) >= maxEvents {
-			return b, fmt.Errorf("%w: too many events a second", ErrLimit)
+			return b, errRate
 		}
 		index := r.Uint()
 		if index >= uint64(len(c)) || c[index].fromClient != fromClient {
@@ -58,22 +64,52 @@ func (c catalog) readBatch(r *wire.Reader, fromClient bool, maxEvents, maxMessag
 	return b, finish(r)
 }
 
-// inlets delivers events to a group. It runs parallel to the catalog.
-type inlets []inlet
+// inlets puts events into a group.
+type inlets struct {
+	group *group.Group
+	each  []inlet // parallel to the catalog
+}
 
 func (c catalog) inlets(g *group.Group, fromClient bool) inlets {
-	made := make(inlets, len(c))
+	made := inlets{g, make([]inlet, len(c))}
 	for i, e := range c {
 		if e.fromClient == fromClient {
-			made[i] = e.inlet(g)
+			made.each[i] = e.inlet(g)
 		}
 	}
 	return made
 }
 
+func (all inlets) deliver(event received, sender ClientID) {
+	in := &all.each[event.index]
+	in.deliver(sender, event.value)
+	if port := all.inOrder(); port != nil {
+		port.Deliver(Received{sender, in.box(event.value), event.named})
+	}
+}
+
+func (all inlets) send(event received, sender ClientID) {
+	in := &all.each[event.index]
+	in.send(sender, event.value)
+	if all.inOrder() != nil {
+		events.Send(all.group, Received{sender, in.box(event.value), event.named})
+	}
+}
+
+// inOrder returns the channel of [Received], or nil if the game has not made it.
+func (all inlets) inOrder() store.Port[Received] {
+	channel := store.ScopeOf(all.group).ChannelsByType.Get(reflect.TypeFor[Received]())
+	if channel == nil {
+		return nil
+	}
+	port := channel.ChannelOps.(store.Port[Received])
+	port.Connect(func(r *Received) []entity.ID { return r.named })
+	return port
+}
+
 // dropped counts the events that lost their meaning after they were delivered.
 func (all inlets) dropped() (n int) {
-	for _, in := range all {
+	for _, in := range all.each {
 		if in.dropped != nil {
 			n += in.dropped()
 		}

@@ -3,6 +3,7 @@ package netsync
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/codec"
@@ -25,6 +26,11 @@ func newCatalog(declared []Event) catalog {
 		}
 	}
 	return c
+}
+
+// fromServer returns the index of the server's event of a type, or -1.
+func (c catalog) fromServer(t reflect.Type) int {
+	return slices.IndexFunc(c, func(e Event) bool { return !e.fromClient && e.codec.Type() == t })
 }
 
 // declaration is an event as the handshake describes it.

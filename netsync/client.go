@@ -40,19 +40,21 @@ type Client struct {
 	disconnects store.Port[Disconnected]
 	running     sync.WaitGroup
 
-	session *session // nil between attempts
-	retry   time.Time
-	backoff time.Duration
-	err     error
-	stopped bool
-	closed  bool
+	session  *session // nil between attempts
+	retry    time.Time
+	backoff  time.Duration
+	err      error
+	stopped  bool
+	closed   bool
+	updating bool
 
 	unsent     []unsent
 	unreported error  // of events that were sent when a transaction ended
 	epoch      uint64 // the group's, as of the last state
 	maxMessage int    // the server's
 	clock      serverClock
-	recorders  []func(clock time.Duration, first bool)
+	timelines  []*Timeline
+	hooks      []stateHook
 	stats      ClientStats
 }
 
@@ -85,6 +87,11 @@ func (c *Client) Update() error {
 		return c.err
 	}
 	c.record.RefuseInWatcher("netsync", "call Client.Update")
+	if c.updating {
+		panic("netsync: Client.Update was called from within itself, by a hook or a marshaler")
+	}
+	c.updating = true
+	defer func() { c.updating = false }()
 	now := time.Now()
 	unsendable := c.collect() // first, since their handles are those of the state as it is
 	if s := c.session; s != nil {
@@ -92,15 +99,27 @@ func (c *Client) Update() error {
 			c.onceKept(func() { c.disconnect(s, err, now) })
 		}
 	}
-	c.clock.advance(now)
+	for _, t := range c.timelines {
+		t.playhead.advance(&c.clock, now)
+	}
 	if c.stopped {
 		return c.err
 	}
 	if c.session == nil && !now.Before(c.retry) {
-		c.session = c.connect(now)
+		c.session = c.connect(newestProtocol, now)
 	}
 	return errors.Join(unsendable, c.send())
 }
+
+// AroundStates has before called in each Update that is about to apply states, and
+// after when it has applied them and timelines have noted them, also if that fails.
+// A client that writes ahead of the server puts the confirmed values back in the one,
+// and plays its inputs again in the other.
+func (c *Client) AroundStates(before, after func()) {
+	c.hooks = append(c.hooks, stateHook{before, after})
+}
+
+type stateHook struct{ before, after func() }
 
 // ID returns what the server calls this client, or zero unless it is [Connected].
 func (c *Client) ID() ClientID {
@@ -152,9 +171,13 @@ func (c *Client) disconnect(s *session, reason error, now time.Time) {
 	if s != c.session {
 		return // an earlier Update of the same transaction has ended it
 	}
-	c.session, c.err = nil, reason
 	s.cancel(reason)
 	s.addBytes(&c.stats)
+	if errors.Is(reason, ErrVersion) && s.protocol > oldestProtocol {
+		c.session = c.connect(s.protocol-1, now) // the server is of an earlier release
+		return
+	}
+	c.session, c.err = nil, reason
 	if s.applied > 0 {
 		c.backoff = 0
 		c.disconnects.Deliver(Disconnected{Err: reason})

@@ -15,11 +15,12 @@ import (
 
 // posted is an event that has been encoded but not yet sent.
 type posted struct {
-	to     ClientID
-	index  int // in the catalog
-	data   []byte
-	named  []entity.ID
-	number uint64 // its place in the order of sending
+	to         ClientID
+	index      int // in the catalog
+	data       []byte
+	named      []entity.ID
+	unreliable bool
+	number     uint64 // its place in the order of sending
 }
 
 // size returns the bytes that it takes in a message.
@@ -57,10 +58,10 @@ func (c *collector) collect(limit int) ([]*posted, error) {
 		e := &c.catalog[i]
 		missed := out.drain(func(to ClientID, value unsafe.Pointer, number uint64) {
 			data, err := e.encode(nil, value)
-			event := &posted{to: to, index: i, data: data, number: number}
+			event := &posted{to: to, index: i, data: data, unreliable: e.unreliable, number: number}
 			switch {
 			case err != nil:
-				errs = append(errs, fmt.Errorf("%w: %q: %w", ErrEvent, e.name, err))
+				errs = append(errs, e.errUnsendable(err))
 			case event.size() > limit:
 				errs = append(errs, e.errTooLong(event, limit))
 			default:
@@ -74,6 +75,10 @@ func (c *collector) collect(limit int) ([]*posted, error) {
 	}
 	slices.SortStableFunc(collected, func(a, b *posted) int { return cmp.Compare(a.number, b.number) })
 	return collected, errors.Join(errs...)
+}
+
+func (e *Event) errUnsendable(cause error) error {
+	return fmt.Errorf("%w: %q: %w", ErrEvent, e.name, cause)
 }
 
 func (e *Event) errTooLong(event *posted, limit int) error {
@@ -101,9 +106,18 @@ func (c *collector) close() {
 // packer queues events on a line in as few messages of at most limit bytes as hold them.
 type packer struct {
 	line   *line
+	kind   uint64
 	limit  int
 	update uint64
 	msg    []byte
+}
+
+// unreliablePacker makes datagrams, or under protocol 1 ordinary messages.
+func unreliablePacker(l *line, protocol uint64, limit int) packer {
+	if protocol == 1 {
+		return packer{line: l, kind: kindEvents, limit: limit}
+	}
+	return packer{line: l, kind: kindUnreliable, limit: min(limit, maxDatagram)}
 }
 
 func (p *packer) add(update uint64, event *posted) {
@@ -111,14 +125,18 @@ func (p *packer) add(update uint64, event *posted) {
 		p.flush()
 	}
 	if p.msg == nil {
-		p.msg, p.update = appendEventsHead(nil, update), update
+		p.msg, p.update = appendHead(nil, p.kind, update), update
 	}
 	p.msg = append(wire.AppendUint(p.msg, uint64(event.index)), event.data...)
 }
 
 func (p *packer) flush() {
-	if p.msg != nil {
+	switch {
+	case p.msg == nil:
+	case p.kind == kindUnreliable:
+		p.line.sendUnreliably(p.msg)
+	default:
 		p.line.send(outgoing{msg: p.msg})
-		p.msg = nil
 	}
+	p.msg = nil
 }

@@ -27,6 +27,29 @@ type LossyConn interface {
 	SendLatest(msg []byte) error
 }
 
+// DatagramConn is a Conn that can send a short message without sending it again.
+// Unreliable events go that way. The other end gets them from Receive.
+type DatagramConn interface {
+	Conn
+	// SendDatagram is Send for a message of at most 1,100 bytes that may be lost, or
+	// overtake or be overtaken by any other. It is called from a goroutine of its own.
+	// After an error the message goes by Send.
+	SendDatagram(msg []byte) error
+}
+
+// SleepyConn is a client's Conn on a platform that stops the game loop of a program
+// which is out of sight, as a browser does. A client that is asleep stays connected.
+type SleepyConn interface {
+	Conn
+	// Asleep reports whether the game loop is being held back. The goroutine that receives calls it.
+	Asleep() bool
+}
+
+func isAsleep(conn Conn) bool {
+	sleepy, ok := conn.(SleepyConn)
+	return ok && sleepy.Asleep()
+}
+
 // Dialer makes a client's connection. The context covers only the dialing.
 type Dialer func(ctx context.Context) (Conn, error)
 

@@ -57,6 +57,7 @@ func Broadcast[T any](g events.Host, event T) { SendTo(g, Everyone, event) }
 type Event struct {
 	name       string
 	fromClient bool
+	unreliable bool
 	codec      *codec.Codec
 	// allocate returns a new zero value of the declared type.
 	allocate func() unsafe.Pointer
@@ -81,6 +82,28 @@ func FromServer[T any](name string) Event {
 	return declare(name, false,
 		func(to *To[T]) (ClientID, *T) { return to.Client, &to.Event },
 		func(event *T) (*ClientID, *T) { return new(ClientID), event })
+}
+
+// Unreliable returns the event as one that is sent once and at once: it may be lost
+// or overtake others, and it waits for no connection and for nothing that was lost.
+// That suits what the next tick repeats, such as input. A client that sends too many
+// loses those and keeps its connection.
+//
+// It is a datagram on a [DatagramConn] if it takes at most about 1,000 bytes, and
+// otherwise travels with the other events.
+func (e Event) Unreliable() Event {
+	e.unreliable = true
+	return e
+}
+
+// Received repeats each event that has come over the network, so that those of
+// different types can be read in the order in which they were sent. It is sent
+// only on a group for which a reader of it has been made, with events.NewReader
+// or schedule.NewReader.
+type Received struct {
+	Client ClientID // the sender; zero for the server
+	Event  any      // a T, not a From[T]
+	named  []entity.ID
 }
 
 // declare makes an event of type T that is sent as an Out and read as an In.
@@ -111,13 +134,17 @@ func declare[T, Out, In any](name string, fromClient bool, openOut func(*Out) (t
 			_, event := openIn(in)
 			return e.named(unsafe.Pointer(event))
 		})
-		deliver := func(from ClientID, value unsafe.Pointer) {
-			var in In
+		wrap := func(from ClientID, value unsafe.Pointer) (in In) {
 			sender, event := openIn(&in)
 			*sender, *event = from, *(*T)(value)
-			port.Deliver(in)
+			return in
 		}
-		return inlet{deliver: deliver, dropped: droppedFromNow(port)}
+		return inlet{
+			deliver: func(from ClientID, value unsafe.Pointer) { port.Deliver(wrap(from, value)) },
+			send:    func(from ClientID, value unsafe.Pointer) { events.Send(g, wrap(from, value)) },
+			box:     func(value unsafe.Pointer) any { return *(*T)(value) },
+			dropped: droppedFromNow(port),
+		}
 	}
 	return e
 }
@@ -131,8 +158,10 @@ type outlet struct {
 }
 
 type inlet struct {
-	deliver func(sender ClientID, event unsafe.Pointer)
-	dropped func() int
+	// deliver is for what the network has brought, and send for what a rewind may take back.
+	deliver, send func(sender ClientID, event unsafe.Pointer)
+	box           func(event unsafe.Pointer) any
+	dropped       func() int
 }
 
 // connect returns the port of a group's channel for T.

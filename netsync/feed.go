@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,9 @@ func (s *Server) sendStates(now time.Time) error {
 		return fmt.Errorf("netsync: no state was sent: %w", err)
 	}
 	s.meanings.captured = captured
+	if s.config.Budget > 0 {
+		s.captures = append(s.captures[max(len(s.captures)+1-maxMarks, 0):], capture{s.update, captured})
+	}
 	s.sending = true
 	defer func() { s.sending = false }()
 	forEachAtOnce(s.ready, func(p *peer) { s.sendState(p, captured, now) })
@@ -68,47 +72,64 @@ func forEachAtOnce(peers []*peer, call func(*peer)) {
 
 func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	base, roundTrip := p.position()
-	st := state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}
-	head := st.appendHead(p.line.buffer())
 	if p.farewell != nil && p.budget != nil {
 		p.budget.SetBytes(math.MaxInt32)
 	}
-	msg, end, err := p.encode(head, base)
+	out, end, err := p.encode(base)
 	if errors.Is(err, delta.ErrCursor) {
 		base = delta.Cursor{}
-		msg, end, err = p.encode(head, base)
+		out, end, err = p.encode(base)
 	}
 	if err != nil {
 		p.line.end(err)
 		return
 	}
-	f := flight{update: s.update, cursor: end, complete: end, sent: now, bytes: len(msg), whole: base.IsZero()}
+	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}
+	f := flight{update: s.update, cursor: end, complete: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
 	if p.budget != nil {
 		f.complete = p.budget.Complete()
-		st.partial = !p.named.IsZero() && lacks(f.complete, p.named)
-		st.appendHead(msg[:0]) // over the first, which is as long
+		out.head.partial = !p.named.IsZero() && lacks(f.complete, p.named)
+		out.head.behind = s.update - s.updateOf(f.complete)
 	}
-	p.last = sentState{update: s.update, captured: captured, complete: p.launch(msg, f)}
+	p.last = sentState{update: s.update, captured: captured, complete: p.launch(out, f)}
 	p.sendEvents()
 	if p.farewell != nil {
 		p.line.end(p.farewell)
 	}
 }
 
-func (p *peer) encode(buf []byte, base delta.Cursor) ([]byte, delta.Cursor, error) {
+// capture is the cursor that an update made.
+type capture struct {
+	update uint64
+	cursor delta.Cursor
+}
+
+// updateOf returns the update that made a capture, or zero if that is long ago.
+func (s *Server) updateOf(c delta.Cursor) uint64 {
+	later := sort.Search(len(s.captures), func(i int) bool { return c.Before(s.captures[i].cursor) })
+	if later == 0 {
+		return 0
+	}
+	return s.captures[later-1].update
+}
+
+// encode returns a state that lacks its head.
+func (p *peer) encode(base delta.Cursor) (out outgoing, end delta.Cursor, err error) {
+	out = outgoing{state: true, protocol: p.protocol, final: p.farewell != nil, owned: p.budget != nil || !p.sharesView}
 	switch {
 	case p.budget != nil:
-		return p.budget.AppendEncode(buf, base)
+		out.msg, end, err = p.budget.AppendEncode(p.line.buffer(), base)
 	case !p.sharesView:
-		return p.view.AppendEncode(buf, base)
+		out.msg, end, err = p.view.AppendEncode(p.line.buffer(), base)
+	default:
+		out.msg, end, err = p.view.Encode(base)
 	}
-	data, end, err := p.view.Encode(base)
-	return append(buf, data...), end, err
+	return out, end, err
 }
 
 // launch sends a state. It returns the latest capture of which the client is
 // sure to have every change once it has applied this state or any later one.
-func (p *peer) launch(msg []byte, f flight) (complete delta.Cursor) {
+func (p *peer) launch(out outgoing, f flight) (complete delta.Cursor) {
 	p.mu.Lock()
 	p.flights = append(p.flights, f)
 	if p.line.lossy == nil {
@@ -121,6 +142,6 @@ func (p *peer) launch(msg []byte, f flight) (complete delta.Cursor) {
 	if f.whole {
 		p.wholeStates++
 	}
-	p.line.send(outgoing{msg: msg, state: p.farewell == nil})
+	p.line.send(out)
 	return complete
 }

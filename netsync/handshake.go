@@ -50,40 +50,63 @@ func decodeItems(data []byte, pointers ...any) (err error) {
 	return nil
 }
 
-// hello opens a connection.
+// hello opens a connection. Protocol 2 sends it as a map, in which any key may be missing.
 type hello struct {
-	credentials []byte
-	schema      []byte
-	events      []byte
-	cursor      []byte
+	protocol    uint64
+	Credentials []byte `cbor:"credentials,omitempty"`
+	Schema      []byte `cbor:"schema,omitempty"` // without one, the client takes the server's, and its events
+	Events      []byte `cbor:"events,omitempty"`
+	Cursor      []byte `cbor:"cursor,omitempty"`
+	Format      uint64 `cbor:"format,omitempty"` // the latest of deltas that the client reads
+	Compression string `cbor:"compression,omitempty"`
 }
 
 func (h hello) encode() []byte {
-	return encodeItems(kindHello, protocolVersion, h.credentials, h.schema, h.events, h.cursor)
+	if h.protocol == 1 {
+		return encodeItems(kindHello, h.protocol, h.Credentials, h.Schema, h.Events, h.Cursor)
+	}
+	return encodeItems(kindHello, h.protocol, h)
 }
 
 func readHello(data []byte) (h hello, err error) {
-	var version uint64
-	if data, err = decoding.UnmarshalFirst(data, &version); err != nil {
+	if data, err = decoding.UnmarshalFirst(data, &h.protocol); err != nil {
 		return h, fmt.Errorf("%w: %w", ErrProtocol, err)
 	}
-	if version != protocolVersion {
-		return h, fmt.Errorf("%w: the server speaks %d, the client %d", ErrVersion, protocolVersion, version)
+	switch h.protocol {
+	case 1:
+		err = decodeItems(data, &h.Credentials, &h.Schema, &h.Events, &h.Cursor)
+	case 2:
+		err = decodeItems(data, &h)
+	default:
+		err = fmt.Errorf("%w: the server speaks %d to %d, the client %d", ErrVersion, oldestProtocol, newestProtocol, h.protocol)
 	}
-	err = decodeItems(data, &h.credentials, &h.schema, &h.events, &h.cursor)
 	return h, err
 }
 
-// welcome accepts a hello.
+// asksForSchema reports whether the client has no types of its own to compare.
+func (h hello) asksForSchema() bool { return h.protocol > 1 && len(h.Schema) == 0 }
+
+// welcome accepts a hello. Protocol 2 adds a map.
 type welcome struct {
 	client     ClientID
 	maxMessage int
+	Schema     []byte `cbor:"schema,omitempty"` // if the hello asked
+	Events     []byte `cbor:"events,omitempty"`
 }
 
-func (w welcome) encode() []byte { return encodeItems(kindWelcome, w.client, w.maxMessage) }
+func (w *welcome) items(protocol uint64) []any {
+	if protocol == 1 {
+		return []any{&w.client, &w.maxMessage}
+	}
+	return []any{&w.client, &w.maxMessage, w}
+}
 
-func readWelcome(data []byte) (w welcome, err error) {
-	if err := decodeItems(data, &w.client, &w.maxMessage); err != nil {
+func (w *welcome) encode(protocol uint64) []byte {
+	return append(encodeItems(kindWelcome), encodeItems(w.items(protocol)...)...)
+}
+
+func readWelcome(data []byte, protocol uint64) (w welcome, err error) {
+	if err := decodeItems(data, w.items(protocol)...); err != nil {
 		return w, err
 	}
 	if w.client == 0 || w.client == Everyone || w.maxMessage < 0 || w.maxMessage > math.MaxInt32 {

@@ -51,12 +51,12 @@ func TestABadMessageEndsOnlyItsConnection(t *testing.T) {
 		"nothing":            {nil, netsync.ErrTimeout},
 		"an empty message":   {[][]byte{{}}, netsync.ErrProtocol},
 		"no hello":           {[][]byte{emptyOrder}, netsync.ErrProtocol},
-		"a later version":    {[][]byte{{0, 2, 0xff}}, netsync.ErrVersion},
+		"a later version":    {[][]byte{{0, 3, 0xff}}, netsync.ErrVersion},
 		"a cut hello":        {[][]byte{hello[:len(hello)/2]}, netsync.ErrProtocol},
 		"a huge hello":       {[][]byte{make([]byte, 1<<20)}, netsync.ErrLimit},
 		"two hellos":         {[][]byte{hello, hello}, netsync.ErrProtocol},
 		"a state":            {[][]byte{hello, {3, 1, 0, 0}}, netsync.ErrProtocol},
-		"an unknown kind":    {[][]byte{hello, {9}}, netsync.ErrProtocol},
+		"an unknown kind":    {[][]byte{hello, {23}}, netsync.ErrProtocol},
 		"an ack of nothing":  {[][]byte{hello, {4, 0x19, 0xff, 0xff, 0}}, netsync.ErrProtocol},
 		"an empty batch":     {[][]byte{hello, {5, 0}}, netsync.ErrProtocol},
 		"a server's event":   {[][]byte{hello, batchOf(0, "\x00", "\x00")}, netsync.ErrProtocol},
@@ -240,7 +240,7 @@ func FuzzServerMessages(f *testing.F) {
 }
 
 func FuzzClientMessages(f *testing.F) {
-	f.Add([]byte{2, 1, 0x19, 1, 0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0x80})
+	f.Add([]byte{2, 1, 0x19, 1, 0, 0xa0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0, 0x80})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := new(netsync.Link).Pipe()

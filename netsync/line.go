@@ -20,11 +20,13 @@ const (
 // line puts goroutines and a queue around a Conn, so that the game loop can
 // send and hang up without waiting.
 type line struct {
-	conn           Conn
-	lossy          LossyConn // conn, if it is one
+	conn           guarded
+	datagrams      chan []byte // nil unless conn is a DatagramConn
+	lossy          LossyConn   // conn, if it is one
 	sent, received atomic.Int64
 	wake           chan struct{} // tells the writer of a new message
 	ended          chan struct{} // closed when reason is set
+	frame          []byte        // where the writer puts a state together
 	unreadable     bool          // Receive has failed; for the reader only
 
 	mu     sync.Mutex
@@ -35,13 +37,33 @@ type line struct {
 }
 
 type outgoing struct {
-	msg   []byte
-	state bool
+	msg []byte
+	// A state has only its delta in msg, which other lines may share.
+	head     state
+	protocol uint64
+	state    bool
+	final    bool // it must arrive
+	owned    bool // msg is from buffer
 }
+
+func (o *outgoing) size() int {
+	if !o.state {
+		return len(o.msg)
+	}
+	var room [maxStateHead]byte
+	return len(o.head.appendHead(room[:0], kindState, o.protocol)) + len(o.msg)
+}
+
+// replaceable reports whether a later state can take its place.
+func (o outgoing) replaceable() bool { return o.state && !o.final }
 
 func newLine(conn Conn) *line {
 	lossy, _ := conn.(LossyConn)
-	return &line{conn: guarded{conn}, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+	l := &line{conn: guarded{conn}, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+	if _, ok := conn.(DatagramConn); ok {
+		l.datagrams = make(chan []byte, maxQueuedDatagrams)
+	}
+	return l
 }
 
 // run calls read, whose error ends the line, and returns the reason for the end
@@ -50,6 +72,9 @@ func (l *line) run(read func() error) error {
 	var helpers sync.WaitGroup
 	hungUp, closed := make(chan struct{}), make(chan struct{})
 	helpers.Go(func() { l.write(closed) })
+	if conn, ok := l.conn.Conn.(DatagramConn); ok {
+		helpers.Go(func() { l.writeDatagrams(conn, closed) })
+	}
 	helpers.Go(func() {
 		<-l.ended
 		timer := time.NewTimer(linger)
@@ -133,15 +158,21 @@ func (l *line) endAfterWriteError(err error, closed <-chan struct{}) {
 }
 
 func (l *line) transmit(out outgoing) error {
-	send := l.conn.Send
-	if out.state && l.lossy != nil {
+	send, msg := l.conn.Send, out.msg
+	if out.state {
+		msg = append(out.head.appendHead(l.frame[:0], kindState, out.protocol), out.msg...)
+		if cap(msg) <= maxSpare {
+			l.frame = msg
+		}
+	}
+	if out.replaceable() && l.lossy != nil {
 		send = l.lossy.SendLatest
 	}
-	err := guardSend(send, out.msg)
+	err := guardSend(send, msg)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.queued -= len(out.msg)
-	if out.state && cap(out.msg) <= maxSpare {
+	l.queued -= out.size()
+	if out.owned && cap(out.msg) <= maxSpare {
 		l.spare = out.msg[:0]
 	}
 	return err
@@ -162,7 +193,7 @@ func (l *line) send(out outgoing) {
 	if l.reason != nil {
 		return
 	}
-	if out.state && l.lossy != nil {
+	if out.replaceable() && l.lossy != nil {
 		l.dropQueuedState()
 	}
 	l.enqueue(out)
@@ -170,8 +201,8 @@ func (l *line) send(out outgoing) {
 
 // dropQueuedState keeps a congested line from spending its time on old news.
 func (l *line) dropQueuedState() {
-	if at := slices.IndexFunc(l.queue, func(out outgoing) bool { return out.state }); at >= 0 {
-		size := len(l.queue[at].msg)
+	if at := slices.IndexFunc(l.queue, outgoing.replaceable); at >= 0 {
+		size := l.queue[at].size()
 		l.queue, l.queued = slices.Delete(l.queue, at, at+1), l.queued-size
 		l.sent.Add(-int64(size))
 	}
@@ -179,8 +210,9 @@ func (l *line) dropQueuedState() {
 
 func (l *line) enqueue(out outgoing) {
 	l.queue = append(l.queue, out)
-	l.queued += len(out.msg)
-	l.sent.Add(int64(len(out.msg)))
+	size := out.size()
+	l.queued += size
+	l.sent.Add(int64(size))
 	signal(l.wake)
 }
 

@@ -16,11 +16,19 @@ const (
 	kindState
 	kindAck
 	kindEvents
+
+	// These are of protocol 2.
+	kindPackedState
+	kindUnreliable
+	kindGap
+	kindPing
+	kindAsleep
 )
 
 const (
-	protocolVersion = 1
-	maxMicros       = 1 << 52 // of any duration, so that sums of them do not overflow
+	oldestProtocol = 1
+	newestProtocol = 2
+	maxMicros      = 1 << 52 // of any duration, so that sums of them do not overflow
 )
 
 // finish checks that a message was read to its end without an error.
@@ -48,17 +56,28 @@ type state struct {
 	update    uint64        // which of the server's updates made it, counting from 1
 	clock     time.Duration // when, since the server started
 	roundTrip time.Duration
-	partial   bool // a budget has left out entities that events already sent may name
+	partial   bool   // a budget has left out entities that events already sent may name
+	behind    uint64 // updates since the last of which a budget has left out nothing; from protocol 2
 	delta     []byte
 }
 
-func (s state) appendHead(buf []byte) []byte {
-	buf = wire.AppendUint(wire.AppendUint(buf, kindState), s.update)
-	return wire.AppendBool(appendMicros(appendMicros(buf, s.clock), s.roundTrip), s.partial)
+// maxStateHead is the most that appendHead appends.
+const maxStateHead = 2 + 4*9
+
+func (s state) appendHead(buf []byte, kind, protocol uint64) []byte {
+	buf = wire.AppendUint(wire.AppendUint(buf, kind), s.update)
+	buf = wire.AppendBool(appendMicros(appendMicros(buf, s.clock), s.roundTrip), s.partial)
+	if protocol > 1 {
+		buf = wire.AppendUint(buf, s.behind)
+	}
+	return buf
 }
 
-func readState(r *wire.Reader) (state, error) {
+func readState(r *wire.Reader, protocol uint64) (state, error) {
 	s := state{update: r.Uint(), clock: readMicros(r), roundTrip: readMicros(r), partial: r.Bool()}
+	if protocol > 1 {
+		s.behind = r.UintMax(s.update)
+	}
 	s.delta = r.Take(uint64(r.Len()))
 	return s, finish(r)
 }
@@ -79,10 +98,10 @@ func readAck(r *wire.Reader) (ack, error) {
 	return a, finish(r)
 }
 
-// maxEventsHead is the most that appendEventsHead appends.
+// maxEventsHead is the most that precedes the events of a batch.
 const maxEventsHead = 10
 
-// appendEventsHead starts a batch of events that wait for the state of an update.
-func appendEventsHead(buf []byte, update uint64) []byte {
-	return wire.AppendUint(wire.AppendUint(buf, kindEvents), update)
+// appendHead starts a message whose second item is an update: a batch of events, or a gap.
+func appendHead(buf []byte, kind, update uint64) []byte {
+	return wire.AppendUint(wire.AppendUint(buf, kind), update)
 }

@@ -2,9 +2,11 @@ package netsync
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/delta"
@@ -18,12 +20,21 @@ const (
 	windowBytes  = 256 << 10
 )
 
+const (
+	// maxPingInterval is well within the time that a client waits to hear from its server.
+	maxPingInterval = 2 * time.Second
+	// restartInterval bounds how often a client can have the whole state encoded for it.
+	restartInterval = 500 * time.Millisecond
+)
+
 // peer is a server's record of one client.
 type peer struct {
-	id    ClientID
-	name  string
-	line  *line
-	inbox *inbox[batch]
+	id   ClientID
+	name string
+	line *line
+	dialect
+	overRate atomic.Int64 // events dropped that the game loop has yet to count
+	inbox    *inbox[batch]
 
 	// These belong to the game loop.
 	view         *delta.View
@@ -40,6 +51,10 @@ type peer struct {
 	named        delta.Cursor // the capture of the last event sent that can hold a handle
 	farewell     error        // if set, the next state is the last
 	wholeStates  int
+	unreliable   packer
+	listening    bool // it is keeping up with its states
+	pinged       time.Time
+	restartedAt  time.Time
 	clogged      time.Time // since when the line has been too full for a state, or zero
 
 	mu          sync.Mutex
@@ -49,6 +64,9 @@ type peer struct {
 	acked       uint64
 	ackedBefore uint64 // the one before that; for the reader only
 	roundTrip   time.Duration
+	gap         uint64    // the last update whose state the client could not apply
+	restarted   uint64    // the last update that was sent before the server began again for that
+	excused     time.Time // when the client last said that it is asleep
 }
 
 // flight is a state that was sent and is not yet acknowledged.
@@ -66,22 +84,29 @@ func newPeer(l *line, config *ServerConfig) *peer {
 }
 
 // read handles a client's messages until one is wrong or there are no more.
-func (p *peer) read(c catalog, config *ServerConfig) error {
-	allowance := newBucket(config.EventRate)
+func (p *peer) read(config *ServerConfig) error {
+	// Each kind has its own, so that a flood of the one cannot cost the connection through the other.
+	reliable, unreliable := newBucket(config.EventRate, config.Timeout), newBucket(config.EventRate, config.Timeout)
 	for {
 		kind, r, err := p.line.receive(config.MaxMessage)
+		reliable.fill()
+		unreliable.fill()
 		switch {
 		case err != nil:
 		case kind == kindAck:
 			err = p.readAck(&r)
 		case kind == kindEvents:
-			var b batch
-			if b, err = c.readBatch(&r, true, allowance.available(), config.MaxMessage); err == nil {
-				allowance.tokens -= float64(len(b.events))
-				// A client that does not say which state it knew may have made them before it applied the last.
-				b.update = cmp.Or(b.update, p.ackedBefore)
-				err = p.inbox.put(p.line, b, b.size)
+			err = p.readEvents(&r, reliable, config.MaxMessage)
+		case p.protocol == 1:
+			err = errUnexpected(kind)
+		case kind == kindUnreliable:
+			if err = p.readEvents(&r, unreliable, config.MaxMessage); errors.Is(err, errRate) {
+				err = nil
 			}
+		case kind == kindGap:
+			err = p.readGap(&r)
+		case kind == kindAsleep:
+			err = p.readAsleep(&r)
 		default:
 			err = errUnexpected(kind)
 		}
@@ -91,6 +116,46 @@ func (p *peer) read(c catalog, config *ServerConfig) error {
 	}
 }
 
+func (p *peer) readEvents(r *wire.Reader, allowance *bucket, maxMessage int) error {
+	b, err := p.catalog.readBatch(r, true, allowance.available(), maxMessage)
+	allowance.take(len(b.events))
+	if errors.Is(err, errRate) {
+		p.overRate.Add(int64(len(b.events) + countEvents(r)))
+	}
+	if err != nil {
+		return err
+	}
+	if p.protocol == 1 {
+		// The client does not say which state it knew, and may have made them before it applied the last.
+		b.update = p.ackedBefore
+	}
+	return p.inbox.put(p.line, b, b.size)
+}
+
+// countEvents skips the rest of a batch.
+func countEvents(r *wire.Reader) (n int) {
+	for ; r.Len() > 0; n++ {
+		r.Uint()
+		r.Item()
+	}
+	return n
+}
+
+func (p *peer) readGap(r *wire.Reader) error {
+	update := r.Uint()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.gap = max(p.gap, update)
+	return finish(r)
+}
+
+func (p *peer) readAsleep(r *wire.Reader) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.excused = time.Now()
+	return finish(r)
+}
+
 func (p *peer) readAck(r *wire.Reader) error {
 	a, err := readAck(r)
 	if err != nil {
@@ -98,6 +163,10 @@ func (p *peer) readAck(r *wire.Reader) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if a.update <= p.restarted && a.update > p.acked {
+		p.acked = a.update
+		return nil
+	}
 	at := slices.IndexFunc(p.flights, func(f flight) bool { return f.update == a.update })
 	if at < 0 {
 		return fmt.Errorf("%w: no state %d awaits acknowledgement", ErrProtocol, a.update)
@@ -119,8 +188,12 @@ func (p *peer) readAck(r *wire.Reader) error {
 func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.flights) > 0 && now.Sub(p.flights[0].sent) > timeout {
-		p.line.end(fmt.Errorf("%w: a state was not acknowledged within %v", ErrTimeout, timeout))
+	if p.gap > p.restarted && p.gap <= p.last.update && now.Sub(p.restartedAt) >= restartInterval {
+		p.base, p.complete, p.flights = delta.Cursor{}, delta.Cursor{}, nil
+		p.restarted, p.restartedAt = p.last.update, now
+	}
+	if len(p.flights) > 0 {
+		p.awaitAck(now, timeout)
 	}
 	// Acknowledging without reading must neither make the queue grow nor keep the connection.
 	if p.line.backlog() < windowBytes {
@@ -142,7 +215,20 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	for _, f := range p.flights {
 		bytes += f.bytes
 	}
-	return !p.awaitsWhole() && len(p.flights) < windowStates && bytes < windowBytes && p.clogged.IsZero()
+	p.listening = len(p.flights) < windowStates && p.clogged.IsZero()
+	return p.listening && bytes < windowBytes && !p.awaitsWhole()
+}
+
+// awaitAck asks a client that is slow to acknowledge whether it is asleep, and in the end drops it.
+func (p *peer) awaitAck(now time.Time, timeout time.Duration) {
+	wait := min(now.Sub(p.flights[0].sent), now.Sub(p.excused))
+	switch {
+	case wait > timeout:
+		p.line.end(fmt.Errorf("%w: a state was not acknowledged within %v", ErrTimeout, timeout))
+	case p.protocol > 1 && min(wait, now.Sub(p.pinged)) > min(timeout/4, maxPingInterval):
+		p.pinged = now
+		p.line.send(outgoing{msg: []byte{kindPing}})
+	}
 }
 
 // awaitsWhole reports whether a whole state may or may not have reached the
@@ -158,21 +244,4 @@ func (p *peer) position() (base delta.Cursor, roundTrip time.Duration) {
 		return delta.Cursor{}, p.roundTrip
 	}
 	return p.base, p.roundTrip
-}
-
-// bucket limits a rate of events.
-type bucket struct {
-	rate, tokens float64
-	filled       time.Time
-}
-
-func newBucket(rate int) *bucket {
-	return &bucket{rate: float64(rate), tokens: float64(rate) + maxUnsent, filled: time.Now()}
-}
-
-func (b *bucket) available() int {
-	now := time.Now()
-	b.tokens = min(b.tokens+now.Sub(b.filled).Seconds()*b.rate, b.rate+maxUnsent, 1<<30)
-	b.filled = now
-	return int(b.tokens)
 }

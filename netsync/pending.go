@@ -21,8 +21,14 @@ type sentState struct {
 	captured, complete delta.Cursor
 }
 
-// post queues an event for the next state.
+// post queues an event for the next state, or an unreliable one for the next flush.
 func (p *peer) post(event pending, limit int) {
+	if event.unreliable && p.protocol > 1 {
+		if p.listening {
+			p.unreliable.add(event.update, event.posted)
+		}
+		return
+	}
 	p.pendingBytes += event.size()
 	if p.pendingBytes > limit {
 		p.line.end(fmt.Errorf("%w: more than %d bytes of events wait for the client", ErrLimit, limit))
@@ -34,7 +40,7 @@ func (p *peer) post(event pending, limit int) {
 // sendEvents sends the pending events, to be read after the last state, up to
 // the first that may name an entity which a budget has left for later.
 func (p *peer) sendEvents() {
-	out := packer{line: p.line, limit: defaultMaxMessage}
+	out := packer{line: p.line, kind: kindEvents, limit: defaultMaxMessage}
 	sent, held := 0, false
 	for i := range p.pending {
 		event := &p.pending[i]

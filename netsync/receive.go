@@ -23,11 +23,14 @@ type news struct {
 func (s *Server) Receive() {
 	arrived := s.gather(s.undelivered)
 	s.undelivered = nil
-	if len(arrived) == 0 {
-		return
-	}
 	for i := range arrived {
 		s.deliver(&arrived[i])
+	}
+	if s.host != nil && !s.closed {
+		s.receiveFromHost()
+	}
+	if len(arrived) == 0 {
+		return
 	}
 	rollback.AfterTransaction(s.record, func(kept bool) {
 		if !kept {
@@ -47,6 +50,7 @@ func (s *Server) gather(arrived []news) []news {
 	}
 	s.peers = slices.DeleteFunc(s.peers, func(p *peer) bool {
 		err := p.line.err() // first, so that no event comes between the two
+		s.dropped += int(p.overRate.Swap(0))
 		for _, b := range p.inbox.take() {
 			arrived = append(arrived, news{peer: p, batch: b})
 		}
@@ -70,7 +74,7 @@ func (s *Server) deliver(n *news) {
 	})
 	s.dropped += count - len(n.batch.events)
 	for _, event := range n.batch.events {
-		s.incoming[event.index].deliver(p.id, event.value)
+		s.incoming.deliver(event, p.id)
 	}
 	if n.left != nil {
 		s.leaves.Deliver(Left{Client: p.id, Name: p.name, Err: n.left})

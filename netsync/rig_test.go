@@ -110,7 +110,9 @@ func run(t *testing.T, link *netsync.Link, config netsync.ServerConfig, test fun
 func (r *rig) start(g *group.Group, config netsync.ServerConfig) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	config.Events = declared
+	if config.Events == nil {
+		config.Events = declared
+	}
 	r.g, r.server = g, netsync.NewServer(g, config)
 }
 
@@ -152,6 +154,10 @@ func (c tapped) Receive(limit int) ([]byte, error) {
 	defer c.player.mu.Unlock()
 	c.player.seen = append(c.player.seen, msg...)
 	return msg, err
+}
+
+func (c tapped) SendDatagram(msg []byte) error {
+	return c.Conn.(netsync.DatagramConn).SendDatagram(msg)
 }
 
 func (p *player) received() string {

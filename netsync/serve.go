@@ -39,7 +39,7 @@ func (s *Server) Serve(conn Conn) error {
 		if err != nil {
 			return err
 		}
-		return p.read(s.catalog, &s.config)
+		return p.read(&s.config)
 	})
 }
 
@@ -74,7 +74,7 @@ func (d *door) leave(l *line, refused bool) {
 }
 
 // admit gives p its id, welcomes it and hands it to the game loop.
-func (d *door) admit(p *peer, config *ServerConfig) error {
+func (d *door) admit(p *peer, reply welcome, config *ServerConfig) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {
@@ -88,9 +88,17 @@ func (d *door) admit(p *peer, config *ServerConfig) error {
 	}
 	d.lastID++
 	p.id = d.lastID
-	p.line.send(outgoing{msg: welcome{client: p.id, maxMessage: config.MaxMessage}.encode()})
+	reply.client, reply.maxMessage = p.id, config.MaxMessage
+	p.line.send(outgoing{msg: reply.encode(p.protocol)})
 	d.joining = append(d.joining, p)
 	return nil
+}
+
+func (d *door) newID() ClientID {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lastID++
+	return d.lastID
 }
 
 func (d *door) takeJoining() (joining []*peer) {
@@ -125,15 +133,24 @@ func (s *Server) handshake(l *line) (*peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newPeer(l, &s.config)
-	if err := p.base.UnmarshalCBOR(h.cursor); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrProtocol, err)
-	}
-	p.resumed = p.base
-	if p.name, err = s.authenticate(l, h.credentials); err != nil {
+	p, schema := newPeer(l, &s.config), s.door.schema.Load()
+	if p.dialect, err = s.agree(h, schema); err != nil {
 		return nil, err
 	}
-	return p, s.door.admit(p, &s.config)
+	if len(h.Cursor) > 0 || h.protocol == 1 {
+		if err := p.resumed.UnmarshalCBOR(h.Cursor); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrProtocol, err)
+		}
+	}
+	p.base, p.unreliable = p.resumed, unreliablePacker(l, p.protocol, defaultMaxMessage)
+	if p.name, err = s.authenticate(l, h.Credentials); err != nil {
+		return nil, err
+	}
+	var reply welcome
+	if h.asksForSchema() {
+		reply.Schema, reply.Events = schema.encoded, s.catalog.encode()
+	}
+	return p, s.door.admit(p, reply, &s.config)
 }
 
 func (s *Server) awaitHello(l *line) (hello, error) {
@@ -145,14 +162,7 @@ func (s *Server) awaitHello(l *line) (hello, error) {
 	if kind != kindHello {
 		return hello{}, errUnexpected(kind)
 	}
-	h, err := readHello(r.Rest())
-	if err != nil {
-		return h, err
-	}
-	if err := s.door.schema.Load().compare(h.schema); err != nil {
-		return h, err
-	}
-	return h, s.catalog.compare(h.events)
+	return readHello(r.Rest())
 }
 
 func (s *Server) authenticate(l *line, credentials []byte) (name string, err error) {

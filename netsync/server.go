@@ -45,7 +45,9 @@ type Server struct {
 	incoming    inlets
 	joins       store.Port[Joined]
 	leaves      store.Port[Left]
-	undelivered []news // taken back by an undone transaction
+	undelivered []news    // taken back by an undone transaction
+	host        *host     // nil without one
+	captures    []capture // of the latest updates, under a budget
 	meanings    meanings
 	dropped     int
 	sending     bool    // Update is encoding states
@@ -93,6 +95,9 @@ func (s *Server) Update() error {
 	}
 	s.update++
 	collected, unsent := s.outgoing.collect(s.config.MaxBacklog)
+	if s.host != nil {
+		unsent = errors.Join(unsent, s.sendToHost(collected))
+	}
 	s.postOnceKept(collected)
 	return errors.Join(unsent, s.sendStates(time.Now()))
 }
@@ -114,7 +119,7 @@ func (s *Server) checkChannels() {
 			continue
 		}
 		to, ok := reflect.Zero(t).Interface().(addressed)
-		if ok && !slices.ContainsFunc(s.catalog, func(e Event) bool { return !e.fromClient && e.codec.Type() == to.eventType() }) {
+		if ok && s.catalog.fromServer(to.eventType()) < 0 {
 			panic(fmt.Sprintf("netsync: %v was sent to clients but is not declared; add netsync.FromServer[%[1]v] to the Events of both ends", to.eventType()))
 		}
 	}
@@ -138,8 +143,9 @@ func (s *Server) postOnceKept(collected []*posted) {
 				s.post(event)
 			}
 		}
-		if statesSent {
-			for _, p := range s.peers {
+		for _, p := range s.peers {
+			p.unreliable.flush()
+			if statesSent {
 				p.sendEvents()
 			}
 		}
@@ -198,6 +204,9 @@ func (s *Server) Close() error {
 		s.door.hangUp()
 		s.Receive()
 		s.outgoing.close()
+		if s.host != nil {
+			s.host.outgoing.close()
+		}
 		s.source.Close()
 	}()
 	return s.Update()

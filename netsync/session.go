@@ -3,6 +3,7 @@ package netsync
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/delta"
@@ -13,10 +14,12 @@ const clientInbox = 4 * windowBytes
 
 // session is one attempt of a client to connect, and the connection that it makes.
 type session struct {
-	inbox  *inbox[arrival]
-	cancel context.CancelCauseFunc
-	over   chan struct{} // closed when reason is set
-	reason error
+	protocol uint64
+	pinged   atomic.Bool // since the game loop last looked
+	inbox    *inbox[arrival]
+	cancel   context.CancelCauseFunc
+	over     chan struct{} // closed when reason is set
+	reason   error
 
 	// These belong to the game loop.
 	line       *line // nil before the welcome
@@ -32,6 +35,7 @@ type session struct {
 type progress struct {
 	applied    uint64 // the update of the last state
 	partial    bool   // as that state
+	settled    uint64 // the last update of which a budget had left out nothing by then
 	epochBegan uint64 // the update whose state last replaced an earlier one's epoch
 }
 
@@ -45,11 +49,17 @@ type arrival struct {
 	batch   batch
 }
 
-func (c *Client) connect(now time.Time) *session {
-	cursor, _ := c.replica.Cursor().MarshalCBOR() // it cannot fail
-	greeting := hello{credentials: c.config.Credentials, schema: delta.Schema(c.group), events: c.catalog.encode(), cursor: cursor}.encode()
+func (c *Client) hello(protocol uint64) hello {
+	return hello{
+		protocol: protocol, Credentials: c.config.Credentials,
+		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(c.replica.Cursor().MarshalCBOR()),
+	}
+}
+
+func (c *Client) connect(protocol uint64, now time.Time) *session {
+	greeting := c.hello(protocol).encode()
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &session{inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
+	s := &session{protocol: protocol, inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
 	c.running.Go(func() {
 		conn, err := guardDial(ctx, c.dial)
 		if err != nil {
@@ -77,13 +87,21 @@ func (s *session) read(l *line, c catalog, limit int) error {
 		switch {
 		case err != nil:
 		case kind == kindState:
-			a.state, err = readState(&r)
+			a.state, err = readState(&r, s.protocol)
 		case kind == kindWelcome && !welcomed:
-			a.welcome, err = readWelcome(r.Rest())
+			a.welcome, err = readWelcome(r.Rest(), s.protocol)
 			welcomed = true
 		case kind == kindEvents && welcomed:
 			a.batch, err = c.readBatch(&r, false, math.MaxInt, limit)
 			size = a.batch.size
+		case s.protocol == 1:
+			err = errUnexpected(kind)
+		case kind == kindUnreliable:
+			a.batch, err = c.readBatch(&r, false, math.MaxInt, limit)
+			size, a.batch.unreliable = a.batch.size, true
+		case kind == kindPing && r.Len() == 0:
+			s.answerPing(l)
+			continue
 		default:
 			err = errUnexpected(kind)
 		}
@@ -93,6 +111,14 @@ func (s *session) read(l *line, c catalog, limit int) error {
 		if err != nil {
 			return err
 		}
+	}
+}
+
+// answerPing needs neither the game loop nor a timer, which a hidden browser tab does not get.
+func (s *session) answerPing(l *line) {
+	s.pinged.Store(true)
+	if isAsleep(l.conn.Conn) && l.backlog() < windowBytes {
+		l.send(outgoing{msg: []byte{kindAsleep}})
 	}
 }
 
@@ -116,14 +142,9 @@ func (s *session) sort(a arrival) {
 		s.line, s.id, s.maxMessage = a.line, a.welcome.client, a.welcome.maxMessage
 	case kindState:
 		s.states = append(s.states, a)
-	case kindEvents:
+	case kindEvents, kindUnreliable:
 		s.batches = append(s.batches, a.batch)
 	}
-}
-
-// canRead reports whether the group holds what the events of b may mention.
-func (s *session) canRead(b batch) bool {
-	return b.update <= s.applied && (!s.partial || !b.namesEntities())
 }
 
 func (s *session) heldBytes() (n int) {

@@ -13,6 +13,7 @@ type ConnectionStats struct {
 	BytesSent     int64
 	BytesReceived int64
 	Backlog       int // bytes that wait to be sent
+	Protocol      int
 	WholeStates   int // 0 if the client resumed where it left off, else normally 1
 }
 
@@ -28,13 +29,15 @@ func (s *Server) Stats() []ConnectionStats {
 			RoundTrip: roundTrip, Lag: int(s.update - acked),
 			BytesSent: p.line.sent.Load(), BytesReceived: p.line.received.Load(),
 			Backlog: p.line.backlog() + p.pendingBytes, WholeStates: p.wholeStates,
+			Protocol: int(p.protocol),
 		}
 	}
 	return stats
 }
 
 // EventsDropped counts the events, to and from all clients, that were dropped
-// because a load or a rewind had taken the meaning from a handle in them.
+// because a load or a rewind had taken the meaning from a handle in them, and the
+// unreliable ones that were over a client's rate.
 func (s *Server) EventsDropped() int {
 	return s.dropped + s.incoming.dropped() + s.outgoing.dropped()
 }
@@ -46,8 +49,9 @@ type ClientStats struct {
 	BytesSent     int64
 	BytesReceived int64
 	Connections   int
+	Protocol      int // the version of the last connection
 	// EventsDropped counts events that found 64 newer ones waiting for a connection,
-	// and those, in either direction, that held a handle from before a new epoch.
+	// unreliable ones that found no connection, and those, in either direction, that held a handle from before a new epoch.
 	EventsDropped int
 }
 

@@ -47,30 +47,57 @@ func (c *Client) send() error {
 	errs := []error{c.unreported}
 	c.unreported = nil
 	s := c.session
+	errs = append(errs, c.sendUnreliable()...)
 	if s == nil || s.line == nil {
 		excess := max(len(c.unsent)-maxUnsent, 0)
 		c.stats.EventsDropped += excess
 		c.unsent = slices.Delete(c.unsent, 0, excess)
 		return errors.Join(errs...)
 	}
-	out, sent := packer{line: s.line, limit: c.maxMessage}, 0
+	out, sent := packer{line: s.line, kind: kindEvents, limit: c.maxMessage}, 0
 	for _, event := range c.unsent {
 		if event.namesEntities() && !c.isInStep() {
 			break // the next state tells whether its handles are still good
 		}
-		if event.session != s {
-			event.seen = 0
-		}
-		if event.size() > c.maxMessage { // it was collected before the limit was known
-			errs = append(errs, c.catalog[event.index].errTooLong(event.posted, c.maxMessage))
-		} else {
-			out.add(event.seen, event.posted)
-		}
+		errs = append(errs, c.pack(&out, event))
 		sent++
 	}
 	out.flush()
 	c.unsent = slices.Delete(c.unsent, 0, sent)
 	return errors.Join(errs...)
+}
+
+// sendUnreliable sends or drops the unreliable events, which never wait.
+func (c *Client) sendUnreliable() (errs []error) {
+	s := c.session
+	connected := s != nil && s.line != nil
+	var out packer
+	if connected {
+		out = unreliablePacker(s.line, s.protocol, c.maxMessage)
+	}
+	c.unsent = slices.DeleteFunc(c.unsent, func(event unsent) bool {
+		switch {
+		case !event.unreliable:
+		case !connected || event.namesEntities() && !c.isInStep():
+			c.stats.EventsDropped++
+		default:
+			errs = append(errs, c.pack(&out, event))
+		}
+		return event.unreliable
+	})
+	out.flush()
+	return errs
+}
+
+func (c *Client) pack(out *packer, event unsent) error {
+	if event.size() > c.maxMessage { // it was collected before the limit was known
+		return c.catalog[event.index].errTooLong(event.posted, c.maxMessage)
+	}
+	if event.session != c.session || c.session.protocol == 1 {
+		event.seen = 0
+	}
+	out.add(event.seen, event.posted)
+	return nil
 }
 
 // isInStep reports whether the group's handles are those of the server that it is connected to.
@@ -83,5 +110,8 @@ func (c *Client) jumped(jump store.Jump) {
 		count := len(c.unsent)
 		c.unsent = slices.DeleteFunc(c.unsent, unsent.namesEntities)
 		c.stats.EventsDropped += count - len(c.unsent)
+		for _, t := range c.timelines {
+			c.stats.EventsDropped += t.dropNamed()
+		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/orrery/orrery/internal/udploss"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/netsync/quic"
 	"github.com/orrery/orrery/netsync/ws"
@@ -56,16 +55,17 @@ func openQUIC(server *netsync.Server, loss float64) (transport, error) {
 	if err != nil {
 		return transport{}, err
 	}
-	socket, err := udploss.Listen(loss, 1)
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		return transport{}, err
 	}
-	listener, err := quic.ListenOn(server, socket, serverTLS)
+	link := &netsync.Link{Seed: 1, Loss: loss}
+	listener, err := quic.ListenOn(server, link.WrapSocket(socket), serverTLS)
 	if err != nil {
 		return transport{}, err
 	}
 	describe := func() string {
-		packets, dropped := socket.Counts()
+		packets, dropped := link.Packets()
 		return fmt.Sprintf("QUIC, with %d of %d UDP packets dropped", dropped, packets)
 	}
 	return transport{dial: quic.Dialer(listener.Addr().String(), clientTLS), describe: describe, Closer: listener}, nil

@@ -58,10 +58,11 @@ func dial(ctx context.Context, remote *net.UDPAddr, config *tls.Config) (netsync
 	if err != nil {
 		return nil, err
 	}
-	c := &clientConn{transport: &quicgo.Transport{Conn: socket}, arrivals: make(chan arrival), closed: make(chan struct{})}
+	c := &clientConn{transport: &quicgo.Transport{Conn: socket}, merger: newMerger()}
 	c.session, err = c.transport.Dial(ctx, remote, config, &quicgo.Config{
 		MaxIncomingStreams:         -1,
 		RequireStreamCreditRelease: true, // bounds the states that wait for Receive
+		EnableDatagrams:            true,
 		KeepAlivePeriod:            keepAlive,
 	})
 	if err != nil {
@@ -75,21 +76,13 @@ func dial(ctx context.Context, remote *net.UDPAddr, config *tls.Config) (netsync
 	return c, nil
 }
 
-// clientConn is the client's end. It merges the ordered stream with those of states.
+// clientConn is the client's end. It merges the ordered stream with those of states, and with datagrams.
 type clientConn struct {
 	transport *quicgo.Transport
 	session   *quicgo.Conn
 	ordered   *ordered
-	arrivals  chan arrival
-	closed    chan struct{}
-	start     sync.Once
-	stop      sync.Once
-	readers   sync.WaitGroup
-}
-
-type arrival struct {
-	msg []byte
-	err error
+	*merger
+	stop sync.Once
 }
 
 func (c *clientConn) Send(msg []byte) error { return c.ordered.send(msg) }
@@ -97,37 +90,13 @@ func (c *clientConn) RemoteAddr() string    { return c.session.RemoteAddr().Stri
 
 // Receive reads ahead under the limit of its first call, which a client never raises.
 func (c *clientConn) Receive(limit int) ([]byte, error) {
-	c.start.Do(func() {
-		c.readers.Go(func() { c.readOrdered(limit) })
-		c.readers.Go(func() { c.acceptStates(limit) })
-	})
-	select {
-	case a := <-c.arrivals:
-		if len(a.msg) > limit {
-			return nil, errTooLong(limit)
-		}
-		return a.msg, a.err
-	case <-c.closed:
-		return nil, net.ErrClosed
-	}
+	return c.receive(limit,
+		func() { c.readOrdered(c.ordered, limit) },
+		func() { c.acceptStates(limit) },
+		func() { c.readDatagrams(c.session) })
 }
 
-func (c *clientConn) deliver(msg []byte, err error) {
-	select {
-	case c.arrivals <- arrival{msg, err}:
-	case <-c.closed:
-	}
-}
-
-func (c *clientConn) readOrdered(limit int) {
-	for {
-		msg, err := c.ordered.receive(limit)
-		c.deliver(msg, err)
-		if err != nil {
-			return
-		}
-	}
-}
+func (c *clientConn) SendDatagram(msg []byte) error { return c.session.SendDatagram(msg) }
 
 func (c *clientConn) acceptStates(limit int) {
 	for {
@@ -147,10 +116,9 @@ func (c *clientConn) acceptStates(limit int) {
 
 func (c *clientConn) Close() (err error) {
 	c.stop.Do(func() {
-		c.start.Do(func() {}) // no reader starts from now on
-		close(c.closed)
-		err = errors.Join(c.session.CloseWithError(0, ""), c.transport.Close(), c.transport.Conn.Close())
-		c.readers.Wait()
+		err = c.close(func() error {
+			return errors.Join(c.session.CloseWithError(0, ""), c.transport.Close(), c.transport.Conn.Close())
+		})
 	})
 	return err
 }

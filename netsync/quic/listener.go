@@ -52,6 +52,7 @@ func ListenOn(s *netsync.Server, socket net.PacketConn, config *tls.Config) (*Li
 		MaxIncomingUniStreams:      -1,
 		MaxStreamReceiveWindow:     512 << 10,
 		MaxConnectionReceiveWindow: 512 << 10,
+		EnableDatagrams:            true,
 		KeepAlivePeriod:            keepAlive,
 	})
 	if err != nil {

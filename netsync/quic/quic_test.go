@@ -3,12 +3,16 @@ package quic_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
+	"net"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/orrery/orrery/internal/udploss"
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/netsync/internal/transporttest"
 	"github.com/orrery/orrery/netsync/quic"
@@ -31,17 +35,18 @@ func TestQUIC(t *testing.T) {
 }
 
 func TestClientsConvergeWhileAFifthOfThePacketsAreLost(t *testing.T) {
-	socket, err := udploss.Listen(0.2, 1)
+	link := &netsync.Link{Seed: 1, Loss: 0.2}
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
 	require.NoError(t, err)
 	transporttest.Converge(t, func(t *testing.T, s *netsync.Server) netsync.Dialer {
 		serverTLS, clientTLS, err := quic.SelfSigned("127.0.0.1")
 		require.NoError(t, err)
-		listener, err := quic.ListenOn(s, socket, serverTLS)
+		listener, err := quic.ListenOn(s, link.WrapSocket(socket), serverTLS)
 		require.NoError(t, err)
 		t.Cleanup(func() { assert.NoError(t, listener.Close()) })
 		return quic.Dialer(listener.Addr().String(), clientTLS)
 	}, 1000)
-	packets, dropped := socket.Counts()
+	packets, dropped := link.Packets()
 	assert.InDelta(t, 0.2, float64(dropped)/float64(packets), 0.1)
 }
 
@@ -59,4 +64,45 @@ func TestListeningWithoutACertificateIsAnError(t *testing.T) {
 	g := transporttest.NewGame(t, netsync.ServerConfig{})
 	_, err := quic.Listen(g.Server, "127.0.0.1:0", &tls.Config{})
 	assert.ErrorContains(t, err, "SelfSigned")
+}
+
+func TestUnreliableEventsAreDatagramsBothWays(t *testing.T) {
+	protocol := []netsync.Event{
+		netsync.FromClient[transporttest.Ask]("ask").Unreliable(), netsync.FromServer[transporttest.Score]("score").Unreliable(),
+	}
+	world, g := transporttest.NewGroup(), transporttest.NewGroup()
+	server := netsync.NewServer(world, netsync.ServerConfig{Events: protocol, Timeout: time.Minute})
+	defer server.Close()
+	serverTLS, clientTLS, err := quic.SelfSigned("127.0.0.1")
+	require.NoError(t, err)
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	require.NoError(t, err)
+	link := &netsync.Link{Seed: 1, Delay: time.Millisecond}
+	listener, err := quic.ListenOn(server, link.WrapSocket(socket), serverTLS)
+	require.NoError(t, err)
+	defer listener.Close()
+	client := netsync.NewClient(g, quic.Dialer(listener.Addr().String(), clientTLS), netsync.ClientConfig{Events: protocol, Timeout: time.Minute})
+	defer client.Close()
+	defer link.Set(0, 0, 0)
+
+	asks, scores := events.NewReader[netsync.From[transporttest.Ask]](world), events.NewReader[transporttest.Score](g)
+	var up, down []uint64
+	for n, deadline := uint64(0), time.Now().Add(time.Minute); len(up) < 100 || len(down) < 100; n++ {
+		require.True(t, time.Now().Before(deadline), "%d and %d arrived", len(up), len(down))
+		if client.ID() != 0 {
+			link.Set(time.Millisecond, 0, 0.2)
+			events.Send(g, transporttest.Ask{N: n})
+			netsync.Broadcast(world, transporttest.Score{Points: n})
+		}
+		require.NoError(t, errors.Join(client.Update(), server.Update()))
+		for _, ask := range asks.Consume() {
+			up = append(up, ask.Event.N)
+		}
+		for _, score := range scores.Consume() {
+			down = append(down, score.Points)
+		}
+		time.Sleep(3 * time.Millisecond)
+	}
+	assert.Greater(t, slices.Max(up)-slices.Min(up), uint64(len(up)), "none was lost, so they came on a stream")
+	assert.Greater(t, slices.Max(down)-slices.Min(down), uint64(len(down)), "none was lost, so they came on a stream")
 }

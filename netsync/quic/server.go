@@ -10,7 +10,7 @@ import (
 // newest, a state of many packets would seldom get all of them through a lossy link.
 const liveStates = 4
 
-// serverConn is the server's end, a netsync.LossyConn.
+// serverConn is the server's end, a netsync.LossyConn and a netsync.DatagramConn.
 type serverConn struct {
 	session *quicgo.Conn
 	// ordered waits for the client's stream on first use, so that the wait falls
@@ -18,10 +18,13 @@ type serverConn struct {
 	ordered func() (*ordered, error)
 	recent  [liveStates]*quicgo.SendStream
 	next    int
+	greeted bool // the first message has been received
+	*merger
+	stop sync.Once
 }
 
 func newServerConn(session *quicgo.Conn) *serverConn {
-	return &serverConn{session: session, ordered: sync.OnceValues(func() (*ordered, error) {
+	return &serverConn{session: session, merger: newMerger(), ordered: sync.OnceValues(func() (*ordered, error) {
 		stream, err := session.AcceptStream(session.Context())
 		if err != nil {
 			return nil, err
@@ -54,13 +57,24 @@ func (c *serverConn) SendLatest(msg []byte) error {
 	return stream.Close()
 }
 
+func (c *serverConn) SendDatagram(msg []byte) error { return c.session.SendDatagram(msg) }
+
+// Receive reads ahead from its second call on, under that call's limit: the hello has one of its own.
 func (c *serverConn) Receive(limit int) ([]byte, error) {
 	o, err := c.ordered()
 	if err != nil {
 		return nil, err
 	}
-	return o.receive(limit)
+	if !c.greeted {
+		c.greeted = true
+		return o.receive(limit)
+	}
+	return c.receive(limit, func() { c.readOrdered(o, limit) }, func() { c.readDatagrams(c.session) })
 }
 
-func (c *serverConn) Close() error       { return c.session.CloseWithError(0, "") }
+func (c *serverConn) Close() (err error) {
+	c.stop.Do(func() { err = c.close(func() error { return c.session.CloseWithError(0, "") }) })
+	return err
+}
+
 func (c *serverConn) RemoteAddr() string { return c.session.RemoteAddr().String() }
