@@ -29,7 +29,7 @@ func init() {
 		c := &checkpoints{sim: s}
 		s.started = append(s.started, c.open)
 		s.jumped = append(s.jumped, c.follow)
-		s.actions = append(s.actions, action{"take a checkpoint", 6, c.take}, action{"restore", 3, c.restore})
+		s.actions = append(s.actions, action{"take a checkpoint", 6, c.take}, action{"restore", 2, c.restore}, action{"branch", 1, c.branch})
 	})
 }
 
@@ -60,6 +60,14 @@ func (c *checkpoints) take() {
 		}
 	}
 	c.taken[tick] = append(c.taken[tick], c.now())
+}
+
+// branch plays a little between two restores, so that one handle names different entities in two futures.
+func (c *checkpoints) branch() {
+	for _, step := range []func(){c.restore, c.editSome, c.editSome, c.restore} {
+		step()
+		c.check()
+	}
 }
 
 func (c *checkpoints) restore() {

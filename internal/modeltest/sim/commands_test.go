@@ -11,6 +11,7 @@ type waitingCommand struct {
 	queue           *group.Commands
 	entity          entity.ID
 	birth           value
+	inValue         bool // it spawns something that names the entity, which may be dead
 	rewound, voided bool
 }
 
@@ -35,13 +36,19 @@ func waitingCommands(s *sim) {
 		}
 		e := s.anyEntity()
 		waiting = &waitingCommand{queue: group.NewCommands(s.server.Group), entity: e, birth: s.model.get(e, births)}
-		group.QueueSet(waiting.queue, e, secret{Code: -1})
+		waiting.inValue = s.oneIn(2) && !e.IsZero()
+		if waiting.inValue {
+			waiting.queue.SpawnLocal(leash{e, waiting.birth.A})
+		} else {
+			group.QueueSet(waiting.queue, e, secret{Code: -1})
+		}
 	}})
 }
 
 func (w *waitingCommand) apply(s *sim) {
 	meant := s.model.living[w.entity] && s.model.get(w.entity, births) == w.birth && !w.voided
 	switch applied := w.queue.Apply() == 0; {
+	case applied && w.inValue && !w.voided: // leashes are checked after every step
 	case applied && !meant:
 		s.failf("a waiting command reached a stranger at %v", w.entity)
 	case applied:

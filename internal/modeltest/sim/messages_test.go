@@ -17,8 +17,8 @@ import (
 type (
 	chat  struct{ Serial int }
 	order struct {
-		Who   entity.ID
-		Epoch int
+		Who          entity.ID
+		Epoch, Birth int
 	}
 	hit struct {
 		Who          entity.ID
@@ -77,6 +77,10 @@ func (m *messages) serverSystem(setup *schedule.Setup) schedule.Func {
 			if from.Event.Epoch != m.epoch {
 				m.failf("in epoch %d the server read the order %+v", m.epoch, from.Event)
 			}
+			// Under a budget the client's copy may be older than its frame, so the birth is not known.
+			if who := from.Event.Who; !m.budgeted && m.model.living[who] && m.model.get(who, births).A != from.Event.Birth {
+				m.failf("the order %+v reached a stranger", from.Event)
+			}
 		}
 		for _, joined := range joins.Consume() {
 			m.inTick = append(m.inTick, func() { m.joined[joined.Client] = true })
@@ -95,7 +99,7 @@ func (m *messages) clientSystem(n *node, setup *schedule.Setup) schedule.Func {
 	g := setup.TakeGroup()
 	hits, connections := schedule.NewReader[hit](setup), schedule.NewReader[netsync.Connected](setup)
 	return func(schedule.Time) error {
-		p := m.network.peers[slices.IndexFunc(m.network.peers, func(p *peer) bool { return p.node == n })]
+		p := m.network.peerOf(n)
 		now, _ := stamps.get(n, entity.ID{})
 		for _, h := range hits.Consume() {
 			if stale := h.Epoch != now.B && !h.Who.IsZero(); stale || h.Frame > now.A {
@@ -114,7 +118,8 @@ func (m *messages) clientSystem(n *node, setup *schedule.Setup) schedule.Func {
 			m.owed[m.serial] = p
 		}
 		if seen := slices.DeleteFunc(slices.Collect(n.everyone.All()), entity.ID.IsLocal); len(seen) > 0 {
-			events.Send(g, order{oneOf(m.sim, seen...), now.B})
+			who := oneOf(m.sim, seen...)
+			events.Send(g, order{who, now.B, p.shown[now.A].get(who, births).A})
 		}
 		return nil
 	}

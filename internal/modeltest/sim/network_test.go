@@ -97,6 +97,10 @@ func (n *network) dialer(p *peer) netsync.Dialer {
 	}
 }
 
+func (n *network) peerOf(client *node) *peer {
+	return n.peers[slices.IndexFunc(n.peers, func(p *peer) bool { return p.node == client })]
+}
+
 func (n *network) cut(p *peer) {
 	p.link.Cut()
 	p.cutAt = n.frame

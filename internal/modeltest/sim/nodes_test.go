@@ -29,10 +29,7 @@ const (
 
 func (s *sim) newNode(name string, r role) *node {
 	n := &node{Group: group.New(), name: name, role: r}
-	for _, world := range []string{"core", "gear"} {
-		n.AddWorld(world, member.NewRegistry(s.definitionsIn(world)...))
-	}
-	n.Register(s.definitionsIn("")...)
+	s.declare(n)
 	var plugins []schedule.Plugin
 	for _, plugin := range s.plugins {
 		plugins = append(plugins, plugin(n))
@@ -45,6 +42,13 @@ func (s *sim) newNode(name string, r role) *node {
 		opened(n)
 	}
 	return n
+}
+
+func (s *sim) declare(n *node) {
+	for _, world := range []string{"core", "gear"} {
+		n.AddWorld(world, member.NewRegistry(s.definitionsIn(world)...))
+	}
+	n.Register(s.definitionsIn("")...)
 }
 
 func (s *sim) definitionsIn(world string) (definitions []member.Definition) {

@@ -43,7 +43,7 @@ func TestAWholeGameKeepsTheRules(t *testing.T) {
 			t.Log("\n" + strings.Join(s.trace, "\n"))
 		}
 		if s.failure != "" {
-			t.Errorf("seed %d: %s\nafter\n\t%s\nreplay with: go test ./internal/modeltest/sim -run WholeGame -seed %d -steps",
+			t.Fatalf("seed %d: %s\nafter\n\t%s\nreplay with: go test ./internal/modeltest/sim -run WholeGame -seed %d -steps",
 				seed, s.failure, strings.Join(s.trace[max(0, len(s.trace)-6):], "\n\t"), seed)
 		}
 	}

@@ -27,7 +27,7 @@ func transients(s *sim) {
 		s.model.cells[cell{e, births}] = value{A: born}
 	})
 	s.opened = append(s.opened, func(n *node) {
-		n.AddWorld("art", member.NewRegistry(member.Define[sprite]("sprite", member.Transient())))
+		n.AddWorld("art", member.NewRegistry(member.Define[sprite]("sprite", member.Transient()), member.Define[leash]("leash", member.Transient())))
 		menu := n.SpawnLocal(sprite{Handle: "menu"})
 		n.checks = append(n.checks, func(held *model) {
 			if !group.Has[sprite](n.Group, menu) {
@@ -40,12 +40,6 @@ func transients(s *sim) {
 	})
 
 	drawn := map[entity.ID]sprite{}
-	s.actions = append(s.actions, action{"draw everyone", 2, func() {
-		for _, e := range s.model.entities() {
-			drawn[e] = sprite{e.String(), s.model.get(e, births).A}
-			group.Set(s.server.Group, e, drawn[e])
-		}
-	}})
 	s.jumped = append(s.jumped, func(how jump) {
 		if how != restored {
 			for e := range drawn {
@@ -62,6 +56,12 @@ func transients(s *sim) {
 			}
 			if got, _ := group.Get[sprite](s.server.Group, e); got != want {
 				s.failf("on the server the sprite of %v is %v, want %v", e, got, want)
+			}
+		}
+		for _, e := range s.model.entities() {
+			if _, has := drawn[e]; !has && s.oneIn(2) {
+				drawn[e] = sprite{e.String(), s.model.get(e, births).A}
+				group.Set(s.server.Group, e, drawn[e])
 			}
 		}
 	})

@@ -6,9 +6,9 @@ import (
 	"github.com/orrery/orrery/resources"
 )
 
-// Watchers that write: a recruit gets full health, a full bag and an item, and whoever dies with a bag
-// leaves loot and a coin in the purse. They never ask why they are called, so put-back state
-// stays exact only if the library sees to it.
+// Watchers that write. A recruit gets full health, a full bag, a tag and an item, and loses its secret.
+// Whoever dies with a bag leaves loot and a coin in the purse. The watchers never ask why they are
+// called, so put-back state stays exact only if the library sees to it.
 type recruit struct{}
 
 var recruits = component("recruit", "gear", func(*recruit, value) {}, func(recruit) value { return value{} })
@@ -24,6 +24,8 @@ func watchers(s *sim) {
 		group.OnAdd(n.Group, func(e entity.ID, _ recruit) {
 			group.Set(n.Group, e, health{100, 100})
 			bags.mutate(n, e, value{A: 9})
+			group.Remove[secret](n.Group, e)
+			blues.set(n, e, value{})
 			s.noteSpawn(cell{e, recruits}, n.Spawn(group.ChildOf{Parent: e}))
 		})
 		n.OnDespawn(func(e entity.ID) {
@@ -37,7 +39,8 @@ func watchers(s *sim) {
 	})
 	s.gained = append(s.gained, func(e entity.ID, k *kind) {
 		if k == recruits {
-			s.set(e, map[*kind]value{healths: {A: 100, B: 100}})
+			s.set(e, map[*kind]value{healths: {A: 100, B: 100}, blues: {}})
+			s.remove(e, secrets)
 			if s.model.has(e, bags) {
 				s.set(e, map[*kind]value{bags: {A: 9}})
 			}
