@@ -1,7 +1,6 @@
 package archetype
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -75,25 +74,11 @@ func (s *tables) create(components []*store.Component, local bool) *store.Table 
 		t.Words = t.Words && c.FitsWords()
 	}
 
-	at, _ := slices.BinarySearchFunc(s.Ordered, t, compare)
+	at, _ := slices.BinarySearchFunc(s.Ordered, t, store.CompareTables)
 	s.Ordered = slices.Insert(s.Ordered, at, t)
+	s.Newest = append(s.Newest, t)
 	s.Shape++
 	return t
-}
-
-// compare gives the order of iteration. Only undeclared types can share a name.
-func compare(a, b *store.Table) int {
-	if a.Local != b.Local {
-		if a.Local {
-			return 1
-		}
-		return -1
-	}
-	var roomA, roomB [16]string
-	return cmp.Or(
-		slices.Compare(a.AppendNames(roomA[:0]), b.AppendNames(roomB[:0])),
-		slices.CompareFunc(a.Columns, b.Columns, func(x, y *store.Column) int { return x.Component.ID - y.Component.ID }),
-	)
 }
 
 func (s *tables) Refresh(c *store.Component) {
@@ -102,8 +87,9 @@ func (s *tables) Refresh(c *store.Component) {
 			track(column)
 		}
 	}
-	if len(c.Columns) > 0 && !slices.IsSortedFunc(s.Ordered, compare) {
-		slices.SortFunc(s.Ordered, compare)
+	if len(c.Columns) > 0 && !slices.IsSortedFunc(s.Ordered, store.CompareTables) {
+		slices.SortFunc(s.Ordered, store.CompareTables)
+		s.Newest = nil
 		s.Shape++
 	}
 }
@@ -129,6 +115,7 @@ func (s *tables) Compact() int {
 	forgetEdges(&s.Outside[0])
 	forgetEdges(&s.Outside[1])
 	s.Ordered = slices.DeleteFunc(s.Ordered, func(t *store.Table) bool { return t.Dropped })
+	s.Newest = nil
 	s.Shape++
 	return dropped
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/archetype"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 )
 
@@ -141,6 +142,9 @@ func TestSparseWritesAreFoundAtEveryBoundary(t *testing.T) {
 }
 
 func TestTrackingTakesNoMemoryUntilNeeded(t *testing.T) {
+	if store.Checked {
+		t.Skip("a checked build tracks every component")
+	}
 	g := newGame()
 	g.SpawnN(1000, Position{})
 	table := func() archetype.Stats { return g.World("core").Stats().Tables[0] }

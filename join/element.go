@@ -18,7 +18,12 @@ type Read[T any] struct{ value T }
 func (r *Read[T]) Get() T { return r.value }
 
 // Peek reads without a copy and records no write. Writing through the pointer is a mistake.
-func (r *Read[T]) Peek() *T { return &r.value }
+func (r *Read[T]) Peek() *T {
+	if store.Checked {
+		store.NotePeekedType(reflect.TypeFor[T]())
+	}
+	return &r.value
+}
 
 // Maybe is an optional element that the loop does not write. It is nil in a row
 // whose entity has no T, and so is its slice in a chunk.
@@ -33,7 +38,12 @@ func (m *Maybe[T]) Get() (v T, ok bool) {
 }
 
 // Peek is [Read.Peek], and nil if there is no value.
-func (m *Maybe[T]) Peek() *T { return (*T)(unsafe.Pointer(m)) }
+func (m *Maybe[T]) Peek() *T {
+	if store.Checked {
+		store.NotePeekedType(reflect.TypeFor[T]())
+	}
+	return (*T)(unsafe.Pointer(m))
+}
 
 // MaybeMut is an optional element that the loop writes.
 type MaybeMut[T any] struct{ value T }

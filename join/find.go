@@ -36,13 +36,12 @@ func (q *query) peek() iter.Seq[[]entity.ID] {
 // collect runs the query to its end without writing, and appends the matches to ids.
 func (r *run) collect(q *query, ids []entity.ID) []entity.ID {
 	r.begin(q)
-	stamp := r.stamp
-	r.stamp = 0
 	r.startWalk(anyRows)
-	for s := r.advance(); s != nil; s = r.advance() {
+	for s := r.advanceWalk(); s != nil; s = r.advanceWalk() {
 		ids = append(ids, s.ids...)
 	}
-	r.scratch, r.stamp = nil, stamp
+	r.scratch = nil
+	r.finish()
 	return ids
 }
 
@@ -58,9 +57,12 @@ func (q *query) lookup(e entity.ID) bool {
 		return false
 	}
 	for _, c := range q.written {
-		if column, row := c.Find(e); column != nil && c.Tracked {
+		if column, row := q.stampable(c, e); column != nil {
 			column.Written.Mark(row, q.group.Clock.Now())
 		}
+	}
+	if store.Checked {
+		q.noteRow(e)
 	}
 	return true
 }
@@ -80,7 +82,12 @@ func (q *query) single() (e entity.ID, ok bool) {
 		return e, false
 	}
 	if r.stamp != 0 {
-		q.stamp(&span{ids: []entity.ID{e}, rows: 1}, r.stamp)
+		for _, c := range q.written {
+			q.willWrite(c, e, r.stamp)
+		}
+	}
+	if store.Checked {
+		q.noteRow(e)
 	}
 	return e, true
 }
@@ -97,9 +104,8 @@ func (q *query) pairs(yield func(a, b entity.ID) bool) {
 	}
 	q.position = before
 	s.rest, r.current = span{ids: ids, rows: len(ids)}, &s.rest
-	if r.stamp != 0 {
-		q.stamp(r.current, r.stamp)
-	}
+	r.open()
+	r.enter(r.current)
 	for i := range ids {
 		for j := i + 1; j < len(ids); j++ {
 			if !yield(ids[i], ids[j]) {
@@ -111,6 +117,6 @@ func (q *query) pairs(yield func(a, b entity.ID) bool) {
 			}
 		}
 	}
-	r.leave(r.current)
+	r.settle(r.current)
 	r.finish()
 }

@@ -59,10 +59,10 @@ func Implementing[I any](g *group.Group) iter.Seq2[entity.ID, I] {
 func yieldAs[I any](q *query, yield func(entity.ID, I) bool) bool {
 	var r run
 	for s := r.start(q, false); s != nil; s = r.after(s) {
-		value := reflect.NewAt(q.used[0].Type, s.at[0]).Interface().(I)
-		for r.done = 0; r.done < len(s.ids) && *r.version == r.seen; r.done++ {
-			(*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1] = unsafe.Add(s.at[0], uintptr(r.done)*s.step[0])
-			if !yield(s.ids[r.done], value) {
+		value := reflect.NewAt(q.used[0].Type, s.address(0, 0, 1)).Interface().(I)
+		for r.done = 0; r.done < s.rows && *r.version == r.seen; r.done++ {
+			(*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1] = s.address(r.done, 0, 1)
+			if !yield(s.ids[s.rowOf(r.done)], value) {
 				r.leave(s)
 				return false
 			}

@@ -16,7 +16,9 @@ func TestRowLoopsInline(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("the go command is needed to compile the loops")
 	}
-	listing, err := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", "./testdata/loops").CombinedOutput()
+	build := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S", "./testdata/loops")
+	build.Env = append(build.Environ(), "GOARCH=amd64") // others call the runtime for arithmetic
+	listing, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", listing)
 
 	perSpan := []string{"join.(*run).start", "join.(*run).next"}

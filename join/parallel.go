@@ -53,6 +53,7 @@ func (q *query) visitAlone(v visitor) {
 func (q *query) sampleAndShare(v visitor, rows int) (took time.Duration, shared bool) {
 	var r run
 	r.begin(q)
+	r.open()
 	r.startWalk(store.BlockRows)
 	crew := &r.scratch.crew
 	crew.run, crew.visitor = r, v
@@ -67,8 +68,8 @@ func (q *query) sampleAndShare(v visitor, rows int) (took time.Duration, shared 
 		r.scratch.walk.limit = anyRows
 		crew.work(r.scratch)
 	}
+	crew.run.finish()
 	q.giveBack(r.scratch)
-	r.finish()
 	return time.Since(began), shared
 }
 
@@ -135,14 +136,27 @@ func (c *crew) turn(s *scratch) int {
 		return 0
 	}
 	if s.batch.direct > 0 {
-		c.visit(&s.batch.span)
+		c.visitChecked(s, &s.batch.span)
 		return len(s.batch.ids)
 	}
-	q, seen := c.run.q, *c.run.version
-	for s.chunker.start(&s.batch.span); s.chunker.more() && (*c.run.version == seen || q.latest() <= seen); {
-		c.visit(s.chunker.next(q))
+	seen := *c.run.version
+	for s.chunker.start(&s.batch.span); s.chunker.more(); {
+		if *c.run.version != seen {
+			c.run.verify()
+		}
+		c.visitChecked(s, s.chunker.next(c.run.q))
 	}
 	return len(s.batch.ids)
+}
+
+func (c *crew) visitChecked(s *scratch, chunk *span) {
+	if store.Checked {
+		c.run.q.notePeeks(&s.peeked, chunk)
+	}
+	c.visit(chunk)
+	if store.Checked {
+		c.run.q.checkPeeks(&s.peeked)
+	}
 }
 
 func (c *crew) take(b *batch) bool {

@@ -3,6 +3,7 @@ package join
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -18,6 +19,9 @@ const (
 
 // A list is made when a required component or tag is this much rarer than the driver's rows.
 const rarity = 32
+
+// Putting a table among a plan's costs about as much as matching this many.
+const insertCost = 128
 
 // A join of up to this many rows keeps its spans if it can, as finding them would be most of a run.
 const smallJoin = 1024
@@ -156,19 +160,48 @@ func (q *query) replan() {
 	}
 }
 
+// matchTables follows the driver's tables. It looks only at the new ones, unless the others have changed too.
 func (q *query) matchTables() {
-	p := &q.plan
-	p.shape, p.tables = p.driver.Tables.Shape, p.tables[:0]
-	p.ranks = append(p.ranks[:0], make([]int32, len(p.driver.Tables.ByIndex))...)
-	for _, t := range p.driver.Tables.Ordered {
-		has := func(c *store.Component) bool { return c.World == p.driver && c.In(t) != nil }
-		lacks := func(c *store.Component) bool { return c.World == p.driver && c.In(t) == nil }
-		if !slices.ContainsFunc(q.with, lacks) && !slices.ContainsFunc(q.without, has) {
-			p.tables = append(p.tables, t)
-			p.ranks[t.Index] = int32(len(p.tables))
+	p, all := &q.plan, q.plan.driver.Tables
+	firstNew := 0
+	if behind := all.Shape - p.shape; p.shape != never && behind <= uint64(min(len(all.Newest), len(all.Ordered)/insertCost+1)) {
+		firstNew = len(p.tables)
+		for _, t := range all.Newest[len(all.Newest)-int(behind):] {
+			if q.accepts(t) {
+				at, _ := slices.BinarySearchFunc(p.tables, t, store.CompareTables)
+				p.tables, p.whole = slices.Insert(p.tables, at, t), slices.Insert(p.whole, at, nil)
+				firstNew = min(firstNew, at)
+			}
+		}
+	} else {
+		p.tables = p.tables[:0]
+		for _, t := range all.Ordered {
+			if q.accepts(t) {
+				p.tables = append(p.tables, t)
+			}
+		}
+		p.whole = make([]*span, len(p.tables))
+		clear(p.ranks)
+	}
+	p.shape, p.ranks = all.Shape, handle.Extend(p.ranks, len(all.ByIndex))
+	for i, t := range p.tables[firstNew:] {
+		p.ranks[t.Index] = int32(firstNew + i + 1)
+	}
+}
+
+// accepts reports whether a table of the driver has the components that the query asks for there.
+func (q *query) accepts(t *store.Table) bool {
+	for _, c := range q.with {
+		if c.World == q.plan.driver && c.In(t) == nil {
+			return false
 		}
 	}
-	p.whole = append(p.whole[:0], make([]*span, len(p.tables))...)
+	for _, c := range q.without {
+		if c.World == q.plan.driver && c.In(t) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // spanTables takes a span of each table that has rows. Unless a column has moved, only their lengths change.

@@ -645,10 +645,7 @@ func (q *Query5[A, B, C, D, E]) All() iter.Seq2[entity.ID, Row5[A, B, C, D, E]] 
 		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
 			for i < s.rows && *r.version == r.seen {
-				row := i
-				if s.picks != nil {
-					row = s.pick(i)
-				}
+				row := s.rowOf(i)
 				if i++; !yield(*s.idAt(row), Row5[A, B, C, D, E]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
 					r.leave(s)
 					return
@@ -781,10 +778,7 @@ func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E
 		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
 			for i < s.rows && *r.version == r.seen {
-				row := i
-				if s.picks != nil {
-					row = s.pick(i)
-				}
+				row := s.rowOf(i)
 				if i++; !yield(*s.idAt(row), Row6[A, B, C, D, E, F]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
 					r.leave(s)
 					return
@@ -920,10 +914,7 @@ func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D
 		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
 			for i < s.rows && *r.version == r.seen {
-				row := i
-				if s.picks != nil {
-					row = s.pick(i)
-				}
+				row := s.rowOf(i)
 				if i++; !yield(*s.idAt(row), Row7[A, B, C, D, E, F, G]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
 					r.leave(s)
 					return
@@ -1062,10 +1053,7 @@ func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C
 		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i := 0
 			for i < s.rows && *r.version == r.seen {
-				row := i
-				if s.picks != nil {
-					row = s.pick(i)
-				}
+				row := s.rowOf(i)
 				if i++; !yield(*s.idAt(row), Row8[A, B, C, D, E, F, G, H]{wideRow{&q.query, *s.idAt(row), s, uintptr(row)}}) {
 					r.leave(s)
 					return

@@ -24,12 +24,8 @@ func (q *Query0) All() iter.Seq[entity.ID] {
 		var r run
 		for s := r.start(&q.query, false); s != nil; s = r.after(s) {
 			i, version, seen := 0, r.version, r.seen
-			for picked := s.picks != nil; i < s.rows && *version == seen; i++ {
-				row := i
-				if picked {
-					row = s.pick(i)
-				}
-				if !yield(*s.idAt(row)) {
+			for ; i < s.rows && *version == seen; i++ {
+				if !yield(*s.idAt(s.rowOf(i))) {
 					r.leave(s)
 					return
 				}

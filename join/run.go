@@ -1,10 +1,6 @@
 package join
 
-import (
-	"strings"
-
-	"github.com/orrery/orrery/internal/store"
-)
+import "github.com/orrery/orrery/internal/store"
 
 const (
 	anyRows = 1 << 30
@@ -28,9 +24,13 @@ type run struct {
 	taken   int // of spans
 	scratch *scratch
 
-	chunked  bool
-	position store.Stamp // from which the next run sees changes
-	stamp    store.Stamp // of the loop's writes; 0 if none is tracked
+	chunked    bool
+	position   store.Stamp // from which the next run sees changes
+	stamp      store.Stamp // of the loop's writes; 0 if none needs recording
+	writing    bool        // the written components know of the loop
+	components int         // how many the group had at the start
+
+	peeks *scratch // has the current span's read-only values, in a Checked build
 }
 
 // scratch is the memory of one run that is not plain. A run takes it from its
@@ -42,7 +42,8 @@ type scratch struct {
 	rest            span // of a span that an unrelated structural change interrupted
 	changed, sorted listing
 	edit
-	crew crew
+	crew   crew
+	peeked store.PeekList
 }
 
 func (q *query) takeScratch() *scratch {
@@ -71,9 +72,10 @@ func (q *query) prepare() {
 	}
 }
 
-func (q *query) writesTracked() bool {
+// recordsWrites reports whether the rows that the query hands out must go through stamp first.
+func (q *query) recordsWrites() bool {
 	for _, c := range q.written {
-		if c.Tracked {
+		if c.Tracked || q.group.Timeline.Exact() {
 			return true
 		}
 	}
@@ -84,6 +86,7 @@ func (q *query) writesTracked() bool {
 // In a loop by chunks every span is direct.
 func (r *run) start(q *query, chunked bool) *span {
 	r.begin(q)
+	r.open()
 	r.chunked = chunked
 	limit := anyRows
 	if r.stamp != 0 && !chunked {
@@ -101,13 +104,39 @@ func (r *run) start(q *query, chunked bool) *span {
 func (r *run) begin(q *query) {
 	q.prepare()
 	r.q, r.version, r.seen = q, &q.group.Version, q.group.Version
-	if tracked := q.writesTracked(); tracked || len(q.changes) > 0 {
+	r.components = len(q.group.Components)
+	if tracked := q.recordsWrites(); tracked || len(q.changes) > 0 {
 		r.position = q.group.Clock.Advance()
 		for _, c := range q.changes {
 			c.MarkRead(r.position)
 		}
 		if tracked {
 			r.stamp = r.position
+		}
+	}
+}
+
+// open is for a run that hands out rows for writing until it is left or finished.
+func (r *run) open() {
+	if r.stamp == 0 {
+		return
+	}
+	r.writing = true
+	for _, c := range r.q.written {
+		c.BeginWriting(r.stamp)
+		if store.Checked {
+			r.q.group.Peeks.BeginLoop(c)
+		}
+	}
+}
+
+// close undoes open. A loop that is left early may have kept a row to write later.
+func (r *run) close(early bool) {
+	r.writing = false
+	for _, c := range r.q.written {
+		c.EndWriting()
+		if store.Checked && !early {
+			r.q.group.Peeks.EndLoop(c)
 		}
 	}
 }
@@ -125,7 +154,7 @@ func (r *run) startWalk(limit int) {
 // It is inlined, and makes no call between the tables of a plain run.
 func (r *run) after(s *span) (next *span) {
 	inlined(func() {
-		if i := r.taken; uint(i) < uint(len(r.spans)) && r.stamp == 0 && *r.version == r.seen {
+		if i := r.taken; uint(i) < uint(len(r.spans)) && !store.Checked && r.stamp == 0 && *r.version == r.seen {
 			next, r.taken = r.spans[i], i+1
 		} else {
 			next = r.next(s)
@@ -136,6 +165,9 @@ func (r *run) after(s *span) (next *span) {
 
 func (r *run) next(s *span) *span {
 	r.current = s
+	if store.Checked {
+		r.checkPeeks()
+	}
 	if *r.version != r.seen {
 		r.verify()
 		if !r.chunked && r.done < s.rows {
@@ -157,15 +189,28 @@ func (r *run) advance() *span {
 		r.finish()
 		return nil
 	}
+	r.enter(s)
+	return s
+}
+
+// enter comes before the loop's body gets the rows of s.
+func (r *run) enter(s *span) {
 	r.current = s
 	if r.stamp != 0 {
 		r.q.stamp(s, r.stamp)
 	}
-	return s
+	if store.Checked {
+		r.notePeeks()
+	}
 }
 
 // finish ends a run that has reached its end.
-func (r *run) finish() { r.q.position = max(r.q.position, r.position) }
+func (r *run) finish() {
+	r.q.position = max(r.q.position, r.position)
+	if r.writing {
+		r.close(false)
+	}
+}
 
 func (r *run) advanceWalk() *span {
 	s := r.scratch
@@ -195,55 +240,35 @@ func (r *run) resume(s *span) *span {
 	}
 	r.current = &r.scratch.rest
 	r.current.cut(s, r.done, s.rows, len(r.q.elements))
+	if store.Checked {
+		r.notePeeks()
+	}
 	return r.current
-}
-
-// verify panics if the structural changes since the last look concern the query.
-func (r *run) verify() {
-	q := r.q
-	if q.latest() > r.seen {
-		mistake("%s changed structurally during a loop over a query that uses it; "+
-			"queue the change in a group.Commands and apply it after the loop, or break right after it", q.culprit(r.seen))
-	}
-	r.seen = *r.version
-	if r.stamp == 0 && q.writesTracked() { // tracking began in the loop's body
-		r.stamp = q.group.Clock.Advance()
-		q.stamp(r.current, r.stamp)
-	}
-}
-
-// culprit names what changed after the given version.
-func (q *query) culprit(version uint64) string {
-	var names []string
-	for _, c := range q.used {
-		if c.World != nil && c.World.Version > version {
-			names = append(names, "the world of "+c.String())
-			break
-		}
-	}
-	for _, t := range q.tags {
-		if t.Version > version {
-			names = append(names, "the tag "+t.Name)
-		}
-	}
-	if names == nil {
-		return "the set of living entities"
-	}
-	return strings.Join(names, " and ")
 }
 
 // leave ends a loop that stops early, in s. The query's position stays.
 func (r *run) leave(s *span) {
+	r.settle(s)
+	if r.writing {
+		r.close(true)
+	}
+	if r.scratch != nil {
+		r.q.giveBack(r.scratch)
+	}
+}
+
+// settle records the last writes of a loop, which were to s.
+func (r *run) settle(s *span) {
 	r.current = s
-	if r.q.latest() <= r.seen {
+	if store.Checked {
+		r.checkPeeks()
+	}
+	if r.disturbance() == (disturbance{}) {
 		r.verify()
 		if r.stamp != 0 {
 			r.restamp()
 		}
 	} else if r.stamp != 0 {
 		r.restampMoved()
-	}
-	if r.scratch != nil {
-		r.q.giveBack(r.scratch)
 	}
 }

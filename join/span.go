@@ -33,7 +33,11 @@ type span struct {
 
 // The row loops keep within a span's bounds, so these do not check them.
 
-func (s *span) pick(i int) int {
+// rowOf returns the position in ids of the i'th match.
+func (s *span) rowOf(i int) int {
+	if s.picks == nil {
+		return i
+	}
 	return int(*(*uint8)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.picks)), i)))
 }
 
@@ -81,14 +85,21 @@ func (s *span) matches() []entity.ID { return slices.Clip(s.ids) }
 // entities yields the matches.
 func (s *span) entities(yield func(entity.ID) bool) {
 	for i := range s.rows {
-		row := i
-		if s.picks != nil {
-			row = s.pick(i)
-		}
-		if !yield(s.ids[row]) {
+		if !yield(s.ids[s.rowOf(i)]) {
 			return
 		}
 	}
+}
+
+// address returns where the k'th element of the i'th match is, or nil.
+func (s *span) address(i, k, elements int) unsafe.Pointer {
+	switch {
+	case s.direct == 0:
+		return s.links[i*elements+k]
+	case s.at[k] == nil: // the compiler takes any result of unsafe.Add not to be nil
+		return nil
+	}
+	return unsafe.Add(s.at[k], uintptr(s.rowOf(i))*s.step[k])
 }
 
 // spanIndexed makes s the span of some matching rows of t, with the elements of other worlds that x links to.

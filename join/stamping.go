@@ -1,6 +1,9 @@
 package join
 
-import "github.com/orrery/orrery/internal/store"
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
 
 // restamp stamps the current span again if the loop's body has looked for
 // changes, since that reader has passed the stamp that the span got beforehand.
@@ -22,22 +25,7 @@ func (r *run) restamp() {
 // rows are found by the stamp that moved with them.
 func (r *run) restampMoved() {
 	for _, c := range r.q.written {
-		if c.ReadAt() <= r.stamp {
-			continue
-		}
-		now := r.q.group.Clock.Now()
-		for _, column := range c.Columns {
-			if column == nil {
-				continue
-			}
-			for lo, hi := range column.Written.Since(r.stamp-1, column.Table.Len()) {
-				for row := lo; row < hi; row++ {
-					if !column.Written.At(row).WasTold() {
-						column.Written.Mark(row, now)
-					}
-				}
-			}
-		}
+		c.Restamp(r.stamp)
 	}
 }
 
@@ -57,19 +45,37 @@ func (q *query) changedAfter(at store.Stamp) bool {
 func (q *query) stamp(s *span, at store.Stamp) {
 	for _, c := range q.written {
 		switch {
-		case !c.Tracked:
+		case !c.Tracked && !q.group.Timeline.Exact():
 		case s.table != nil && c.World == q.plan.driver:
-			if column := c.In(s.table); column != nil {
+			if column := c.In(s.table); column != nil && !q.drops(column, s.row, len(s.ids)) && c.Tracked {
 				s.stampRows(column.Written, at)
 			}
 		default:
 			for e := range s.entities {
-				if column, row := c.Find(e); column != nil {
-					raise(column.Written, row, at)
-				}
+				q.willWrite(c, e, at)
 			}
 		}
 	}
+}
+
+// willWrite records a write to e's value of c, if it has one.
+func (q *query) willWrite(c *store.Component, e entity.ID, at store.Stamp) {
+	if column, row := q.stampable(c, e); column != nil {
+		raise(column.Written, row, at)
+	}
+}
+
+// stampable comes before a write to e's value of c. It returns where that is, or nil if it needs no stamp.
+func (q *query) stampable(c *store.Component, e entity.ID) (*store.Column, int) {
+	if column, row := c.Find(e); column != nil && !q.drops(column, row, 1) && c.Tracked {
+		return column, row
+	}
+	return nil, 0
+}
+
+// drops sets n rows aside, and reports true, if this is a watcher whose writes to them are to be dropped.
+func (q *query) drops(column *store.Column, row, n int) bool {
+	return q.group.Timeline.Exact() && q.group.WillWrite(column, row, n)
 }
 
 // stampRows stamps the matches of a span that lies in one table.

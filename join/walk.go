@@ -24,7 +24,7 @@ type walk struct {
 
 	list     *listing // set if the walk goes through one
 	filtered bool     // every entry of list matches
-	next     int      // in list, or in the plan's tables
+	next     int      // in list
 
 	table *store.Table
 	index *tableIndex // nil if every row of the table has the right components and tags
@@ -111,11 +111,14 @@ func (w *walk) advanceList(b *batch) bool {
 
 func (w *walk) nextTable() bool {
 	p := &w.q.plan
-	if w.next == len(p.tables) {
+	next := 0
+	if w.table != nil { // a nested run may have put an empty table before it
+		next = int(p.ranks[w.table.Index])
+	}
+	if next == len(p.tables) {
 		return false
 	}
-	w.table, w.block = p.tables[w.next], -1
-	w.next++
+	w.table, w.block = p.tables[next], -1
 	w.index = p.indexOf(w.table)
 	return true
 }
@@ -179,7 +182,7 @@ func (w *walk) spanRun(s *span) {
 	hi := lo
 	for {
 		hi += bits.TrailingZeros64(^(w.mask >> (uint(hi) % store.BlockRows)))
-		w.mask &= w.mask + w.mask&-w.mask
+		w.mask = store.ClearLowestRun(w.mask)
 		if hi%store.BlockRows != 0 || hi-lo > w.limit-store.BlockRows || hi == w.table.Len() {
 			break
 		}

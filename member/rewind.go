@@ -40,6 +40,7 @@ func (w *rows) Overwrite(t *store.Table, entities []entity.ID) {
 	w.Rows += len(entities) - t.Len()
 	w.tables.Overwrite(t, entities, w.Group.Clock.Now())
 	w.locate(t, kept)
+	w.Version = w.Group.Bump()
 }
 
 // evict forgets that e is at a row, unless its index has been given another already.

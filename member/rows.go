@@ -31,15 +31,16 @@ func (w *rows) Move(e entity.ID, edge *store.Edge) int {
 		w.Rows++
 		w.tables.Push(edge.To, e, w.Group.Clock.Now())
 		w.Group.NoteMove(e)
+		w.Arrived(edge.To)
 	case edge.To.Index == 0:
 		w.Leave(e, at)
 		return 0
 	default:
 		w.vacate(e, edge.From, at)
 		w.tables.Move(edge, int(at.Row), w.Group.Clock.Now())
+		w.Version = w.Group.Bump()
 	}
 	*at = store.Location{Generation: e.Generation(), Table: edge.To.Index, Row: uint32(row)}
-	w.Version = w.Group.Bump()
 	return row
 }
 
@@ -74,11 +75,13 @@ func (w *rows) MoveAll(entities []entity.ID, edge *store.Edge) int {
 	case edge.From.Index == 0:
 		w.Rows += len(entities)
 		w.tables.PushAll(to, entities, w.Group.Clock.Now())
+		w.Arrived(to)
 	case to.Index == 0:
 		w.Overwrite(edge.From, nil)
 		return 0
 	default:
 		w.tables.MoveAll(edge, w.Group.Clock.Now())
+		w.Version = w.Group.Bump()
 	}
 	w.locate(to, first)
 	return first
@@ -93,7 +96,6 @@ func (w *rows) locate(t *store.Table, first int) {
 		}
 		*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(first + i)}
 	}
-	w.Version = w.Group.Bump()
 	w.Group.NoteMoves(t.Entities[first:])
 }
 

@@ -30,6 +30,7 @@ type Component struct {
 	Watched     bool // Set announces itself as an Assigned change
 	// Watchers are the observers of this component alone.
 	Watchers []Observer
+	writers  writers
 	readAt   atomic.Uint64
 }
 

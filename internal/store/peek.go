@@ -100,7 +100,10 @@ func (p *Peeks) loansOf(c *Component) *loans {
 // all peeks and loans, so call it between systems and at the end of a tick.
 func (p *Peeks) Check() error {
 	err := p.CheckList(&p.noted)
-	clear(p.loans)
+	for _, l := range p.loans {
+		clear(l.entities)
+		*l = loans{entities: l.entities}
+	}
 	return err
 }
 

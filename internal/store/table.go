@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -27,10 +28,11 @@ type Table struct {
 	Columns  []*Column   // ordered by Component.ID
 	Index    uint32      // position in Tables.ByIndex; 0 for the two Outside tables
 	Local    bool
-	Stamped  bool // some column has stamps
-	Words    bool // every column holds small plain values; see words.go
-	Dropped  bool // by Compact; an edge that leads here is stale
-	Stay     Edge // to itself: the start of every edge from here
+	Stamped  bool   // some column has stamps
+	Words    bool   // every column holds small plain values; see words.go
+	Dropped  bool   // by Compact; an edge that leads here is stale
+	grown    uint64 // Group.Version when a row last came from outside the member
+	Stay     Edge   // to itself: the start of every edge from here
 }
 
 // Len returns the number of rows.
@@ -44,6 +46,21 @@ func (t *Table) AppendNames(names []string) []string {
 	}
 	slices.Sort(names[start:])
 	return names
+}
+
+// CompareTables gives the order of iteration. Only undeclared types can share a name.
+func CompareTables(a, b *Table) int {
+	if a.Local != b.Local {
+		if a.Local {
+			return 1
+		}
+		return -1
+	}
+	var roomA, roomB [16]string
+	return cmp.Or(
+		slices.Compare(a.AppendNames(roomA[:0]), b.AppendNames(roomB[:0])),
+		slices.CompareFunc(a.Columns, b.Columns, func(x, y *Column) int { return x.Component.ID - y.Component.ID }),
+	)
 }
 
 // Edge is the move of a row from one table to another. The edges from one table
@@ -91,6 +108,8 @@ type Tables struct {
 	Outside [2]Table
 	// Shape counts changes to Ordered.
 	Shape uint64
+	// Newest is the tables that the last len(Newest) of those changes created, in order.
+	Newest []*Table
 	// Reallocations counts changes of any Column.Data.
 	Reallocations uint64
 }

@@ -16,8 +16,9 @@ type World struct {
 	Tables    *Tables
 	Group     *Group
 	// Version is Group.Version at the member's last structural change.
-	Version uint64
-	Rows    int
+	Version  uint64
+	Rows     int
+	arrivals arrivals
 
 	Name       string
 	Index      int // as users see it; -1 for the built-in member

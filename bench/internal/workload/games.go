@@ -106,8 +106,7 @@ func transformByKey(n int) Case {
 		Run: func() {
 			for _, row := range q.All() {
 				global, local, parent := row.Get()
-				above, _ := globals.Get(parent.Peek().Entity)
-				Compose(global, &above, local.Peek())
+				Compose(global, globals.Peek(parent.Peek().Entity), local.Peek())
 			}
 		},
 		Check: func(int) error { return ExpectEach("transform", nodes, valueOf[Global](g), forest.Global) },
