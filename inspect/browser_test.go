@@ -34,6 +34,7 @@ func TestThePageInABrowser(t *testing.T) {
 		"filters and pages":    filtersAndPages,
 		"follows links":        followsLinks,
 		"edits":                edits,
+		"edits a variant":      editsAVariant,
 		"pauses and steps":     pausesAndSteps,
 		"shows each view":      showsEachView,
 		"shows the plan":       showsThePlan,
@@ -230,4 +231,15 @@ func showsASnapshot(t *testing.T, open opener, downloads string) {
 		got, err := os.ReadFile(filepath.Join(downloads, "tick-0.orrery"))
 		return err == nil && string(got) == want
 	}, time.Minute, 10*time.Millisecond)
+}
+
+func editsAVariant(t *testing.T, open opener) {
+	g := newWolfGame(inspect.AllowEdits())
+	tab := open(g.run(t), "#/entities?id=0v1")
+	tab.WaitText(`.detail [data-name="brain"]`, "State.*chase")
+	g.with(func() { group.Set(g.Group, g.hero, brain{}) })
+	tab.Click(`button[data-field="State"]`)
+	tab.Type("idle" + kb.Enter)
+	tab.WaitText(`.detail [data-name="brain"]`, "State.*idle")
+	assert.Equal(t, brain{idle{}}, valueOf[brain](g))
 }

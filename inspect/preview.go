@@ -62,7 +62,7 @@ func (p *previewer) write(v reflect.Value, depth int) {
 	case kind == reflect.Map:
 		p.writeMap(v, depth-1)
 	case kind == reflect.Interface:
-		p.write(addressable(v.Elem()), depth-1)
+		p.writeInterface(v, depth-1)
 	case kind == reflect.Pointer && isPlainData(v.Type().Elem()):
 		p.writePointer(v, depth-1)
 	default:
@@ -186,6 +186,17 @@ func (p *previewer) keyText(key reflect.Value, depth int) string {
 		return text
 	}
 	return string(jsontree.AppendString(nil, text))
+}
+
+func (p *previewer) writeInterface(v reflect.Value, depth int) {
+	if name, declared := codec.CaseName(v.Type(), v.Elem().Type()); declared {
+		p.Variants = true
+		p.put("{")
+		p.text(name)
+		p.put(":")
+		defer p.put("}")
+	}
+	p.write(addressable(v.Elem()), depth)
 }
 
 func (p *previewer) writePointer(v reflect.Value, depth int) {

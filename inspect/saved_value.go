@@ -25,7 +25,7 @@ func savedValue(from savefile.Value, budget int) value {
 		note.omit("%d bytes, too deep to show", len(from.Data))
 		return note.value
 	}
-	v := value{JSON: text, Exact: true}
+	v := value{JSON: text, Exact: true, Variants: from.Shape.HasVariant()}
 	v.findLinks(from.Shape, tree)
 	return v
 }
@@ -42,7 +42,7 @@ func (v *value) findLinks(s *codec.Shape, tree *jsontree.Value) {
 	switch s.Kind {
 	case codec.Handle:
 		v.linkText(tree.Text)
-	case codec.Struct:
+	case codec.Struct, codec.Variant:
 		for _, field := range tree.Items {
 			v.findLinks(s.Field(field.Name), field)
 		}
@@ -60,9 +60,9 @@ func (v *value) findLinks(s *codec.Shape, tree *jsontree.Value) {
 // findLinksBehind knows that a pointer to something that can itself be null is
 // written as an array of one.
 func (v *value) findLinksBehind(target *codec.Shape, tree *jsontree.Value) {
-	switch nullable := target.Kind == codec.Pointer || target.Kind == codec.Slice || target.Kind == codec.Map; {
+	switch {
 	case tree.Kind == jsontree.Null:
-	case nullable:
+	case target.Kind.Nullable() && !target.Kind.Own():
 		v.findLinks(target, tree.Items[0])
 	default:
 		v.findLinks(target, tree)

@@ -22,6 +22,8 @@ type value struct {
 	JSON json.RawMessage `json:"value"`
 	// Exact is true if JSON is the whole value, in the form that an edit takes.
 	Exact bool `json:"exact"`
+	// Variants is true if the value holds one, whose case is the one key of an object.
+	Variants bool `json:"variants,omitempty"`
 	// Links has the handles in the value, and whether each is alive.
 	Links map[entity.ID]bool `json:"links,omitempty"`
 }

@@ -148,9 +148,9 @@ func TestHugeClaimsAreRefusedInLittleMemory(t *testing.T) {
 }
 
 func TestANewerFormatSaysSo(t *testing.T) {
-	err := loadBytes(framed(2, 0, 0, nil), emptySample())
+	err := loadBytes(framed(3, 0, 0, nil), emptySample())
 	require.ErrorIs(t, err, snapshot.ErrNewer)
-	require.ErrorContains(t, err, "format 2")
+	require.ErrorContains(t, err, "format 3")
 	assert.ErrorContains(t, loadBytes([]byte(`{"entities": []}`), emptySample()), "not an Orrery snapshot")
 }
 

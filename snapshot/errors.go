@@ -25,8 +25,8 @@ var (
 	ErrUndeclared = savefile.ErrUndeclared
 	// ErrLocalHandle means that a value to be saved refers to a local entity.
 	ErrLocalHandle = codec.ErrLocal
-	// ErrValue means that a value cannot be saved: its own marshaler failed, or it
-	// contains itself.
+	// ErrValue means that a value cannot be saved: its own marshaler failed, it
+	// contains itself, or a variant in it holds a type that is no declared case.
 	ErrValue = codec.ErrValue
 )
 
@@ -70,6 +70,8 @@ func explainLoading(err error) error {
 		return kindError{err, ErrNewer}
 	case errors.Is(err, codec.ErrUnknownField):
 		return failf(ErrSchema, "%w; define the type with member.FieldFormerly or member.DropField", err)
+	case errors.Is(err, codec.ErrUnknownCase):
+		return failf(ErrSchema, "%w; give its new member.Case the option member.Formerly, or add member.DropCase to the variant", err)
 	case errors.Is(err, codec.ErrMismatch):
 		return failf(ErrSchema, "%w; define the type with member.Version and member.Migrate", err)
 	case errors.Is(err, codec.ErrDepth):

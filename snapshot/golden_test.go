@@ -55,4 +55,7 @@ resource '' luck 18446744073709551615
 resource 'story' luck 1
 `, string(out))
 	}
+	out, err := exec.CommandContext(t.Context(), python, "testdata/read_snapshot.py", "testdata/format2.orrery").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	assert.Contains(t, string(out), `{'Root': {'sequence': {'Steps': [{'countdown': {'Left': 3}}, {'follow': {'Whom': 4294967296}}, None, {'countdown': None},`)
 }

@@ -14,6 +14,7 @@ type LoadOption interface{ applyLoad(*loadConfig) }
 type saveConfig struct {
 	limits   savefile.Limits
 	compress bool
+	format   uint64 // the oldest that may be written
 	header   *savefile.Value
 	cursor   []byte // one CBOR item, for a recording
 	err      error  // of an option

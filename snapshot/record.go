@@ -53,11 +53,23 @@ func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, er
 	if r.cursor, err = r.source.Capture(); err != nil {
 		return nil, fromDelta(err)
 	}
-	if err := Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor))...); err != nil {
+	if err := Save(w, g, append(slices.Clip(opts), WithCursor(r.cursor), formatForRecords(store.Open(g)))...); err != nil {
 		return nil, err
 	}
 	started = true
 	return r, nil
+}
+
+// formatForRecords allows for types that nothing has yet, so that an older program
+// says at once that it cannot play the recording.
+func formatForRecords(g *store.Group) SaveOption {
+	return saveOption(func(config *saveConfig) {
+		for _, d := range slices.Concat(declaredComponents(g), g.Resources) {
+			if !d.Transient {
+				config.format = max(config.format, fileType(d).Format())
+			}
+		}
+	})
 }
 
 // Record appends, in one call of Write, all that changed since the last record.

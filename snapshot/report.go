@@ -16,7 +16,7 @@ type Adaptation struct {
 	Action   Action
 	Role     string // "component", "resource" or "tag"
 	Name     string // today's, unless the whole type was dropped
-	Field    string // a path such as "Stats.Max"; empty for the whole type
+	Field    string // a path such as "Stats.Max" or, for a case, "State.chase"; empty for the whole type
 	From, To string // the names if Renamed, the types if Converted, the versions if Migrated
 }
 
@@ -29,7 +29,7 @@ const (
 	Zeroed    = Action(codec.Added)     // a new field without a default
 	Defaulted = Action(codec.Defaulted) // by member.Default
 	Converted = Action(codec.Converted) // to another type that holds the same value
-	Dropped   = Action(codec.Dropped)   // by member.DropField or a load option
+	Dropped   = Action(codec.Dropped)   // by member.DropField, member.DropCase or a load option
 	Migrated  = Action(codec.Migrated)  // by member.Migrate
 )
 

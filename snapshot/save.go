@@ -34,6 +34,7 @@ func (s *state) write(w io.Writer, config *saveConfig) error {
 		return explainSaving(err)
 	}
 	f.Header, f.Compressed, f.Cursor = config.header, config.compress, config.cursor
+	f.Format = config.format
 	f.ValueBytes = math.MaxUint64 - uint64(e.room)
 	return f.Write(w, config.limits)
 }

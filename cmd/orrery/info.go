@@ -49,7 +49,7 @@ func overviewRows(r *deltafile.Recording) ([][]any, error) {
 		kind += ", compressed"
 	}
 	rows := [][]any{
-		{"kind", kind}, {"format", savefile.Version}, {"tick", f.Tick},
+		{"kind", kind}, {"format", f.Format}, {"tick", f.Tick},
 		{"entities", f.Len()}, {"free handles", len(f.Free)}, {"tables", len(f.Tables)},
 	}
 	if r.Records > 0 {

@@ -118,7 +118,7 @@ func TestPackReportsMistakesByLineAndPath(t *testing.T) {
 		"line 11: invalid JSON":                                                 {`Hexe",`, `Hexe"`},
 		"line 10: invalid JSON: the byte 0xfc is not UTF-8":                     {"ü", "\xfc"},
 		"line 10: invalid JSON: a string has half":                              {"ü", `\ud83d`},
-		"format: written by a newer program":                                    {`"entities"`, `"format": 2, "entities"`},
+		"format: written by a newer program":                                    {`"entities"`, `"format": 3, "entities"`},
 		"too large to fill with zeros":                                          {`["Max", "uint16"]`, `["Max", "uint16"], ["Pad", ["array", 2000000000, "uint64"]]`},
 	} {
 		got := orrery(edit(t, level, change...), "pack", "-")

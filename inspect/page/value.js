@@ -24,15 +24,16 @@ function scalar(value, links, formatNumber) {
 
 const key = (name, links) => (isLink(name, links) ? entityLink(name, links[name]) : h("span.v-key", {}, name));
 
-// Looks through structs that only wrap another, as an embedded vector does.
+// Looks through structs that only wrap another, as an embedded vector does. A variant looks like one,
+// but its key is the name of its case, which must show.
 function unwrap(value, links, path = []) {
   const entries = isRecord(value) ? Object.entries(value) : [];
   const [name, inner] = entries[0] ?? [];
   return entries.length === 1 && isRecord(inner) && !isLink(name, links) ? unwrap(inner, links, [...path, name]) : { value, path };
 }
 
-export function inline({ value: whole, links = {} }) {
-  const { value } = unwrap(whole, links);
+export function inline({ value: whole, links = {}, variants }) {
+  const { value } = variants ? { value: whole } : unwrap(whole, links);
   const entries = isRecord(value) ? Object.entries(value) : null;
   if (entries?.length === 0) return h("span.v-note", { title: "present, with no data" }, "✓");
   if (entries?.length === 1 && !isLink(entries[0][0], links)) {
@@ -55,10 +56,10 @@ function parts(value, links, depth = 0) {
 
 // Draws a component or a resource. With a target, {name, query} of the request
 // that sets the value, its scalars can be edited.
-export function tree({ name, value: whole, links = {} }, target) {
+export function tree({ name, value: whole, links = {}, variants }, target) {
   const context = { name, links, target };
   if (isScalar(whole)) return h("div.tree", {}, field(key("value", {}), whole, [], context));
-  const { value, path } = unwrap(whole, links);
+  const { value, path } = variants ? { value: whole, path: [] } : unwrap(whole, links);
   return h("div.tree", { title: path.join(".") || null }, branches(value, path, context, true));
 }
 

@@ -51,6 +51,8 @@ func (c *checker) value(s *Shape, depth int) (err error) {
 		return cmp.Or(err, s.CheckLength(len(data)))
 	case s.Kind == Struct:
 		return c.structure(s, depth-1)
+	case s.Kind == Variant:
+		return c.variant(s, depth-1)
 	case s.Kind == Map:
 		return c.mapping(s, depth-1)
 	default:

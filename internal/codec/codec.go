@@ -8,6 +8,7 @@
 //	compare, copy              Codec.Equal, Copy, CopierFor
 //	handles                    Codec.HasHandles, Remap
 //	the type without Go        Shape.Diff, Check, Rows, Packer
+//	interfaces                 Declare
 //	data from an older type    Evolution, Codec.Upgrade
 //
 // Every field is kept, exported or not, under its Go name; struct tags mean
@@ -17,7 +18,6 @@ package codec
 import (
 	"errors"
 	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -30,21 +30,22 @@ const DefaultDepth = 10_000
 // immutable, so goroutines may share it.
 type Codec struct {
 	root        *node
+	universe    *universe
 	leaves      []Leaf
 	fixed       bool
 	dense       bool
 	fingerprint uint64
 }
 
-var codecs sync.Map // reflect.Type to *Codec
-
 // For returns the codec of t, or an error that wraps [ErrUnsupported] and
 // names the field that would be lost.
-func For(t reflect.Type) (*Codec, error) {
-	if c, ok := codecs.Load(t); ok {
+func For(t reflect.Type) (*Codec, error) { return latest.Load().codec(t) }
+
+func (u *universe) codec(t reflect.Type) (*Codec, error) {
+	if c, ok := u.codecs.Load(t); ok {
 		return c.(*Codec), nil
 	}
-	root, err := compile(t, false)
+	root, err := u.compile(t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +53,9 @@ func For(t reflect.Type) (*Codec, error) {
 		return nil, unsupported("its description would have more than %d parts or %d levels", maxShapeParts, maxShapeDepth)
 	}
 	root.measure()
-	c := &Codec{root: root, fingerprint: root.shape.Fingerprint()}
+	c := &Codec{root: root, universe: u, fingerprint: root.shape.Fingerprint()}
 	c.layOut()
-	shared, _ := codecs.LoadOrStore(t, c)
+	shared, _ := u.codecs.LoadOrStore(t, c)
 	return shared.(*Codec), nil
 }
 

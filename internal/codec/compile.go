@@ -22,6 +22,7 @@ type node struct {
 	sorted    []*field          // in the order of their keys
 	byName    map[string]*field // also has the fields of embedded structs
 	marshaler *marshaler
+	variant   *variant
 
 	pointerFree bool
 	handles     bool // some part is a handle
@@ -40,12 +41,13 @@ type field struct {
 // compiler makes one node for each type. A lenient one, for copying only,
 // accepts every type.
 type compiler struct {
-	nodes   map[reflect.Type]*node
-	lenient bool
+	universe *universe
+	nodes    map[reflect.Type]*node
+	lenient  bool
 }
 
-func compile(t reflect.Type, lenient bool) (*node, error) {
-	c := compiler{nodes: map[reflect.Type]*node{}, lenient: lenient}
+func (u *universe) compile(t reflect.Type, lenient bool) (*node, error) {
+	c := compiler{universe: u, nodes: map[reflect.Type]*node{}, lenient: lenient}
 	root, err := c.node(t)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func compile(t reflect.Type, lenient bool) (*node, error) {
 	for _, n := range c.nodes {
 		n.handles = n.reaches(func(part *node) bool { return part.kind == Handle })
 		n.references = n.reaches(func(part *node) bool {
-			return part.kind == Slice || part.kind == Map || part.kind == Pointer || part.kind.Own() && !part.pointerFree
+			return part.kind >= Slice && part.kind <= Variant || part.kind.Own() && !part.pointerFree
 		})
 	}
 	for _, n := range c.nodes {
@@ -78,6 +80,11 @@ func (n *node) parts() []*node {
 	parts := []*node{n.key, n.elem}
 	for _, f := range n.fields {
 		parts = append(parts, f.node)
+	}
+	if n.variant != nil {
+		for _, c := range n.variant.cases {
+			parts = append(parts, c.node)
+		}
 	}
 	return slices.DeleteFunc(parts, func(part *node) bool { return part == nil })
 }
@@ -148,7 +155,7 @@ func (c *compiler) fill(n *node) error {
 	case reflect.Slice:
 		return c.container(n, Slice, 0, t.Elem())
 	case reflect.Pointer:
-		if c.lenient && !plainData(t.Elem()) {
+		if c.lenient && !c.universe.plainData(t.Elem()) {
 			return ErrUnsupported
 		}
 		return c.container(n, Pointer, 0, t.Elem())
@@ -157,7 +164,7 @@ func (c *compiler) fill(n *node) error {
 	case reflect.Struct:
 		return c.structure(n)
 	case reflect.Interface:
-		return unsupported("%v is an interface, whose dynamic type would be lost", t)
+		return c.variant(n)
 	default:
 		return unsupported("a %v would be lost", t)
 	}
@@ -179,7 +186,7 @@ func (c *compiler) mapping(n *node) (err error) {
 		return err
 	}
 	if !c.lenient && comparedByAddress(n.typ.Key()) {
-		return unsupported("the keys of %v hold pointers, whose identity would be lost", n.typ)
+		return unsupported("the keys of %v hold pointers or interfaces, whose identity would be lost", n.typ)
 	}
 	n.shape.Key = n.key.shape
 	return c.container(n, Map, 0, n.typ.Elem())
@@ -196,7 +203,7 @@ func (c *compiler) structure(n *node) error {
 			return InField(f.Name, err)
 		}
 		n.fields = append(n.fields, field{f.Name, wire.AppendText(nil, f.Name), len(n.fields), f.Offset, part})
-		n.shape.Fields = append(n.shape.Fields, Field{f.Name, part.shape})
+		n.shape.Fields = append(n.shape.Fields, Field{Name: f.Name, Shape: part.shape})
 	}
 	n.byName = map[string]*field{}
 	for i := range n.fields {

@@ -29,3 +29,6 @@ func (n *node) hasOpaqueMap() bool {
 
 // HasReferences reports whether [Codec.Copy] does more than an assignment.
 func (c *Codec) HasReferences() bool { return c.root.references }
+
+// HasHandles reports whether [Copier.Remap] can find a handle in a value.
+func (c *Copier) HasHandles() bool { return c.root.handles }

@@ -1,20 +1,21 @@
 package codec
 
 import (
+	"cmp"
 	"reflect"
-	"sync"
 	"unsafe"
 )
 
 // Copy replaces the n values at dst with deep copies of those at src, which
 // share only strings and time zones with them. If dst is src, it makes the
 // values independent of what they pointed to. Cycles are copied as cycles. It
-// fails only if a type's own marshaler does, and that part is then shared.
+// fails only if a type's own marshaler does or a variant's case is not declared,
+// and that part is then shared.
 func (c *Codec) Copy(dst, src unsafe.Pointer, n int) error { return c.root.copy(dst, src, n) }
 
 // Copier copies values of any type as deeply as is safe. It duplicates slices,
 // maps, and whatever pointers lead to if that is plain data: a type that [For]
-// accepts and that has no lock in it. Functions, channels, interfaces, the keys
+// accepts and that has no lock in it. Functions, channels, undeclared cases, the keys
 // of maps and pointers to anything else, such as a file or a texture, stand for
 // things outside the game's state and are shared with the original.
 type Copier struct {
@@ -22,20 +23,19 @@ type Copier struct {
 	opaque bool // see hasOpaqueMap
 }
 
-var copiers sync.Map // reflect.Type to *Copier
-
 // CopierFor returns the copier of t.
 func CopierFor(t reflect.Type) *Copier {
-	if c, ok := copiers.Load(t); ok {
+	u := latest.Load()
+	if c, ok := u.copiers.Load(t); ok {
 		return c.(*Copier)
 	}
-	root, _ := compile(t, true) // a lenient compiler refuses nothing
-	c, _ := copiers.LoadOrStore(t, &Copier{root, root.hasOpaqueMap()})
+	root, _ := u.compile(t, true) // a lenient compiler refuses nothing
+	c, _ := u.copiers.LoadOrStore(t, &Copier{root, root.hasOpaqueMap()})
 	return c.(*Copier)
 }
 
-func plainData(t reflect.Type) bool {
-	_, err := compile(t, false)
+func (u *universe) plainData(t reflect.Type) bool {
+	_, err := u.compile(t, false)
 	return err == nil && !mentions(t, func(t reflect.Type) bool { return t.PkgPath() == "sync" })
 }
 
@@ -93,12 +93,24 @@ func (d *detacher) value(n *node, p unsafe.Pointer) {
 		d.own(n, p)
 	case n.kind == Struct:
 		for _, f := range n.sorted {
-			d.value(f.node, f.in(p))
+			d.part(f.name, f.node, f.in(p))
 		}
 	case n.kind == Array:
 		d.run(n.elem, p, n.shape.Len)
-	case !isNil(p):
+	case isNil(p):
+	case n.kind == Variant:
+		d.variant(n, p)
+	default:
 		d.reference(n, p)
+	}
+}
+
+// part keeps the first error, with the way to it.
+func (d *detacher) part(name string, n *node, p unsafe.Pointer) {
+	earlier := d.err
+	d.value(n, p)
+	if earlier == nil && d.err != nil {
+		d.err = InField(name, d.err)
 	}
 }
 
@@ -158,7 +170,7 @@ func (d *detacher) own(n *node, p unsafe.Pointer) {
 		err = n.unmarshal(fresh, data)
 	}
 	if err != nil {
-		d.err = err
+		d.err = cmp.Or(d.err, err)
 		return
 	}
 	n.assign(p, fresh)

@@ -104,6 +104,8 @@ func (d *decoder) value(n *node, pl *plan, p unsafe.Pointer, depth int) error {
 		return ErrDepth
 	case n.kind == Struct:
 		return d.structure(n, pl, p, depth-1)
+	case n.kind == Variant:
+		return d.variant(n, pl, p, depth-1)
 	case n.kind == Map:
 		return d.mapping(n, pl, p, depth-1)
 	case n.kind == Pointer:

@@ -25,13 +25,20 @@ func (s *Shape) describe(text []byte, outer []*Shape) []byte {
 	}
 	outer = append(outer, s)
 	switch s.Kind {
-	case Struct:
+	case Struct, Variant:
+		if s.Kind == Variant {
+			text = append(text, "variant"...)
+		}
 		text = append(text, '{')
 		for i := 0; i < len(s.Fields) && len(text) <= longestDescription; i++ {
 			if i > 0 {
 				text = append(text, "; "...)
 			}
-			text = s.Fields[i].Shape.describe(fmt.Appendf(text, "%.*s ", longestDescription, s.Fields[i].Name), outer)
+			text = fmt.Appendf(text, "%.*s ", longestDescription, s.Fields[i].Name)
+			if version := s.Fields[i].Version; version > 0 {
+				text = fmt.Appendf(text, "v%d ", version)
+			}
+			text = s.Fields[i].Shape.describe(text, outer)
 		}
 		return append(text, '}')
 	case Array:
@@ -71,21 +78,26 @@ func (s *Shape) diff(other *Shape, path string, outer []*Shape) string {
 	if slices.Contains(outer, s) {
 		return ""
 	}
+	part := "field"
+	if s.Kind == Variant {
+		part = "case"
+	}
 	for _, f := range other.Fields {
 		if s.Field(f.Name) == nil {
-			return fmt.Sprintf("field %s is missing here", joinPath(path, f.Name))
+			return fmt.Sprintf("%s %s is missing here", part, joinPath(path, f.Name))
 		}
 	}
 	for _, f := range s.Fields {
 		if other.Field(f.Name) == nil {
-			return fmt.Sprintf("field %s is missing there", joinPath(path, f.Name))
+			return fmt.Sprintf("%s %s is missing there", part, joinPath(path, f.Name))
 		}
 	}
 	others := other.parts()
 	for i, part := range s.parts() {
 		step := "[]"
-		if s.Kind == Struct {
-			if step = s.Fields[i].Name; step != other.Fields[i].Name {
+		if s.Fields != nil {
+			step = s.Fields[i].Name
+			if step != other.Fields[i].Name {
 				return subject + " has its fields in another order"
 			}
 		}

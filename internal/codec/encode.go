@@ -49,6 +49,8 @@ func (e *encoder) value(n *node, p unsafe.Pointer, depth int) error {
 		return errCycle
 	case n.kind == Struct:
 		return e.structure(n, p, depth-1)
+	case n.kind == Variant:
+		return e.variant(n, p, depth-1)
 	case n.kind == Map:
 		return e.mapping(n, p, depth-1)
 	case n.kind == Pointer:

@@ -36,6 +36,8 @@ func (n *node) equal(a, b unsafe.Pointer, depth int) bool {
 		return false
 	case n.kind == Pointer:
 		return n.elem.equal(*as[unsafe.Pointer](a), *as[unsafe.Pointer](b), depth-1)
+	case n.kind == Variant:
+		return n.equalVariants(a, b, depth-1)
 	case n.kind == Map:
 		return n.equalMaps(a, b, depth)
 	case n.kind == Struct:

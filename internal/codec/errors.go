@@ -12,16 +12,18 @@ import (
 
 // Every error of this package wraps one of these.
 var (
-	ErrUnsupported  = errors.New("the type cannot be saved exactly")
-	ErrLocal        = errors.New("a local handle cannot be saved or sent")
-	ErrValue        = errors.New("the value cannot be saved")
-	ErrMismatch     = errors.New("the value does not fit its type")
-	ErrUnknownField = errors.New("no such field")
-	ErrVersion      = errors.New("saved by a later version of the type")
-	ErrMigration    = errors.New("migration failed")
-	ErrGrowth       = errors.New("the values would take too much memory")
-	ErrMalformed    = wire.ErrMalformed
-	ErrDepth        = wire.ErrDepth
+	ErrUnsupported    = errors.New("the type cannot be saved exactly")
+	ErrLocal          = errors.New("a local handle cannot be saved or sent")
+	ErrValue          = errors.New("the value cannot be saved")
+	ErrMismatch       = errors.New("the value does not fit its type")
+	ErrUnknownField   = errors.New("no such field")
+	ErrVersion        = errors.New("saved by a later version of the type")
+	ErrMigration      = errors.New("migration failed")
+	ErrGrowth         = errors.New("the values would take too much memory")
+	ErrUnknownCase    = fmt.Errorf("%w: no such case", ErrMismatch)
+	ErrUndeclaredCase = fmt.Errorf("%w: its case is not declared", ErrValue)
+	ErrMalformed      = wire.ErrMalformed
+	ErrDepth          = wire.ErrDepth
 )
 
 // problem is an error of some kind whose text stands for itself.

@@ -36,8 +36,11 @@ type Migration struct {
 	Convert  func(dst, src unsafe.Pointer) error // from *Old to *New
 }
 
-// Check returns an error if a rule cannot apply to the type of c.
-func (ev *Evolution) Check(c *Codec) error {
+// Check returns an error if a rule cannot apply to the type of c, or one of a
+// case in that type to the case.
+func (ev *Evolution) Check(c *Codec) error { return cmp.Or(ev.check(c), c.checkCases()) }
+
+func (ev *Evolution) check(c *Codec) error {
 	for _, r := range ev.Renames {
 		if _, err := c.root.fieldAt(r.Path); err != nil {
 			return err
@@ -48,7 +51,7 @@ func (ev *Evolution) Check(c *Codec) error {
 		if err != nil {
 			return err
 		}
-		if _, err := d.encodeFor(f.node); err != nil {
+		if _, err := d.encodeFor(f.node, c.universe); err != nil {
 			return fmt.Errorf("the default of field %s: %w", d.Path, err)
 		}
 	}
@@ -70,7 +73,7 @@ func (ev *Evolution) checkMigrations(c *Codec) error {
 		if slices.ContainsFunc(ev.Migrations[:i], func(other Migration) bool { return other.From == m.From }) {
 			return fmt.Errorf("it has two migrations from version %d", m.From)
 		}
-		if _, err := For(m.Old); err != nil {
+		if _, err := c.universe.codec(m.Old); err != nil {
 			return fmt.Errorf("%v, the type of version %d: %w", m.Old, m.From, err)
 		}
 		if chain := ev.chain(m.From); chain[len(chain)-1].New != c.Type() {
@@ -84,9 +87,9 @@ func (ev *Evolution) checkMigrations(c *Codec) error {
 // chain returns the migrations that data of the given version goes through: the
 // first one from that version or a later one, then each later one that takes
 // what the one before gives.
-func (ev *Evolution) chain(version uint64) []Migration {
+func (ev *Evolution) chain(version uint64) chain {
 	sorted := slices.SortedFunc(slices.Values(ev.Migrations), func(a, b Migration) int { return cmp.Compare(a.From, b.From) })
-	var chain []Migration
+	var chain chain
 	for _, m := range sorted {
 		if m.From >= version && (chain == nil || m.Old == chain[len(chain)-1].New) {
 			chain = append(chain, m)
@@ -97,11 +100,10 @@ func (ev *Evolution) chain(version uint64) []Migration {
 
 // within returns the renames, defaults and drops that also make sense for old,
 // the type that a migration takes. Saves older than that type rely on them.
-func (ev *Evolution) within(old reflect.Type) *Evolution {
+func (ev *Evolution) within(old *Codec) *Evolution {
 	rules := &Evolution{Renames: ev.Renames, Dropped: ev.Dropped}
-	c, err := For(old)
 	for _, d := range ev.Defaults {
-		if err == nil && (&Evolution{Defaults: []Default{d}}).Check(c) == nil {
+		if (&Evolution{Defaults: []Default{d}}).check(old) == nil {
 			rules.Defaults = append(rules.Defaults, d)
 		}
 	}
@@ -129,12 +131,15 @@ func (n *node) fieldAt(path string) (*field, error) {
 
 // encodeFor returns the default as CBOR, having checked that n holds it. A
 // constant such as 0.1 arrives as a float64 and is rounded as Go would round it.
-func (d Default) encodeFor(n *node) ([]byte, error) {
+func (d Default) encodeFor(n *node, u *universe) ([]byte, error) {
 	value := d.Value
 	if value.Kind() == reflect.Float64 && n.kind == Float32 && !reflect.Zero(n.typ).OverflowFloat(value.Float()) {
 		value = value.Convert(n.typ)
 	}
-	c, err := For(value.Type())
+	if n.kind == Variant && value.Type().AssignableTo(n.typ) {
+		value = value.Convert(n.typ)
+	}
+	c, err := u.codec(value.Type())
 	if err != nil {
 		return nil, err
 	}

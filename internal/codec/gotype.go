@@ -23,8 +23,8 @@ func builtIn(t reflect.Type) (Kind, bool) {
 	return Time, t.ConvertibleTo(timeType)
 }
 
-// comparedByAddress reports whether a key of type t has a pointer that would be
-// saved as what it points to.
+// comparedByAddress reports whether a key of type t has a pointer, or an interface
+// that may hold one, which would be saved as what it points to.
 func comparedByAddress(t reflect.Type) bool {
 	if _, whole := builtIn(t); whole || marshalerFor(t) != nil {
 		return false
@@ -36,7 +36,7 @@ func comparedByAddress(t reflect.Type) bool {
 			}
 		}
 	}
-	return t.Kind() == reflect.Pointer || t.Kind() == reflect.Array && comparedByAddress(t.Elem())
+	return t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface || t.Kind() == reflect.Array && comparedByAddress(t.Elem())
 }
 
 func pointerFree(t reflect.Type) bool {

@@ -29,13 +29,14 @@ const (
 	Slice
 	Map
 	Pointer
+	Variant // an interface whose cases are declared
 	foreign // never in a codec: what a Copier shares with the original
 )
 
 var kindNames = [...]string{
 	"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
 	"float32", "float64", "entity", "string", "time", "cbor", "binary", "text",
-	"struct", "array", "slice", "map", "pointer", "foreign",
+	"struct", "array", "slice", "map", "pointer", "variant", "foreign",
 }
 
 var kindElems = [...]wire.Elem{
@@ -71,4 +72,6 @@ func (k Kind) sequence() bool { return k == Array || k == Slice }
 
 // Nullable reports whether null is a value of kind k. A pointer to such a
 // value wraps it in an array, to tell it from a nil pointer.
-func (k Kind) Nullable() bool { return k == Slice || k == Map || k == Pointer || k == OwnCBOR }
+func (k Kind) Nullable() bool {
+	return k == Slice || k == Map || k == Pointer || k == Variant || k == OwnCBOR
+}

@@ -54,7 +54,7 @@ func (n *node) makeSlice(p unsafe.Pointer, length int) unsafe.Pointer {
 	return data
 }
 
-// isNil reports whether the slice, map or pointer at p is nil.
+// isNil reports whether the slice, map, pointer or interface at p is nil.
 func isNil(p unsafe.Pointer) bool { return *as[unsafe.Pointer](p) == nil }
 
 // entries calls visit with a copy of each key and value of the map at p. The
@@ -96,4 +96,22 @@ func storeBits(p unsafe.Pointer, size uintptr, bits uint64) {
 	default:
 		*as[uint64](p) = bits
 	}
+}
+
+// An interface is two words: its type, and a pointer to its value or, if the value
+// is itself like a pointer, that value.
+type interfaceWords struct{ typ, value unsafe.Pointer }
+
+// heldInline reports whether the second word of an interface is the value of type t.
+func heldInline(t reflect.Type) bool {
+	zero := reflect.Zero(t).Interface()
+	return as[interfaceWords](unsafe.Pointer(&zero)).value == nil
+}
+
+// heldBy returns the address of the value of the interface at p.
+func heldBy(p unsafe.Pointer, inline bool) unsafe.Pointer {
+	if inline {
+		return unsafe.Pointer(&as[interfaceWords](p).value)
+	}
+	return as[interfaceWords](p).value
 }

@@ -12,8 +12,10 @@ import (
 type plan struct {
 	key, elem   *plan
 	fields      map[string]fieldPlan // by saved name
+	cases       map[string]casePlan  // by saved name
 	defaults    []fieldDefault
-	nullIsEmpty bool // a slice of bytes becomes a string
+	nullIsEmpty bool  // a slice of bytes becomes a string
+	err         error // if the plan is unfinished; planning goes on after a case that fails
 }
 
 type fieldPlan struct {
@@ -76,9 +78,10 @@ type Change struct {
 }
 
 type planner struct {
-	ev      *Evolution
-	plans   map[planKey]*plan
-	changes []Change
+	universe *universe
+	ev       *Evolution
+	plans    map[planKey]*plan
+	changes  []Change
 }
 
 type planKey struct {
@@ -88,9 +91,10 @@ type planKey struct {
 
 func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
 	if pl = p.plans[planKey{old, n}]; pl != nil {
-		return pl, nil
+		return pl, pl.err
 	}
 	pl = &plan{}
+	defer func(made *plan) { made.err = err }(pl)
 	p.plans[planKey{old, n}] = pl
 	if len(p.plans) > 4*maxShapeParts {
 		return nil, Mismatchf("the saved shape is too intricate to match")
@@ -98,6 +102,8 @@ func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
 	switch {
 	case old.Kind == Struct && n.kind == Struct:
 		return pl, p.structure(pl, old, n, path)
+	case old.Kind == Variant && n.kind == Variant:
+		p.variant(pl, old, n, path)
 	case old.Kind == Pointer && n.kind == Pointer && old.Nests() == n.shape.Nests():
 		pl.elem, err = p.plan(old.Elem, n.elem, path)
 	case n.kind == Pointer && !n.shape.Nests() && !old.Kind.Nullable():
@@ -182,7 +188,7 @@ func (p *planner) home(old *Shape, n *node, path, saved string) *field {
 // added plans a field that the saved data lacks, and the defaults inside it.
 func (p *planner) added(pl *plan, f field, path string) error {
 	if i := slices.IndexFunc(p.ev.Defaults, func(d Default) bool { return d.Path == path }); i >= 0 {
-		value, err := p.ev.Defaults[i].encodeFor(f.node)
+		value, err := p.ev.Defaults[i].encodeFor(f.node, p.universe)
 		pl.defaults = append(pl.defaults, fieldDefault{&f, value})
 		p.changes = append(p.changes, Change{Action: Defaulted, Path: path})
 		return err

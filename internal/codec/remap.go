@@ -48,6 +48,8 @@ func (m *remapper) value(n *node, p unsafe.Pointer, depth int) error {
 		return ErrDepth
 	case n.kind == Pointer:
 		return m.value(n.elem, *as[unsafe.Pointer](p), depth-1)
+	case n.kind == Variant:
+		return m.variant(n, p, depth-1)
 	case n.kind == Map:
 		return m.mapping(n, p, depth-1)
 	case n.kind == Struct:
@@ -68,7 +70,7 @@ func (m *remapper) value(n *node, p unsafe.Pointer, depth int) error {
 }
 
 func (m *remapper) seen(n *node, p unsafe.Pointer) bool {
-	if m.done == nil {
+	if m.done == nil || n.kind == Variant { // which is changed by replacing it
 		return false
 	}
 	key := original{node: n, address: *as[unsafe.Pointer](p)}

@@ -50,6 +50,9 @@ func (s *Shape) CheckColumn(r *wire.Reader, n, depth int) error {
 func (s *Shape) minPlainSize() uint64 {
 	const ceiling = 1 << 32 // keeps the products from wrapping
 	size := uint64(1)
+	if s.Kind == Variant {
+		return size
+	}
 	if s.Kind == Array {
 		size += uint64(s.Len) * s.Elem.minPlainSize()
 	}

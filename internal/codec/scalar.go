@@ -69,6 +69,10 @@ func ReadScalar(r *wire.Reader, k Kind) (uint64, error) {
 		return 1, nil
 	case k == Handle && major == wire.Uint:
 		return arg, nil
+	case k == Handle && first == wire.Double && math.Float64frombits(arg) < 1<<53: // as JavaScript writes it, unless rounded
+		return fitFloat(Uint64, arg)
+	case k == Handle && first == wire.Single && math.Float32frombits(uint32(arg)) < 1<<53:
+		return fitFloat(Uint64, widen(uint32(arg)))
 	case !k.Number():
 	case major == wire.Uint || major == wire.Negative:
 		return FitInteger(k, arg, major == wire.Negative)

@@ -25,13 +25,16 @@ type Shape struct {
 	Len    int     // of an Array
 	Key    *Shape  // of a Map
 	Elem   *Shape  // of an Array, Slice, Map or Pointer
-	Fields []Field // of a Struct, in the order of declaration
+	Fields []Field // of a Struct, in the order of declaration; or the cases of a Variant, by name
+	// Cases is the declaration of a Variant. It is nil in a shape that was read.
+	Cases *Cases
 }
 
-// Field is one field of a struct.
+// Field is one field of a struct, or one case of a variant.
 type Field struct {
-	Name  string
-	Shape *Shape
+	Name    string
+	Shape   *Shape
+	Version uint64 // of a case
 }
 
 // Field returns the shape of the named field, or nil.
@@ -62,6 +65,18 @@ func (s *Shape) parts() []*Shape {
 		parts = append(parts, s.Elem)
 	}
 	return parts
+}
+
+// HasVariant reports whether s or any part of it is a variant.
+func (s *Shape) HasVariant() bool {
+	seen := map[*Shape]bool{}
+	var visit func(*Shape) bool
+	visit = func(s *Shape) bool {
+		first := !seen[s]
+		seen[s] = true
+		return s.Kind == Variant || first && slices.ContainsFunc(s.parts(), visit)
+	}
+	return visit(s)
 }
 
 // small reports whether ReadShape would accept s.
@@ -96,6 +111,12 @@ func (s *Shape) append(buf []byte, outer []*Shape) []byte {
 		buf = wire.AppendText(wire.AppendArray(buf, 1+len(s.Fields)), s.Kind.String())
 		for _, f := range s.Fields {
 			buf = f.Shape.append(wire.AppendText(wire.AppendArray(buf, 2), f.Name), outer)
+		}
+		return buf
+	case Variant:
+		buf = wire.AppendText(wire.AppendArray(buf, 1+len(s.Fields)), s.Kind.String())
+		for _, f := range s.Fields {
+			buf = f.Shape.append(wire.AppendUint(wire.AppendText(wire.AppendArray(buf, 3), f.Name), f.Version), outer)
 		}
 		return buf
 	case Array:
@@ -143,7 +164,7 @@ func (p *shapeParser) fill(s *Shape, outer []*Shape) *Shape {
 	outer = append(outer, s)
 	switch {
 	case s.Kind < Struct && items == 0:
-	case s.Kind == Struct && items > 0:
+	case (s.Kind == Struct || s.Kind == Variant) && items > 0:
 		p.fields(s, items-1, outer)
 	case s.Kind == Array && items == 3:
 		s.Len = int(r.UintMax(math.MaxInt32))
@@ -163,13 +184,20 @@ func (p *shapeParser) fill(s *Shape, outer []*Shape) *Shape {
 func (p *shapeParser) fields(s *Shape, n int, outer []*Shape) {
 	seen := map[string]bool{}
 	for ; n > 0 && p.r.Err() == nil; n-- {
-		p.r.ArrayOf(2)
+		var version uint64
+		items := p.r.Array()
 		name := string(p.r.Text())
+		if s.Kind == Variant {
+			version, items = p.r.Uint(), items-1
+		}
+		if items != 2 {
+			p.r.Failf("a field is a name and a shape, and a case has a version between them")
+		}
 		if seen[name] || name == "" || len(name) > maxFieldName || !utf8.ValidString(name) {
-			p.r.Failf("a struct cannot have the field %.40q, or has it twice", name)
+			p.r.Failf("a %v cannot have the name %.40q, or has it twice", s.Kind, name)
 		}
 		seen[name] = true
-		s.Fields = append(s.Fields, Field{name, p.shape(outer)})
+		s.Fields = append(s.Fields, Field{name, p.shape(outer), version})
 	}
 }
 

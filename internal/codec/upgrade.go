@@ -1,8 +1,10 @@
 package codec
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -19,36 +21,73 @@ type Upgrade struct {
 	Allowance *Allowance
 
 	old        *Shape
-	first      *Codec // what the data is decoded into, before any migration
-	plan       *plan  // nil if old is the shape of first
-	migrations []Migration
+	codec      *Codec
+	first      *node // what the data is decoded into, before any migration
+	plan       *plan // nil if old is the shape of first
+	migrations chain
 }
 
 // Upgrade matches the saved shape against the type of c, which ev must have
 // passed [Evolution.Check] for. The error names a field that would be lost.
 func (c *Codec) Upgrade(old *Shape, version uint64, ev *Evolution) (*Upgrade, error) {
-	if version > ev.Version {
-		return nil, Problemf(ErrVersion, "saved at version %d, but this program has version %d", version, ev.Version)
+	p := planner{universe: c.universe, plans: map[planKey]*plan{}}
+	first, migrations, err := p.start(c.root, version, ev)
+	if err != nil {
+		return nil, err
 	}
-	u := &Upgrade{old: old, first: c, migrations: ev.chain(version)}
-	p := planner{ev: ev, plans: map[planKey]*plan{}}
-	var err error
-	if len(u.migrations) > 0 {
-		p.ev = ev.within(u.migrations[0].Old)
-		if u.first, err = For(u.migrations[0].Old); err != nil {
+	u := &Upgrade{codec: c, old: old, first: first, migrations: migrations}
+	if !old.Equal(first.shape) {
+		if u.plan, err = p.plan(old, first, ""); err != nil {
 			return nil, err
 		}
 	}
-	if !old.Equal(u.first.Shape()) {
-		if u.plan, err = p.plan(old, u.first.root, ""); err != nil {
-			return nil, err
-		}
-	}
-	u.Changes = p.changes
-	if len(u.migrations) > 0 {
-		u.Changes = append(u.Changes, Change{Migrated, "", strconv.FormatUint(version, 10), strconv.FormatUint(ev.Version, 10)})
-	}
+	u.Changes = slices.Concat(p.changes, migrations.change(version, ev))
 	return u, nil
+}
+
+// start returns the migrations that lead from a saved version to n, and what the
+// data is decoded into before them. It gives p the rules for that.
+func (p *planner) start(n *node, version uint64, ev *Evolution) (*node, chain, error) {
+	if version > ev.Version {
+		return nil, nil, Problemf(ErrVersion, "saved at version %d, but this program has version %d", version, ev.Version)
+	}
+	migrations := ev.chain(version)
+	if len(migrations) == 0 {
+		p.ev = ev
+		return n, nil, nil
+	}
+	first, err := p.universe.codec(migrations[0].Old)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.ev = ev.within(first)
+	return first.root, migrations, nil
+}
+
+// chain is migrations of which each takes what the one before gives.
+type chain []Migration
+
+func (c chain) change(version uint64, ev *Evolution) []Change {
+	if len(c) == 0 {
+		return nil
+	}
+	return []Change{{Migrated, "", strconv.FormatUint(version, 10), strconv.FormatUint(ev.Version, 10)}}
+}
+
+// run has decode fill a zero value of the oldest type, and converts that into *p.
+func (c chain) run(p unsafe.Pointer, decode func(unsafe.Pointer) error) error {
+	if len(c) == 0 {
+		return decode(p)
+	}
+	last := c[len(c)-1]
+	old := reflect.New(last.Old).UnsafePointer()
+	if err := c[:len(c)-1].run(old, decode); err != nil {
+		return err
+	}
+	if err := last.Convert(p, old); err != nil {
+		return fmt.Errorf("%w from version %d: %w", ErrMigration, last.From, err)
+	}
+	return nil
 }
 
 // Direct reports whether the data is already of the codec's shape and meaning.
@@ -58,23 +97,15 @@ func (u *Upgrade) Direct() bool { return u.plan == nil && u.migrations == nil }
 // values at p must be zero.
 func (u *Upgrade) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
 	if u.Direct() {
-		return u.first.ReadColumnWithin(r, p, n, depth, u.Allowance)
-	}
-	size := u.first.Size()
-	if len(u.migrations) > 0 {
-		size = u.migrations[len(u.migrations)-1].New.Size()
+		return u.codec.ReadColumnWithin(r, p, n, depth, u.Allowance)
 	}
 	return u.old.Rows(r, n, func(row int, value []byte) error {
-		return u.Decode(value, unsafe.Add(p, uintptr(row)*size), depth)
+		return u.Decode(value, u.codec.root.index(p, row), depth)
 	})
 }
 
 // Decode reads one value of the saved shape into *p, which must be zero.
 func (u *Upgrade) Decode(data []byte, p unsafe.Pointer, depth int) error {
-	current := p
-	if len(u.migrations) > 0 {
-		current = u.first.root.allocate()
-	}
 	d := newExactDecoder(wire.NewReader(data), u.Allowance)
 	if u.plan != nil {
 		d.exact = false
@@ -82,18 +113,6 @@ func (u *Upgrade) Decode(data []byte, p unsafe.Pointer, depth int) error {
 			d.allowance = new(Allowance(defaultAllowance))
 		}
 	}
-	if err := d.value(u.first.root, u.plan, current, depth); err != nil {
-		return err
-	}
-	for i, m := range u.migrations {
-		next := p
-		if i < len(u.migrations)-1 {
-			next = reflect.New(m.New).UnsafePointer()
-		}
-		if err := m.Convert(next, current); err != nil {
-			return fmt.Errorf("%w from version %d: %w", ErrMigration, m.From, err)
-		}
-		current = next
-	}
-	return d.r.End()
+	err := u.migrations.run(p, func(first unsafe.Pointer) error { return d.value(u.first, u.plan, first, depth) })
+	return cmp.Or(err, d.r.End())
 }

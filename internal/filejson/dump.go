@@ -34,7 +34,7 @@ func Dump(w io.Writer, f *savefile.File, limits savefile.Limits) error {
 		return err
 	}
 	d := dumper{Writer: bufio.NewWriter(w)}
-	d.printf("{\n  \"format\": %d,\n  \"tick\": %s", savefile.Version, d.json(uintShape, wire.AppendUint(nil, f.Tick)))
+	d.printf("{\n  \"format\": %d,\n  \"tick\": %s", f.Format, d.json(uintShape, wire.AppendUint(nil, f.Tick)))
 	if f.Compressed {
 		d.printf(",\n  \"compressed\": true")
 	}

@@ -33,8 +33,9 @@ func Pack(text []byte, limits savefile.Limits) (f *savefile.File, warnings []err
 	}
 	p := packer{f: &savefile.File{}, limits: limits.WithDefaults(), types: map[string]*savefile.Type{}, indices: spareIndices + len(text)}
 	p.values.Spare = int(min(valuejson.DefaultSpare+64*uint64(len(text)), uint64(room), math.MaxInt))
-	if format := root.Member("format"); p.number(format) > savefile.Version {
-		p.fail(format, fmt.Errorf("%w: this program reads up to format %d", savefile.ErrNewer, savefile.Version))
+	p.f.Format = p.number(root.Member("format"))
+	if p.f.Format > savefile.Version {
+		p.fail(root.Member("format"), fmt.Errorf("%w: this program reads up to format %d", savefile.ErrNewer, savefile.Version))
 	}
 	top := p.members(root, "format", "tick", "compressed", "partial", "header", "components",
 		"entities!", "resources", "order", "allocator", "cursor")

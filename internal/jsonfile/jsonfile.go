@@ -8,7 +8,6 @@ package jsonfile
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,13 +32,11 @@ var ErrSyntax = errors.New("invalid JSON")
 // Parse reads one document. An object may not have a name twice. It spends the
 // memory that it needs from room, which may be nil. The error is a [*jsontree.Error].
 func Parse(data []byte, room *codec.Allowance) (*jsontree.Value, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, syntaxf(1, "%v", err)
+	text, err := Text(data)
+	if err == nil {
+		err = checkSize(text, room)
 	}
-	// A comment ends only at "\n", also on the last line.
-	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)) + "\n")
-	if err := cmp.Or(checkEncoding(text), checkSize(text, room)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	parsed, err := hujson.Parse(text)
@@ -49,6 +46,20 @@ func Parse(data []byte, room *codec.Allowance) (*jsontree.Value, error) {
 	b := builder{text: text, line: 1}
 	root := &jsontree.Value{}
 	return root, b.fill(root, parsed)
+}
+
+// Text returns data as UTF-8 in which every line ends in "\n", the last one too: only
+// that ends a comment. The error is a [*jsontree.Error].
+func Text(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, syntaxf(1, "%v", err)
+	}
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, '\n')
+	}
+	return text, checkEncoding(text)
 }
 
 func syntaxf(line int, format string, args ...any) error {

@@ -17,8 +17,9 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// Version is the newest format that this package reads, and the one it writes.
-const Version = 1
+// Version is the newest format that this package reads. A file is written in the
+// oldest that can hold it: 2 if a shape has a variant, and else 1.
+const Version = 2
 
 // Errors about the bytes of a file wrap one of these, or an error of package codec.
 var (
@@ -33,6 +34,7 @@ var ErrUndeclared = errors.New("an undeclared component cannot be saved")
 // File is one snapshot. [Read] checks all that the comments here promise, but
 // not the contents of columns and values.
 type File struct {
+	Format     uint64 // as read; the oldest that may be written
 	Header     *Value // the game's own; may be nil
 	Compressed bool
 	Tick       uint64
@@ -118,6 +120,29 @@ func (f *File) SortResources() {
 // CompareResources orders by scope, then by name.
 func CompareResources(a, b Resource) int {
 	return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Name, b.Name))
+}
+
+// Format returns the oldest format that can describe t.
+func (t *Type) Format() uint64 {
+	if t.Shape.HasVariant() {
+		return 2
+	}
+	return 1
+}
+
+// neededFormat returns the format in which f is written.
+func (f *File) neededFormat() uint64 {
+	format := max(f.Format, 1)
+	if f.Header != nil {
+		format = max(format, f.Header.Format())
+	}
+	for _, t := range f.Components {
+		format = max(format, t.Format())
+	}
+	for _, r := range f.Resources {
+		format = max(format, r.Format())
+	}
+	return format
 }
 
 // Living yields the entities in handle order.

@@ -17,6 +17,7 @@ const HeaderName = "header"
 
 // head is what comes before the body, under a checksum of its own.
 type head struct {
+	format       uint64  // of the frame around the head
 	Size         uint64  `cbor:"size"`         // of the body as it is stored
 	Decompressed uint64  `cbor:"decompressed"` // 0 if the body is not compressed
 	Header       *header `cbor:"header"`
@@ -67,7 +68,7 @@ func readHead(r io.Reader) (head, int, error) {
 	case version > Version:
 		return head{}, 0, fmt.Errorf("%w: the file has format %d, and this program reads up to %d", ErrNewer, version, Version)
 	}
-	var h head
+	h := head{format: version}
 	err := cbormode.Unmarshal(front[start:], &h)
 	if err == nil && h.Header != nil && (h.Header.Shape == nil || h.Header.Value == nil) {
 		err = fmt.Errorf("%w: the header lacks its shape or its value", ErrCorrupt)

@@ -50,7 +50,7 @@ func ReadInto(buffer *[]byte, r io.Reader, limits Limits) (*File, error) {
 		return nil, err
 	}
 	total := max(h.Size, uint64(front)+h.Size+wire.ChecksumSize) // the sum may wrap
-	f := &File{Header: h.Header.value(), Compressed: h.Decompressed > 0}
+	f := &File{Format: h.format, Header: h.Header.value(), Compressed: h.Decompressed > 0}
 	memory := limits.MemoryFor(f.Compressed)
 	if err := cmp.Or(limits.checkBytes(total), limits.checkDecompressed(h.Decompressed), checkMemory(h.Size+h.Decompressed, memory)); err != nil {
 		return nil, err

@@ -36,18 +36,22 @@ func TestReadStopsAtTheEndOfTheSnapshot(t *testing.T) {
 	assert.Equal(t, "what follows", stream.String())
 }
 
-// FuzzWithoutTypes overwrites part of the golden body and mends its checksum.
+// FuzzWithoutTypes overwrites part of a golden body and mends its checksum.
 // What can then be dumped must pack again.
 func FuzzWithoutTypes(f *testing.F) {
-	data := golden(f)
-	start := bytes.Index(data, []byte("\xa7\x64tick"))
-	body := data[start : len(data)-wire.ChecksumSize]
-	for at := range body {
-		f.Add(uint(at), []byte{body[at] + 1})
+	variants, err := os.ReadFile("../../snapshot/testdata/format2.orrery")
+	require.NoError(f, err)
+	files := map[bool][]byte{false: golden(f), true: variants}
+	bodyStart := func(data []byte) int { return bytes.Index(data, []byte("\xa7\x64tick")) }
+	for newer, data := range files {
+		for at, b := range data[bodyStart(data) : len(data)-wire.ChecksumSize] {
+			f.Add(newer, uint(at), []byte{b + 1})
+		}
 	}
-	f.Fuzz(func(t *testing.T, at uint, patch []byte) {
-		damaged := slices.Clone(data[:start+len(body)])
-		copy(damaged[start+int(at%uint(len(body))):], patch)
+	f.Fuzz(func(t *testing.T, newer bool, at uint, patch []byte) {
+		data := files[newer]
+		start, damaged := bodyStart(data), slices.Clone(data[:len(data)-wire.ChecksumSize])
+		copy(damaged[start+int(at%uint(len(damaged)-start)):], patch)
 		file, err := savefile.Read(bytes.NewReader(wire.Seal(damaged, start)), savefile.Limits{})
 		var text bytes.Buffer
 		if err != nil || filejson.Dump(&text, file, savefile.Limits{}) != nil {

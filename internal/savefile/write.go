@@ -40,7 +40,7 @@ func (f *File) Write(w io.Writer, limits Limits) error {
 	if err != nil {
 		return fmt.Errorf("header: %w: %w", codec.ErrValue, err)
 	}
-	front := wire.Seal(wire.AppendBytes(wire.AppendUint([]byte(magic), Version), encoded), 0)
+	front := wire.Seal(wire.AppendBytes(wire.AppendUint([]byte(magic), f.neededFormat()), encoded), 0)
 	total := uint64(len(front)) + h.Size + wire.ChecksumSize
 	memory := h.Size + h.Decompressed + f.footprint() + f.ValueBytes
 	if err := cmp.Or(checkHead(uint64(len(encoded))), limits.checkBytes(total), checkMemory(memory, limits.MemoryFor(f.Compressed))); err != nil {

@@ -3,6 +3,7 @@ package valuejson
 import (
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -69,6 +70,8 @@ func (j *Reader) value(s *codec.Shape, v *jsontree.Value, depth int) error {
 		return v.Fail(codec.ErrDepth)
 	case s.Kind == codec.Struct:
 		return j.structure(s, v, depth-1)
+	case s.Kind == codec.Variant:
+		return j.variant(s, v, depth-1)
 	case s.Kind == codec.Map:
 		return j.mapping(s, v, depth-1)
 	case s.IsBytes():
@@ -167,6 +170,40 @@ func (j *Reader) structure(s *codec.Shape, v *jsontree.Value, depth int) error {
 		if err := j.value(f.Shape, given[i], depth); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// variant also takes a former name if the shape is of a Go type, and the bare name
+// of a case for its zero value.
+func (j *Reader) variant(s *codec.Shape, v *jsontree.Value, depth int) error {
+	name := v.Text
+	if v.Kind == jsontree.Object && len(v.Items) == 1 {
+		name = v.Items[0].Name
+	} else if v.Kind != jsontree.String {
+		return v.Fail(codec.Mismatchf(`a variant is written {"name of its case": value}`))
+	}
+	if c := s.Cases.Named(name); c != nil {
+		name = c.Name
+	}
+	i := s.FieldIndex(name)
+	if i < 0 {
+		var names []string
+		for _, c := range s.Fields {
+			names = append(names, c.Name)
+		}
+		return v.Fail(codec.Problemf(codec.ErrUnknownCase, "there is no case %.60q; the cases are %.300s", name, strings.Join(names, ", ")))
+	}
+	j.buf = wire.AppendText(wire.AppendMap(j.buf, 1), name)
+	held := s.Fields[i].Shape
+	if v.Kind == jsontree.Object {
+		return j.value(held, v.Items[0], depth)
+	}
+	if held.Kind == codec.Pointer && !held.Nests() { // a nil pointer would crash the case's methods
+		held = held.Elem
+	}
+	if err := j.zero(held, depth); err != nil {
+		return v.Fail(err)
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ const maxExactJSON = 1<<53 - 1
 //	an integer beyond 2^53        "18446744073709551615"
 //	a float that is not finite    "Infinity", "-Infinity", "NaN", "NaN:7ff8000000000abc"
 //	a handle                      "12v3", "none"
+//	a variant                     {"chase": {"Speed": 2}}
 //	a time                        "2031-05-04T10:00:00.5+02:00[Europe/Paris]"
 //	bytes, a type's own encoding  a string in base64
 //	a string that is not UTF-8    {"base64": "/w=="}
@@ -73,7 +74,7 @@ func (w *writer) value(s *codec.Shape) {
 		w.buf = appendBase64(w.buf, w.r.StringBytes())
 	case !s.Nests():
 		w.value(s.Elem)
-	case s.Kind == codec.Struct:
+	case s.Kind == codec.Struct || s.Kind == codec.Variant:
 		w.structure(s)
 	case s.Kind == codec.Map:
 		w.mapping(s)

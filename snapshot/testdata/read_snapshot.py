@@ -51,7 +51,7 @@ def main(path):
     magic, version, head, head_sum, body, body_sum = cbor2.loads(data)
     head = cbor2.loads(head)
     start = len(data) - 5 - head["size"]
-    assert (magic, version) == ("orrery", 1)
+    assert magic == "orrery" and version in (1, 2)
     assert crc32c(data[: start - 5]) == head_sum and crc32c(data[start:-5]) == body_sum
     if head["decompressed"]:
         body = cbor2.loads(zlib.decompress(body, wbits=-15))
@@ -69,12 +69,13 @@ def main(path):
         for slot in itertools.accumulate(tag["slots"]):
             entities[slot][1].append(tag["name"])
 
-    print("header", head["header"]["value"])
+    if head["header"]:
+        print("header", head["header"]["value"])
     print("tick", body["tick"])
     for slot, (components, tags) in entities.items():
         print(f"{slot}v{generations[slot]}", ascii(dict(sorted(components.items()))), tags)
     for resource in body["resources"]:
-        print("resource", repr(resource["scope"]), resource["name"], resource["value"]["Rolls"])
+        print("resource", repr(resource["scope"]), resource["name"], resource["value"].get("Rolls", resource["value"]))
 
 
 main(sys.argv[1])
