@@ -60,10 +60,10 @@ func (n *network) start() {
 		Authenticate: func(_ context.Context, login netsync.Login) (string, error) { return string(login.Credentials), nil },
 	}
 	if n.budgeted {
-		n.serverConfig.Budget = 300 + n.IntN(300)
+		n.serverConfig.Budget = 150 + n.IntN(300)
 		n.serverConfig.Priority = func(_ netsync.ClientID, e entity.ID) float64 {
 			n.trap.spring(inPriority)
-			return float64(1 + e.Index()%3)
+			return float64(1 + (int(e.Index())+n.frame)%4*5)
 		}
 	}
 	// The client's own wait before it dials has a chance in it that no seed decides, so it is all but none.
@@ -172,6 +172,9 @@ func (n *network) runClients() {
 			n.must(p.client.Update(), "the next Update of "+p.name)
 		}
 		synctest.Wait()
+		if err := p.client.Err(); errors.Is(err, netsync.ErrProtocol) { // connecting again would hide it
+			n.failf("%s gave up its connection: %v", p.name, err)
+		}
 		n.must(p.app.RunTick(), "a tick of "+p.name)
 		held := n.read(p.node)
 		n.checkClient(p, held)

@@ -27,7 +27,8 @@ var (
 )
 
 const (
-	frames     = 80  // in which things happen
+	rounds     = 4
+	frames     = 20  // of a round, after which the game is left to settle
 	calmFrames = 400 // the most that everything may take to settle
 	frameTime  = 20 * time.Millisecond
 )
@@ -169,11 +170,13 @@ func (s *sim) run() {
 	callAll(s.started)
 	s.calm = true
 	s.runFrame()
-	for range 2 {
+	for range rounds {
+		// Each round leaves some actions out. With all of them, a load would soon hide what a lost packet did.
+		actions := slices.DeleteFunc(slices.Clone(s.actions), func(action) bool { return s.oneIn(3) })
 		s.calm = false
-		for range frames / 2 {
+		for range frames {
 			for range s.IntN(4) {
-				s.act()
+				s.act(actions)
 			}
 			s.runFrame()
 		}
@@ -181,13 +184,13 @@ func (s *sim) run() {
 	}
 }
 
-func (s *sim) act() {
+func (s *sim) act(actions []action) {
 	total := 0
-	for _, a := range s.actions {
+	for _, a := range actions {
 		total += a.weight
 	}
 	pick := s.IntN(total)
-	for _, a := range s.actions {
+	for _, a := range actions {
 		pick -= a.weight
 		if pick < 0 {
 			s.notef("%s", a.name)
