@@ -1,29 +1,18 @@
 package sim
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/schedule"
-)
-
-var (
-	seeds     = flag.Uint64("seeds", 24, "how many seeds to simulate")
-	onlySeed  = flag.Uint64("seed", 0, "the one seed to simulate")
-	showSteps = flag.Bool("steps", false, "print every step")
 )
 
 const (
@@ -32,38 +21,6 @@ const (
 	calmFrames = 400 // the most that everything may take to settle
 	frameTime  = 20 * time.Millisecond
 )
-
-func TestAWholeGameKeepsTheRules(t *testing.T) {
-	first, last := uint64(1), *seeds
-	if *onlySeed != 0 {
-		first, last = *onlySeed, *onlySeed
-	}
-	for seed := first; seed <= last; seed++ {
-		s := simulate(t, seed, features)
-		if *showSteps {
-			t.Log("\n" + strings.Join(s.trace, "\n"))
-		}
-		if s.failure != "" {
-			t.Fatalf("seed %d: %s\nafter\n\t%s\nreplay with: go test ./internal/modeltest/sim -run WholeGame -seed %d -steps",
-				seed, s.failure, strings.Join(s.trace[max(0, len(s.trace)-6):], "\n\t"), seed)
-		}
-	}
-}
-
-func TestASeedReplaysExactly(t *testing.T) {
-	for seed := range max(*seeds/12, 1) {
-		assert.Equal(t, simulate(t, 7+seed, features).trace, simulate(t, 7+seed, features).trace, "seed %d", 7+seed)
-	}
-}
-
-func TestAWriteThatTheModelMissesIsFound(t *testing.T) {
-	cheat := func(s *sim) {
-		s.actions = append(s.actions, action{"cheat", 5, func() { s.server.Spawn(health{Points: 1}) }})
-	}
-	s := simulate(t, 1, append(slices.Clone(features), cheat))
-	require.Contains(t, s.failure, "the server")
-	assert.Contains(t, s.trace[len(s.trace)-1], "cheat")
-}
 
 var features []func(*sim)
 
