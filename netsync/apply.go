@@ -52,6 +52,10 @@ func (c *Client) catchUp(s *session, now time.Time) error {
 	if len(s.states)+len(s.batches) == 0 {
 		return nil
 	}
+	if c.unsettled == 0 && rollback.InTransaction(c.record) {
+		c.replica.Mark()
+	}
+	c.unsettled++
 	taken := &stride{from: s.progress}
 	defer rollback.AfterTransaction(c.record, func(kept bool) { c.settle(s, taken, kept, now) }) // also if a watcher panics
 	rewound := s.applied > 0 && c.replica.Cursor().IsZero()
@@ -95,6 +99,7 @@ func (c *Client) deliver(b batch, taken *stride, handlesAreVoid bool) {
 
 // settle acknowledges a stride, or puts it back if a transaction has undone it.
 func (c *Client) settle(s *session, taken *stride, kept bool, now time.Time) {
+	c.unsettled--
 	if !kept {
 		s.progress = taken.from
 		s.states, s.batches = append(taken.states, s.states...), append(taken.batches, s.batches...)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
@@ -41,27 +43,71 @@ const maxGrowth = 32
 var errRate = fmt.Errorf("%w: too many events a second", ErrLimit)
 
 // readBatch decodes at most maxEvents events.
-func (c catalog) readBatch(r *wire.Reader, fromClient bool, maxEvents, maxMessage int) (batch, error) {
-	b := batch{size: r.Len(), update: r.Uint()}
+func readBatch(r *wire.Reader, known []knownEvent, fromClient bool, maxEvents, maxMessage int) (batch, error) {
+	b := batch{size: r.Len(), update: readCount(r)}
 	allowed := maxGrowth * codec.Allowance(maxMessage)
 	room := allowed
 	for more := true; more; more = r.Err() == nil && r.Len() > 0 {
 		if len(b.events) >= maxEvents {
 			return b, errRate
 		}
-		index := r.Uint()
-		if index >= uint64(len(c)) || c[index].fromClient != fromClient {
+		index := readCount(r)
+		if index >= uint64(len(known)) || known[index].fromClient != fromClient {
 			r.Failf("event %d is not one that this end may send", index)
 			break
 		}
-		value := c[index].decode(r, &room)
-		b.events = append(b.events, received{int(index), value, c[index].named(value)})
+		e := &known[index]
+		value := e.decode(r, &room)
+		b.events = append(b.events, received{e.index, value, e.named(value)})
 	}
 	if errors.Is(r.Err(), codec.ErrGrowth) {
 		return b, fmt.Errorf("%w: the events of one message take more than %d bytes in memory", ErrLimit, allowed)
 	}
 	b.size = max(b.size, int((allowed-room)/maxGrowth))
 	return b, finish(r)
+}
+
+// decode reads a value in any spelling. An error is left in the reader.
+func (e *knownEvent) decode(r *wire.Reader, room *codec.Allowance) unsafe.Pointer {
+	if err := room.Spend(1, e.codec.Size()); err != nil {
+		r.Fail(err)
+	}
+	data := definiteItem(r)
+	value := e.allocate()
+	if r.Err() != nil {
+		return value
+	}
+	var err error
+	if e.upgrade != nil {
+		upgrade := *e.upgrade
+		upgrade.Allowance = room
+		err = upgrade.Decode(data, value, codec.DefaultDepth)
+	} else {
+		err = e.codec.ReadWithin(new(wire.NewReader(data)), value, room)
+	}
+	if err != nil {
+		r.Fail(fmt.Errorf("the event %q: %w", e.name, err))
+	}
+	return value
+}
+
+// definiteItem reads an item, and gives every length in it, which a streaming encoder leaves open.
+func definiteItem(r *wire.Reader) []byte {
+	ahead := *r
+	if item := ahead.Item(); !errors.Is(ahead.Err(), wire.ErrIndefinite) {
+		*r = ahead
+		return item
+	}
+	var raw cbor.RawMessage
+	_, err := decoding.UnmarshalFirst(r.Rest(), &raw)
+	if err == nil {
+		r.Take(uint64(len(raw)))
+		raw, err = wire.Definite(raw, codec.DefaultDepth)
+	}
+	if err != nil {
+		r.Fail(err)
+	}
+	return raw
 }
 
 // inlets puts events into a group.

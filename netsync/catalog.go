@@ -48,30 +48,3 @@ func (c catalog) encode() []byte {
 	}
 	return encodeItems(declarations)
 }
-
-// compare names the first event that a client's encoded catalog has differently.
-func (c catalog) compare(encoded []byte) error {
-	var theirs []declaration
-	if err := decodeItems(encoded, &theirs); err != nil {
-		return err
-	}
-	for i, their := range theirs {
-		switch {
-		case their.Shape == nil:
-			return fmt.Errorf("%w: an event has no shape", ErrProtocol)
-		case i == len(c) || their.Name < c[i].name:
-			return fmt.Errorf("%w: only the client has the event %q", ErrSchema, their.Name)
-		case their.Name > c[i].name:
-			return fmt.Errorf("%w: only the server has the event %q", ErrSchema, c[i].name)
-		case their.FromClient != c[i].fromClient:
-			return fmt.Errorf("%w: the event %q goes in opposite directions", ErrSchema, their.Name)
-		}
-		if diff := c[i].codec.Shape().Diff(their.Shape); diff != "" {
-			return fmt.Errorf("%w: the event %q, seen from the server: %s", ErrSchema, their.Name, diff)
-		}
-	}
-	if len(theirs) < len(c) {
-		return fmt.Errorf("%w: only the server has the event %q", ErrSchema, c[len(theirs)].name)
-	}
-	return nil
-}

@@ -54,6 +54,7 @@ type Client struct {
 	maxMessage int    // the server's
 	clock      serverClock
 	timelines  []*Timeline
+	unsettled  int // Updates whose transaction is still open
 	hooks      []stateHook
 	stats      ClientStats
 }

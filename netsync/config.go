@@ -20,6 +20,10 @@ type ServerConfig struct {
 	// until ctx is done and must not touch the group. If it panics, that client
 	// is denied and told why.
 	Authenticate func(ctx context.Context, login Login) (name string, err error)
+	// AdmitOlder admits clients that lack some of the server's components, resources,
+	// events, or fields of those. They get what they know, and the fields that their
+	// events lack are zero. Any other difference is still an [ErrSchema].
+	AdmitOlder bool
 	// Views gives each client a view of its own, which shows no entity until the
 	// game says so. See [Server.View].
 	Views bool

@@ -1,7 +1,6 @@
 package netsync
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -13,7 +12,6 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/wire"
 )
 
 // ClientID names one connection to a server, counting from 1. A client that
@@ -197,13 +195,4 @@ func (e *Event) named(value unsafe.Pointer) []entity.ID {
 func (e *Event) encode(buf []byte, value unsafe.Pointer) (data []byte, err error) {
 	defer catch(&err, "its marshaler")
 	return e.codec.AppendShared(buf, value)
-}
-
-// decode reads a value. An error is left in the reader.
-func (e *Event) decode(r *wire.Reader, room *codec.Allowance) unsafe.Pointer {
-	value := e.allocate()
-	if err := cmp.Or(room.Spend(1, e.codec.Size()), e.codec.ReadWithin(r, value, room)); err != nil {
-		r.Fail(err)
-	}
-	return value
 }

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -35,6 +36,9 @@ func (s *Server) sendStates(now time.Time) error {
 	if s.config.Budget > 0 {
 		s.captures = append(s.captures[max(len(s.captures)+1-maxMarks, 0):], capture{s.update, captured})
 	}
+	// Those that are playing go first, so that their states do not wait for a newcomer's.
+	slices.SortStableFunc(s.ready, func(a, b *peer) int { return cmp.Compare(min(b.last.update, 1), min(a.last.update, 1)) })
+	defer s.bulk.reset()
 	s.sending = true
 	defer func() { s.sending = false }()
 	forEachAtOnce(s.ready, func(p *peer) { s.sendState(p, captured, now) })
@@ -72,11 +76,17 @@ func forEachAtOnce(peers []*peer, call func(*peer)) {
 
 func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	base, roundTrip := p.position()
+	if base.IsZero() && !s.bulk.admitsWhole(p) {
+		return
+	}
 	if p.farewell != nil && p.budget != nil {
 		p.budget.SetBytes(math.MaxInt32)
 	}
 	out, end, err := p.encode(base)
 	if errors.Is(err, delta.ErrCursor) {
+		if !s.bulk.admitsWhole(p) {
+			return
+		}
 		base = delta.Cursor{}
 		out, end, err = p.encode(base)
 	}
@@ -85,13 +95,17 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 		return
 	}
 	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}
-	f := flight{update: s.update, cursor: end, complete: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
+	f := flight{update: s.update, cursor: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
 	if p.budget != nil {
-		f.complete = p.budget.Complete()
-		out.head.partial = !p.named.IsZero() && lacks(f.complete, p.named)
-		out.head.behind = s.update - s.updateOf(f.complete)
+		out.head.partial = p.lacksNamed(now, s.config.Timeout)
+		out.head.behind = s.update - s.updateOf(p.budget.Complete())
 	}
-	p.last = sentState{update: s.update, captured: captured, complete: p.launch(out, f)}
+	if f.whole {
+		s.bulk.noteWhole(p, f.bytes)
+	}
+	out.rework = s.bulk.reworkFor(p, &out, f.whole)
+	p.launch(out, f)
+	p.last = sentState{update: s.update, captured: captured, at: now}
 	p.sendEvents()
 	if p.farewell != nil {
 		p.line.end(p.farewell)
@@ -127,21 +141,15 @@ func (p *peer) encode(base delta.Cursor) (out outgoing, end delta.Cursor, err er
 	return out, end, err
 }
 
-// launch sends a state. It returns the latest capture of which the client is
-// sure to have every change once it has applied this state or any later one.
-func (p *peer) launch(out outgoing, f flight) (complete delta.Cursor) {
+func (p *peer) launch(out outgoing, f flight) {
 	p.mu.Lock()
 	p.flights = append(p.flights, f)
 	if p.line.lossy == nil {
 		p.base = f.cursor // it cannot be lost, so the next state starts at its end
-	}
-	if complete = f.complete; p.line.lossy != nil && p.budget != nil && p.farewell == nil && p.complete.Before(complete) {
-		complete = p.complete // this state may be lost, and the next choose other entities
 	}
 	p.mu.Unlock()
 	if f.whole {
 		p.wholeStates++
 	}
 	p.line.send(out)
-	return complete
 }

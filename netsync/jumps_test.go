@@ -91,7 +91,7 @@ func TestATransactionalAppThatReceivesInASystemLosesNothing(t *testing.T) {
 	})
 }
 
-func TestUpdatesInFailedTicksLoseAndDoubleNothing(t *testing.T) {
+func TestUpdatesInFailedTicksLoseAndDoubleNothingOnEitherEnd(t *testing.T) {
 	for _, way := range consumerNames {
 		t.Run(way, func(t *testing.T) {
 			run(t, badLink(1), netsync.ServerConfig{}, func(r *rig) {
@@ -104,7 +104,7 @@ func TestUpdatesInFailedTicksLoseAndDoubleNothing(t *testing.T) {
 					if n < 40 && n%2 == 0 {
 						events.Send(p.g, Order{N: n}) // before the transaction, where the odd ones are within
 					}
-					func(kept bool) {
+					failOnce(r, p.g, func(kept bool) {
 						if n < 40 && n%2 == 1 {
 							events.Send(p.g, Order{N: n})
 						}
@@ -119,7 +119,7 @@ func TestUpdatesInFailedTicksLoseAndDoubleNothing(t *testing.T) {
 						}
 						require.NoError(r, p.Update())
 						p.g.Step()
-					}(true)
+					})
 					pass(tick)
 					failOnce(r, r.g, func(kept bool) {
 						for _, order := range orders() {

@@ -42,8 +42,9 @@ type outgoing struct {
 	head     state
 	protocol uint64
 	state    bool
-	final    bool // it must arrive
-	owned    bool // msg is from buffer
+	final    bool   // it must arrive
+	owned    bool   // msg is from buffer
+	rework   rework // nil if the delta goes as it is
 }
 
 func (o *outgoing) size() int {
@@ -157,18 +158,36 @@ func (l *line) endAfterWriteError(err error, closed <-chan struct{}) {
 	}
 }
 
-func (l *line) transmit(out outgoing) error {
-	send, msg := l.conn.Send, out.msg
-	if out.state {
-		msg = append(out.head.appendHead(l.frame[:0], kindState, out.protocol), out.msg...)
-		if cap(msg) <= maxSpare {
-			l.frame = msg
+// message puts a queued message together.
+func (l *line) message(out outgoing) (msg []byte, err error) {
+	if !out.state {
+		return out.msg, nil
+	}
+	kind, body := uint64(kindState), out.msg
+	if out.rework != nil {
+		if kind, body, err = out.rework(); err != nil {
+			return nil, err
 		}
 	}
-	if out.replaceable() && l.lossy != nil {
-		send = l.lossy.SendLatest
+	msg = append(out.head.appendHead(l.frame[:0], kind, out.protocol), body...)
+	if cap(msg) <= maxSpare {
+		l.frame = msg
 	}
-	err := guardSend(send, msg)
+	return msg, nil
+}
+
+func (l *line) transmit(out outgoing) error {
+	msg, err := l.message(out)
+	l.sent.Add(int64(len(msg) - out.size()))
+	switch {
+	case err != nil:
+		l.end(err)
+		err = nil // the connection is sound, and can carry the reason
+	case out.replaceable() && l.lossy != nil:
+		err = guardSend(l.lossy.SendLatest, msg)
+	default:
+		err = guardSend(l.conn.Send, msg)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.queued -= out.size()

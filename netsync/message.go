@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -47,8 +48,21 @@ func appendMicros(buf []byte, d time.Duration) []byte {
 	return wire.AppendUint(buf, uint64(max(d.Microseconds(), 0)))
 }
 
+// readCount reads a whole number, also one that is spelled as a float, as JavaScript does with large ones.
+func readCount(r *wire.Reader) uint64 {
+	n, err := codec.ReadScalar(r, codec.Uint64)
+	if err != nil {
+		r.Fail(err)
+	}
+	return n
+}
+
 func readMicros(r *wire.Reader) time.Duration {
-	return time.Duration(r.UintMax(maxMicros)) * time.Microsecond
+	micros := readCount(r)
+	if micros > maxMicros {
+		r.Failf("a time of %d microseconds", micros)
+	}
+	return time.Duration(micros) * time.Microsecond
 }
 
 // state is a delta, and what precedes it in its message.
@@ -94,7 +108,7 @@ func (a ack) encode() []byte {
 }
 
 func readAck(r *wire.Reader) (ack, error) {
-	a := ack{update: r.Uint(), held: readMicros(r)}
+	a := ack{update: readCount(r), held: readMicros(r)}
 	return a, finish(r)
 }
 

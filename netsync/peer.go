@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -48,8 +49,9 @@ type peer struct {
 	last         sentState
 	pending      []pending
 	pendingBytes int
-	named        delta.Cursor // the capture of the last event sent that can hold a handle
-	farewell     error        // if set, the next state is the last
+	named        map[entity.ID]naming // by the latest events, under a budget
+	pruneNamedAt int
+	farewell     error // if set, the next state is the last
 	wholeStates  int
 	unreliable   packer
 	listening    bool // it is keeping up with its states
@@ -59,7 +61,6 @@ type peer struct {
 
 	mu          sync.Mutex
 	base        delta.Cursor // what the next delta starts from
-	complete    delta.Cursor // of the last flight acknowledged
 	flights     []flight
 	acked       uint64
 	ackedBefore uint64 // the one before that; for the reader only
@@ -71,16 +72,15 @@ type peer struct {
 
 // flight is a state that was sent and is not yet acknowledged.
 type flight struct {
-	update   uint64
-	cursor   delta.Cursor
-	complete delta.Cursor // earlier than cursor if a budget left something for later
-	sent     time.Time
-	bytes    int
-	whole    bool
+	update uint64
+	cursor delta.Cursor
+	sent   time.Time
+	bytes  int
+	whole  bool
 }
 
 func newPeer(l *line, config *ServerConfig) *peer {
-	return &peer{line: l, inbox: newInbox[batch](4 * config.MaxMessage)}
+	return &peer{line: l, named: map[entity.ID]naming{}, inbox: newInbox[batch](4 * config.MaxMessage)}
 }
 
 // read handles a client's messages until one is wrong or there are no more.
@@ -117,7 +117,7 @@ func (p *peer) read(config *ServerConfig) error {
 }
 
 func (p *peer) readEvents(r *wire.Reader, allowance *bucket, maxMessage int) error {
-	b, err := p.catalog.readBatch(r, true, allowance.available(), maxMessage)
+	b, err := readBatch(r, p.events, true, allowance.available(), maxMessage)
 	allowance.take(len(b.events))
 	if errors.Is(err, errRate) {
 		p.overRate.Add(int64(len(b.events) + countEvents(r)))
@@ -135,14 +135,14 @@ func (p *peer) readEvents(r *wire.Reader, allowance *bucket, maxMessage int) err
 // countEvents skips the rest of a batch.
 func countEvents(r *wire.Reader) (n int) {
 	for ; r.Len() > 0; n++ {
-		r.Uint()
-		r.Item()
+		readCount(r)
+		definiteItem(r)
 	}
 	return n
 }
 
 func (p *peer) readGap(r *wire.Reader) error {
-	update := r.Uint()
+	update := readCount(r)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.gap = max(p.gap, update)
@@ -177,7 +177,7 @@ func (p *peer) readAck(r *wire.Reader) error {
 	}
 	p.roundTrip += (sample - p.roundTrip) / 8
 	if p.line.lossy != nil {
-		p.base, p.complete = p.flights[at].cursor, p.flights[at].complete
+		p.base = p.flights[at].cursor
 	}
 	p.ackedBefore = p.acked
 	p.acked, p.flights = a.update, slices.Delete(p.flights, 0, at+1)
@@ -189,7 +189,7 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.gap > p.restarted && p.gap <= p.last.update && now.Sub(p.restartedAt) >= restartInterval {
-		p.base, p.complete, p.flights = delta.Cursor{}, delta.Cursor{}, nil
+		p.base, p.flights = delta.Cursor{}, nil
 		p.restarted, p.restartedAt = p.last.update, now
 	}
 	if len(p.flights) > 0 {

@@ -2,7 +2,9 @@ package netsync
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
@@ -17,52 +19,107 @@ type pending struct {
 
 // sentState describes the last state that a client was sent.
 type sentState struct {
-	update             uint64
-	captured, complete delta.Cursor
+	update   uint64
+	captured delta.Cursor
+	at       time.Time
 }
 
 // post queues an event for the next state, or an unreliable one for the next flush.
-func (p *peer) post(event pending, limit int) {
-	if event.unreliable && p.protocol > 1 {
+func (p *peer) post(event *posted, update uint64, limit int) {
+	event, err := p.translate(event)
+	switch {
+	case err != nil:
+		p.line.end(err)
+	case event == nil:
+	case event.unreliable && p.protocol > 1:
 		if p.listening {
-			p.unreliable.add(event.update, event.posted)
+			p.unreliable.add(update, event)
 		}
-		return
-	}
-	p.pendingBytes += event.size()
-	if p.pendingBytes > limit {
+	case p.pendingBytes+event.size() > limit:
 		p.line.end(fmt.Errorf("%w: more than %d bytes of events wait for the client", ErrLimit, limit))
-		return
+	default:
+		p.pending, p.pendingBytes = append(p.pending, pending{posted: event, update: update}), p.pendingBytes+event.size()
+		p.urge(event.named)
 	}
-	p.pending = append(p.pending, event)
+}
+
+// urge has a budget send first the entities that an event waits for.
+func (p *peer) urge(named []entity.ID) {
+	if p.budget != nil {
+		for _, e := range named {
+			p.budget.Urge(e)
+		}
+	}
 }
 
 // sendEvents sends the pending events, to be read after the last state, up to
-// the first that may name an entity which a budget has left for later.
+// the first that names an entity which a budget has left for later.
 func (p *peer) sendEvents() {
+	for i := len(p.pending) - 1; i >= 0 && p.pending[i].after.IsZero(); i-- {
+		if p.pending[i].update <= p.last.update {
+			p.pending[i].after = p.last.captured
+		}
+	}
 	out := packer{line: p.line, kind: kindEvents, limit: defaultMaxMessage}
-	sent, held := 0, false
-	for i := range p.pending {
-		event := &p.pending[i]
-		if event.update > p.last.update {
-			break
-		}
-		if event.after.IsZero() {
-			event.after = p.last.captured
-		}
-		held = held || len(event.named) > 0 && lacks(p.last.complete, event.after)
-		if held {
-			continue
-		}
-		if len(event.named) > 0 {
-			p.named = event.after
-		}
-		out.add(p.last.update, event.posted)
+	for len(p.pending) > 0 && p.canSend(p.pending[0]) {
+		event := p.pending[0]
+		p.pending[0], p.pending = pending{}, p.pending[1:]
 		p.pendingBytes -= event.size()
-		sent++
+		p.noteNamed(event)
+		out.add(p.last.update, event.posted)
 	}
 	out.flush()
-	p.pending = slices.Delete(p.pending, 0, sent)
+}
+
+// canSend reports whether the client has what an event names once it has applied
+// the last state, or any later one if that is lost.
+func (p *peer) canSend(event pending) bool {
+	if event.after.IsZero() || p.budget == nil {
+		return !event.after.IsZero()
+	}
+	known := p.budget.CompleteFor
+	if p.line.lossy != nil && p.farewell == nil {
+		known = p.budget.Delivered
+	}
+	if !slices.ContainsFunc(event.named, func(e entity.ID) bool { return lacks(known(e), event.after) }) {
+		return true
+	}
+	p.urge(event.named) // again, in case the budget is a new one
+	return false
+}
+
+// naming is the last time that an event which was sent named an entity.
+type naming struct {
+	after delta.Cursor
+	at    time.Time
+}
+
+func (p *peer) noteNamed(event pending) {
+	if p.budget == nil {
+		return
+	}
+	for _, e := range event.named {
+		p.named[e] = naming{event.after, p.last.at}
+	}
+}
+
+// lacksNamed reports whether the budget has begun again since events were sent, and
+// has yet to bring back an entity that they name. They may still be on their way.
+func (p *peer) lacksNamed(now time.Time, timeout time.Duration) (lacking bool) {
+	if len(p.named) > p.pruneNamedAt {
+		maps.DeleteFunc(p.named, func(_ entity.ID, n naming) bool { return now.Sub(n.at) > timeout })
+		p.pruneNamedAt = 2*len(p.named) + 64
+	}
+	if !p.budget.Complete().IsZero() {
+		return false
+	}
+	for e, n := range p.named {
+		if lacks(p.budget.CompleteFor(e), n.after) {
+			p.budget.Urge(e)
+			lacking = true
+		}
+	}
+	return lacking
 }
 
 // dropPending drops the events that name a voided entity, and returns how many.

@@ -1,8 +1,6 @@
 package netsync
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/delta"
@@ -31,17 +29,4 @@ func (s *schema) describes(g *group.Group) bool {
 	record := store.Open(g)
 	return s.resources == len(record.Resources) &&
 		slices.EqualFunc(s.components, record.Components, func(d *store.Definition, c *store.Component) bool { return d == c.Definition })
-}
-
-func (s *schema) compare(clients []byte) error {
-	switch err := delta.CheckSchema(s.encoded, clients); {
-	case err == nil:
-		return nil
-	case errors.Is(err, delta.ErrSchema):
-		return fmt.Errorf("%w: seen from the server: %w", ErrSchema, err)
-	case errors.Is(err, delta.ErrNewer):
-		return fmt.Errorf("%w: seen from the server: %w", ErrVersion, err)
-	default:
-		return fmt.Errorf("%w: %w", ErrProtocol, err)
-	}
 }

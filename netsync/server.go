@@ -48,6 +48,7 @@ type Server struct {
 	undelivered []news    // taken back by an undone transaction
 	host        *host     // nil without one
 	captures    []capture // of the latest updates, under a budget
+	bulk        *bulk
 	meanings    meanings
 	dropped     int
 	sending     bool    // Update is encoding states
@@ -62,7 +63,7 @@ type Server struct {
 // Declare the types of g first: clients are checked against those of the last Update.
 func NewServer(g *group.Group, config ServerConfig) *Server {
 	config.fillDefaults()
-	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now()}
+	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now(), bulk: newBulk()}
 	s.source = delta.NewSource(g, config.Source...)
 	s.everything = s.NewView()
 	s.everything.ShowAll()
@@ -154,13 +155,12 @@ func (s *Server) postOnceKept(collected []*posted) {
 }
 
 func (s *Server) post(event *posted) {
-	waiting := pending{posted: event, update: s.update}
 	if event.to == Everyone {
 		for _, p := range s.peers {
-			p.post(waiting, s.config.MaxBacklog)
+			p.post(event, s.update, s.config.MaxBacklog)
 		}
 	} else if p := s.peer(event.to); p != nil {
-		p.post(waiting, s.config.MaxBacklog)
+		p.post(event, s.update, s.config.MaxBacklog)
 	}
 }
 

@@ -53,6 +53,7 @@ func (c *Client) hello(protocol uint64) hello {
 	return hello{
 		protocol: protocol, Credentials: c.config.Credentials,
 		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(c.replica.Cursor().MarshalCBOR()),
+		Compression: compression,
 	}
 }
 
@@ -70,7 +71,7 @@ func (c *Client) connect(protocol uint64, now time.Time) *session {
 		defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
 		l.send(outgoing{msg: greeting})
 		_ = l.run(func() error { // the reason reaches the game loop without waiting for the hang-up
-			err := s.read(l, c.catalog, c.config.MaxMessage)
+			err := s.read(l, c.catalog.known(), c.config.MaxMessage)
 			l.end(err)
 			s.end(l.err())
 			return err
@@ -79,7 +80,7 @@ func (c *Client) connect(protocol uint64, now time.Time) *session {
 	return s
 }
 
-func (s *session) read(l *line, c catalog, limit int) error {
+func (s *session) read(l *line, known []knownEvent, limit int) error {
 	welcomed := false
 	for {
 		kind, r, err := l.receive(limit)
@@ -92,12 +93,17 @@ func (s *session) read(l *line, c catalog, limit int) error {
 			a.welcome, err = readWelcome(r.Rest(), s.protocol)
 			welcomed = true
 		case kind == kindEvents && welcomed:
-			a.batch, err = c.readBatch(&r, false, math.MaxInt, limit)
+			a.batch, err = readBatch(&r, known, false, math.MaxInt, limit)
 			size = a.batch.size
 		case s.protocol == 1:
 			err = errUnexpected(kind)
+		case kind == kindPackedState:
+			if a.state, err = readState(&r, s.protocol); err == nil {
+				a.state.delta, err = decompress(a.state.delta, limit)
+			}
+			a.kind, size = kindState, len(a.state.delta)
 		case kind == kindUnreliable:
-			a.batch, err = c.readBatch(&r, false, math.MaxInt, limit)
+			a.batch, err = readBatch(&r, known, false, math.MaxInt, limit)
 			size, a.batch.unreliable = a.batch.size, true
 		case kind == kindPing && r.Len() == 0:
 			s.answerPing(l)

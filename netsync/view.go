@@ -58,4 +58,7 @@ func (s *Server) setView(p *peer, view *delta.View, shared bool) {
 		priority = func(e entity.ID) float64 { return s.config.Priority(p.id, e) }
 	}
 	p.budget = delta.NewBudget(view, s.config.Budget, priority)
+	for _, event := range p.pending {
+		p.urge(event.named)
+	}
 }
