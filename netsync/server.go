@@ -49,6 +49,8 @@ type Server struct {
 	host        *host     // nil without one
 	captures    []capture // of the latest updates, under a budget
 	bulk        *bulk
+	interests   []func() // each brings one up to date
+	onClose     []func()
 	meanings    meanings
 	dropped     int
 	sending     bool    // Update is encoding states
@@ -93,6 +95,9 @@ func (s *Server) Update() error {
 	s.Receive()
 	if !s.door.schema.Load().describes(s.group) {
 		s.door.schema.Store(schemaOf(s.group))
+	}
+	for _, update := range s.interests {
+		update()
 	}
 	s.update++
 	collected, unsent := s.outgoing.collect(s.config.MaxBacklog)
@@ -206,6 +211,9 @@ func (s *Server) Close() error {
 		s.outgoing.close()
 		if s.host != nil {
 			s.host.outgoing.close()
+		}
+		for _, stop := range s.onClose {
+			stop()
 		}
 		s.source.Close()
 	}()

@@ -1,0 +1,190 @@
+package netsync_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/netsync"
+)
+
+func onPlane(p Position) (x, y float64) { return p.X, p.Y }
+
+func withInterest(t *testing.T, test func(*rig, *netsync.Interest[Position])) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Views: true}, func(r *rig) { test(r, netsync.NewInterest(r.server, 50, 10, onPlane)) })
+}
+
+func TestAnEntityAtTheEdgeOfInterestDoesNotFlicker(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, wolf, p := r.g.Spawn(Position{}), r.g.Spawn(Position{X: 99}), r.join()
+		require.True(r, area.Follow(p.ID(), hero))
+		var seen []bool
+		for _, x := range []float64{51, 49, 55, 49, 60, 61, 55, 51, 50, math.NaN()} {
+			group.Set(r.g, wolf, Position{X: x})
+			r.ticks(1)
+			seen = append(seen, p.g.Alive(wolf))
+		}
+		assert.Equal(r, []bool{false, true, true, true, true, false, false, false, true, false}, seen)
+		assert.False(r, area.Follow(99, hero))
+	})
+}
+
+func TestAThiefTakesHisDaggerOutOfSightAndLeavesItWhenHeDies(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, thief, p := r.g.Spawn(Position{}), r.g.Spawn(Position{X: 500}), r.join()
+		dagger := r.g.Spawn(Position{X: 1}, Note{"poisoned"}, group.ChildOf{Parent: thief}) // relative to him
+		area.Follow(p.ID(), hero)
+		r.ticks(2)
+		assert.NotContains(r, p.received(), "poisoned")
+		for _, x := range []float64{20, 500} {
+			group.Set(r.g, thief, Position{X: x})
+			r.ticks(1)
+			assert.Equal(r, []bool{x == 20, x == 20}, []bool{p.g.Alive(thief), p.g.Alive(dagger)})
+		}
+		r.g.Despawn(thief)
+		r.ticks(1)
+		assert.True(r, p.g.Alive(dagger))
+	})
+}
+
+func TestOwnershipLastsUnderInterest(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, pet := r.g.Spawn(Position{}, Note{"mine"}), r.g.Spawn(Position{}, Note{"mine"})
+		other, p := r.g.Spawn(Position{}, Note{"theirs"}), r.join()
+		view := r.server.View(p.ID())
+		delta.SetAccess[Note](view, delta.OwnerOnly)
+		view.Keep(hero)
+		view.Keep(pet)
+		area.Follow(p.ID(), hero)
+		for _, x := range []float64{0, 500, 0} {
+			group.Set(r.g, pet, Position{X: x})
+			r.ticks(2)
+			assert.True(r, group.Has[Note](p.g, hero) && group.Has[Note](p.g, pet) && p.g.Alive(other))
+		}
+		assert.NotContains(r, p.received(), "theirs")
+	})
+}
+
+func TestInterestLooksOnlyAtWhatMoved(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Views: true}, func(r *rig) {
+		asked := 0
+		area := netsync.NewInterest(r.server, 50, 10, func(p Position) (x, y float64) { asked++; return p.X, p.Y })
+		all, p := r.g.SpawnN(20_000, Position{X: 1000}), r.join()
+		area.Follow(p.ID(), r.g.Spawn(Position{}))
+		r.ticks(1)
+		asked = 0
+		group.Set(r.g, all[7], Position{X: 1})
+		r.ticks(1)
+		assert.Equal(r, 2, asked) // the eye and the mover
+		assert.Equal(r, 2, p.g.Len())
+	})
+}
+
+func TestInterestAgreesWithMeasuringEveryDistance(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+				rng := rand.New(rand.NewPCG(seed, 0))
+				anywhere := func() Position { return Position{rng.Float64()*300 - 150, rng.Float64()*300 - 150} }
+				players, team := []*player{r.join(), r.join(), r.join()}, r.server.NewView()
+				heroes, eyes := r.g.SpawnN(6, Position{}), map[*player][]entity.ID{}
+				placed := join.New1[join.Read[Position]](r.g)
+				change := func() {
+					all := slices.Clone(heroes)
+					for e := range placed.All() {
+						all = append(all, e)
+					}
+					for range 12 {
+						switch e := all[rng.IntN(len(all))]; rng.IntN(5) {
+						case 0:
+							r.g.Spawn(anywhere())
+						case 1:
+							_ = slices.Contains(heroes, e) || r.g.Despawn(e)
+						case 2:
+							group.Set(r.g, e, anywhere())
+						default:
+							if at := group.Mut[Position](r.g, e); at != nil {
+								at.X += rng.NormFloat64() * 10
+							}
+						}
+					}
+				}
+				back := jumps["restore"](r, r.g)
+				for range 150 {
+					change()
+					switch p := players[rng.IntN(3)]; rng.IntN(20) {
+					case 0:
+						back()
+						change()
+					case 1:
+						back = jumps["restore"](r, r.g)
+					case 2:
+						failOnce(r, r.g, func(bool) { change(); require.NoError(r, r.server.Update()) })
+					case 3:
+						r.server.SetView(p.ID(), []*delta.View{team, r.server.NewView()}[rng.IntN(2)])
+					case 4, 5, 6, 7:
+						from := rng.IntN(5)
+						eyes[p] = heroes[from : from+rng.IntN(3)]
+						area.Follow(p.ID(), eyes[p]...)
+					}
+					r.ticks(1)
+					for _, p := range players {
+						view := r.server.View(p.ID())
+						for e, row := range placed.All() {
+							at, nearest := row.Get().Get(), math.Inf(1)
+							for _, mate := range players {
+								for _, eye := range eyes[mate] {
+									if from := get[Position](r, r.g, eye); r.server.View(mate.ID()) == view {
+										nearest = min(nearest, math.Hypot(at.X-from.X, at.Y-from.Y))
+									}
+								}
+							}
+							if nearest <= 50 || nearest > 60 {
+								require.Equal(r, nearest <= 50, view.Has(e), "%v at %v", e, nearest)
+							}
+						}
+					}
+				}
+				for _, p := range players {
+					r.until(func() bool { return r.server.View(p.ID()).Compare(p.g) == nil })
+				}
+			})
+		})
+	}
+}
+
+func TestInterestStartsAgainAfterALoadAndGoesOnAfterAPanic(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Views: true}, func(r *rig) {
+		broken := false
+		area := netsync.NewInterest(r.server, 50, 0, func(p Position) (x, y float64) {
+			if broken && p.X == 1 {
+				panic("nowhere")
+			}
+			return p.X, p.Y
+		})
+		hero, p := r.g.Spawn(Position{}), r.join()
+		area.Follow(p.ID(), hero)
+		r.g.SpawnN(3, Position{X: 1})
+		broken = true
+		assert.Equal(r, "nowhere", panicOf(r.serverTick))
+		broken = false
+		r.ticks(1)
+		assert.Equal(r, 4, p.g.Len())
+
+		jumps["load"](r, r.g)()
+		r.ticks(2)
+		assert.Zero(r, p.g.Len())
+		area.Follow(p.ID(), hero)
+		r.ticks(2)
+		assert.Equal(r, 4, p.g.Len())
+	})
+}
