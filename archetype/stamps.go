@@ -6,6 +6,7 @@ import "github.com/orrery/orrery/internal/store"
 func track(column *store.Column) {
 	if column.Component.Tracked && column.Written == nil {
 		column.Written = ancientStamps(column.Table)
+		column.List()
 	}
 	if column.Component.TrackedAdds && column.Added == nil {
 		column.Added = ancientStamps(column.Table)

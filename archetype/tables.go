@@ -106,6 +106,7 @@ func (s *tables) Compact() int {
 		}
 		for _, column := range t.Columns {
 			column.Component.Columns[t.Index] = nil
+			column.Unlist()
 		}
 		delete(s.byKey, key)
 		s.ByIndex[t.Index], t.Dropped = nil, true

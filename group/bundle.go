@@ -42,6 +42,13 @@ func (b *Bundle[B]) Insert(e entity.ID, v B) bool { return b.insert(e, address(&
 // Remove takes the bundle's components from e, and reports whether it had any.
 func (b *Bundle[B]) Remove(e entity.ID) bool { return b.remove(e) }
 
+// Take removes the bundle's components from e and returns their values. If e lacks
+// one of them, it returns false and changes nothing.
+func (b *Bundle[B]) Take(e entity.ID) (v B, ok bool) {
+	ok = b.take(e, address(&v))
+	return v, ok
+}
+
 // QueueSpawn queues a Spawn.
 func (b *Bundle[B]) QueueSpawn(c *Commands, v B) {
 	b.checkQueue(c)

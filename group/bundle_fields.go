@@ -79,3 +79,12 @@ func (g *core) flatten(fields []value) []value {
 	}
 	return flat
 }
+
+// fieldsOf returns the components that a value of type t stands for, in room if t is one itself.
+func (g *core) fieldsOf(room *[1]value, t reflect.Type) []value {
+	if fields, isBundle := g.bundleFields(t); isBundle {
+		return g.flatten(fields)
+	}
+	room[0] = value{component: g.ComponentFor(t)}
+	return room[:]
+}

@@ -144,3 +144,16 @@ func (b *bundle) remove(e entity.ID) (had bool) {
 	b.group.edit(e, nil, nil, components)
 	return had
 }
+
+func (b *bundle) take(e entity.ID, v unsafe.Pointer) bool {
+	fields := b.flatten()
+	lacks := func(f value) bool { return f.component.Pointer(e) == nil }
+	if !b.group.Entities.Alive(e) || slices.ContainsFunc(fields, lacks) {
+		return false
+	}
+	for _, f := range fields {
+		f.component.Copy(f.address(v), f.component.Pointer(e))
+	}
+	b.remove(e)
+	return true
+}

@@ -58,6 +58,10 @@ func (c *Commands) Tag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), t
 // Untag queues removing e from a tag.
 func (c *Commands) Untag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), false) }
 
+// Do queues a call, which finds the commands before it applied and may change the group
+// directly. The handles that it holds cannot be seen, so a load or a rollback cancels it.
+func (c *Commands) Do(call func()) { c.add(command{verb: callProgram, call: call}) }
+
 // QueueSet queues a [Set].
 func QueueSet[T any](c *Commands, e entity.ID, v T) {
 	c.edit(e, []value{{component: componentOf[T](c.group)}}, address(&v), nil)

@@ -4,10 +4,11 @@
 //   - Create and destroy: [Group.Spawn], [Group.SpawnLocal], [Group.SpawnN],
 //     [Group.Despawn], [Group.DespawnAll], and a [Bundle] for speed.
 //   - Reach a component: [Get], [Mut], [Set], [Has], [Remove], and a [Key] for speed.
+//   - Change several at once: [Group.Insert], [Exchange].
 //   - Change things during a loop: [Commands].
 //   - Build trees: [ChildOf], [Group.Children], [Group.DespawnRecursive].
-//   - React to changes: [OnAdd], [OnSet], [OnRemove], [Group.OnSpawn],
-//     [Group.OnDespawn], [Group.OnTag], [Group.Log].
+//   - React to changes: [OnAdd], [OnSet], [OnChange], [OnRemove], [Group.OnSpawn],
+//     [Group.OnDespawn], [Group.OnTag], [Group.Log]. Ask why: [Group.Cause].
 //   - Find entities by value: [Index].
 //   - Work without Go types: [Group.Schema], [Group.GetCBOR], [Group.SetCBOR].
 //   - End a frame: [Group.Step]. Look after memory: [Group.Stats], [Group.Compact].

@@ -15,13 +15,30 @@ import (
 type Index[T any, K comparable] struct {
 	component Key[T]
 	keyOf     func(T) K
+	keysOf    func(T) []K // in place of keyOf
 
 	lock     sync.Mutex // readers share the index and each brings it up to date
 	position store.Stamp
-	filed    map[entity.ID]K
+	filed    map[entity.ID]filing[K]
 	buckets  map[K]bucket
-	entries  int
+	entries  int // in all buckets
+	current  int // of those, how many agree with filed
 }
+
+// filing is the keys under which an entity was last filed.
+type filing[K comparable] struct {
+	key  K
+	keys map[K]bool // in place of key, for keysOf
+}
+
+func (f filing[K]) has(key K) bool {
+	if f.keys != nil {
+		return f.keys[key]
+	}
+	return f.key == key
+}
+
+func (f filing[K]) len() int { return max(len(f.keys), 1) }
 
 // bucket may also list entities that have since lost T or changed key. Those go
 // when they are met, or when there are too many.
@@ -33,7 +50,17 @@ type bucket struct {
 // NewIndex returns an index of the entities that have a T, by key(T). The key
 // depends on the value alone. NewIndex needs the group to itself.
 func NewIndex[T any, K comparable](g *Group, key func(T) K) *Index[T, K] {
-	x := &Index[T, K]{component: keyOf[T](g), keyOf: key}
+	return (&Index[T, K]{keyOf: key}).start(g)
+}
+
+// NewMultiIndex is [NewIndex] for a value that gives its entity any number of keys.
+// The index does not keep the slice.
+func NewMultiIndex[T any, K comparable](g *Group, keys func(T) []K) *Index[T, K] {
+	return (&Index[T, K]{keysOf: keys}).start(g)
+}
+
+func (x *Index[T, K]) start(g *Group) *Index[T, K] {
+	x.component = keyOf[T](g)
 	g.core.Track(x.component.component, false)
 	g.core.Declare(store.Access{Component: x.component.component})
 	store.AddCache(&g.core.Group, x, (*Index[T, K]).reset)
@@ -60,7 +87,8 @@ func (x *Index[T, K]) First(key K) (entity.ID, bool) {
 	for len(entities) > 0 && x.left(entities[0], key) {
 		entities = entities[1:]
 	}
-	if x.putBack(key, entities); len(entities) == 0 {
+	x.putBack(key, entities)
+	if len(entities) == 0 {
 		return entity.ID{}, false
 	}
 	return entities[0], true
@@ -82,7 +110,8 @@ func (x *Index[T, K]) take(key K) []entity.ID {
 }
 
 func (x *Index[T, K]) putBack(key K, entities []entity.ID) {
-	if x.entries += len(entities); len(entities) == 0 {
+	x.entries += len(entities)
+	if len(entities) == 0 {
 		delete(x.buckets, key)
 	} else {
 		x.buckets[key] = bucket{entities: entities}
@@ -91,52 +120,87 @@ func (x *Index[T, K]) putBack(key K, entities []entity.ID) {
 
 // left reports whether e no longer has that key.
 func (x *Index[T, K]) left(e entity.ID, key K) bool {
-	if !x.component.Has(e) {
-		delete(x.filed, e)
-	}
 	filed, ok := x.filed[e]
-	return !ok || filed != key
+	if ok && !x.component.Has(e) {
+		x.unfile(e, filed)
+		return true
+	}
+	return !ok || !filed.has(key)
+}
+
+func (x *Index[T, K]) unfile(e entity.ID, filed filing[K]) {
+	x.current -= filed.len()
+	delete(x.filed, e)
 }
 
 // catchUp files the values written since it last ran.
 func (x *Index[T, K]) catchUp() {
-	c, rows, written := x.component.component, 0, false
-	for _, column := range c.Columns {
-		if column != nil {
-			rows += column.Table.Len()
-			written = written || column.Written.Latest > x.position
-		}
-	}
-	if x.entries > 2*rows+64 {
-		x.reset()
-	} else if !written {
+	c, written := x.component.component, false
+	if c.World == nil {
 		return
 	}
-	if x.filed == nil {
-		x.filed, x.buckets = map[entity.ID]K{}, map[K]bucket{}
+	if x.entries > 2*x.current+64 || len(x.filed) > 2*c.World.Rows+64 { // mostly old keys, or old entities
+		x.reset()
 	}
-	for _, column := range c.Columns {
-		if column == nil {
-			continue
-		}
+	for column := range c.WrittenSince(x.position) {
+		written = true
 		for lo, hi := range column.Written.Since(x.position, column.Table.Len()) {
 			for row := lo; row < hi; row++ {
-				x.file(column.Table.Entities[row], x.keyOf(*(*T)(column.At(row))))
+				x.file(column.Table.Entities[row], valueAt[T](column, row))
 			}
 		}
 	}
-	x.position = x.component.group.Clock.Advance()
-	c.MarkRead(x.position)
-}
-
-func (x *Index[T, K]) file(e entity.ID, key K) {
-	if filed, ok := x.filed[e]; !ok || filed != key {
-		x.filed[e] = key
-		b := x.buckets[key]
-		last := len(b.entities) - 1
-		x.buckets[key] = bucket{append(b.entities, e), b.unsorted || last >= 0 && entity.Compare(b.entities[last], e) >= 0}
-		x.entries++
+	if written {
+		x.position = x.component.group.Clock.Advance()
+		c.MarkRead(x.position)
 	}
 }
 
-func (x *Index[T, K]) reset() { x.position, x.filed, x.buckets, x.entries = 0, nil, nil, 0 }
+func (x *Index[T, K]) file(e entity.ID, v *T) {
+	if x.filed == nil {
+		x.filed, x.buckets = map[entity.ID]filing[K]{}, map[K]bucket{}
+	}
+	old, known := x.filed[e]
+	if x.keysOf != nil {
+		x.fileMany(e, x.keysOf(*v), old)
+		return
+	}
+	key := x.keyOf(*v)
+	if known && old.key == key {
+		return
+	}
+	if !known {
+		x.current++
+	}
+	x.filed[e] = filing[K]{key: key}
+	x.enter(e, key)
+}
+
+func (x *Index[T, K]) fileMany(e entity.ID, keys []K, old filing[K]) {
+	fresh := make(map[K]bool, len(keys))
+	for _, key := range keys {
+		if !fresh[key] && !old.keys[key] {
+			x.enter(e, key)
+		}
+		fresh[key] = true
+	}
+	if old.keys != nil {
+		x.unfile(e, old)
+	}
+	if len(fresh) > 0 {
+		x.filed[e] = filing[K]{keys: fresh}
+		x.current += len(fresh)
+	}
+}
+
+func (x *Index[T, K]) enter(e entity.ID, key K) {
+	b := x.buckets[key]
+	inOrder := len(b.entities) == 0 || entity.Compare(b.entities[len(b.entities)-1], e) < 0
+	x.buckets[key] = bucket{append(b.entities, e), b.unsorted || !inOrder}
+	x.entries++
+}
+
+func (x *Index[T, K]) reset() {
+	x.position, x.filed, x.buckets = 0, nil, nil
+	x.entries, x.current = 0, 0
+}

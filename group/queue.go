@@ -18,7 +18,8 @@ const (
 	edit
 	tag
 	untag
-	callFunc
+	callFunc    // of a watcher's Defer
+	callProgram // of Commands.Do
 	skip
 )
 
@@ -93,7 +94,7 @@ func (c *Commands) forgetVoided(jump store.Jump) {
 			}
 			reserved[cmd.entity] = true
 		}
-		if voids(cmd.entity) || c.staging.holdsHandle(cmd.from, cmd.to, voids) {
+		if cmd.verb == callProgram || voids(cmd.entity) || c.staging.holdsHandle(cmd.from, cmd.to, voids) {
 			cmd.verb = skip
 		}
 	}
@@ -116,6 +117,10 @@ func (c *Commands) run(cmd command) bool {
 		return false
 	case g.Timeline.Watching():
 		g.deferred.requeue(cmd, values, removed)
+	case cmd.verb == callProgram && g.Timeline.Exact():
+		g.asWatcher(cmd.call) // so that what it does to the shared state is dropped
+	case cmd.verb == callProgram:
+		cmd.call()
 	case !g.Entities.Alive(e):
 		return false
 	case cmd.verb == despawn:

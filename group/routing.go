@@ -54,14 +54,25 @@ func (g *Group) AddWorldAt(index int, name string, r *member.Registry) *member.W
 
 // Register declares more types. Components go to the member "game", and may
 // have been used there before.
-func (g *Group) Register(defs ...member.Definition) {
+func (g *Group) Register(defs ...member.Definition) { g.core.register(gameWorld, defs, g.core.game) }
+
+// RegisterIn is Register with the components going to the member of that name.
+func (g *Group) RegisterIn(world string, defs ...member.Definition) {
+	w := g.core.world(world)
+	if w == nil || w.Index < 0 {
+		mistake("there is no world %q to register in; add it first with AddWorld", world)
+	}
+	g.core.register(world, defs, func() *store.World { return w })
+}
+
+func (g *core) register(world string, defs []member.Definition, home func() *store.World) {
 	records := make([]*store.Definition, len(defs))
 	for i, def := range defs {
 		records[i] = store.Open(def)
 	}
-	g.core.checkDeclarable(gameWorld, records)
+	g.checkDeclarable(world, records)
 	for _, d := range records {
-		g.core.declare(d, g.core.game)
+		g.declare(d, home)
 	}
 }
 

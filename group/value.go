@@ -48,13 +48,11 @@ func (g *core) valuesOf(values []value, components []any) []value {
 }
 
 func (g *core) appendUnregistered(values []value, t reflect.Type, component any) []value {
-	fields, isBundle := g.bundleFields(t)
-	if !isBundle {
-		fields = []value{{component: g.ComponentFor(t)}}
-	}
+	var room [1]value
+	fields := g.fieldsOf(&room, t)
 	layout := store.LayoutOf(t)
 	at := addressOf(&layout, component)
-	for _, f := range g.flatten(fields) {
+	for _, f := range fields {
 		g.checkWritable(f.component)
 		values = append(values, value{component: f.component, at: unsafe.Add(at, f.offset)})
 	}

@@ -1,8 +1,6 @@
 package group
 
 import (
-	"slices"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/tags"
@@ -46,32 +44,7 @@ func OnRemove[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
 // OnSet calls watch after a T that an entity already had is written: at once
 // for Set, and at the next [Group.ReportWrites] for writes through a pointer.
 func OnSet[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
-	core, w := &g.core, valueWatcher(g, store.Assigned, watch)
-	core.Track(w.component, false)
-	w.component.Watched = true
-	setter := &setWatch{watcher: w, position: core.Clock.Advance()}
-	w.component.MarkRead(setter.position)
-	core.setters = append(slices.Clip(core.setters), setter)
-	stopWatching := core.watch(w)
-	return func() {
-		stopWatching()
-		core.setters = slices.DeleteFunc(slices.Clone(core.setters), func(s *setWatch) bool { return s == setter })
-		w.component.Watched = slices.ContainsFunc(core.setters, func(s *setWatch) bool { return s.component == w.component })
-	}
-}
-
-// ReportWrites tells [OnSet] watchers of the values written through Mut or a
-// query since the last report. Step calls it.
-func (g *Group) ReportWrites() {
-	core := &g.core
-	if len(core.setters) == 0 || core.Timeline.Watching() {
-		return
-	}
-	core.begin()
-	for _, setter := range core.setters {
-		setter.report()
-	}
-	core.end()
+	return g.core.watch(valueWatcher(g, store.Assigned, watch))
 }
 
 // watcher is a store.Observer that calls the program for one kind of change.
@@ -103,9 +76,15 @@ func (g *core) watch(w *watcher) (stop func()) {
 	w.group = g
 	list := g.WatchersOf(w.component, w.tag)
 	g.Enlist(list, w)
+	if w.kind == store.Assigned {
+		g.addSetter(w)
+	}
 	return func() {
 		w.call = nil
 		g.Dismiss(list, w)
+		if w.kind == store.Assigned {
+			g.removeSetter(w)
+		}
 	}
 }
 
@@ -119,13 +98,23 @@ func (w *watcher) run(e entity.ID) {
 	if w.call == nil {
 		return
 	}
-	g := w.group
+	w.group.startWatcher()
+	defer w.group.endWatcher()
+	w.call(e)
+}
+
+// asWatcher runs the program's code within an operation, under the rules for watchers.
+func (g *core) asWatcher(call func()) {
+	g.startWatcher()
+	defer g.endWatcher()
+	call()
+}
+
+func (g *core) startWatcher() {
 	if g.Timeline.Exact() && !g.Timeline.Rewinding() {
 		g.ShieldResources()
 	}
 	g.SetWatching(true)
-	defer g.endWatcher()
-	w.call(e)
 }
 
 // endWatcher, when deferred, holds a panic back until the operation ends.
@@ -136,34 +125,5 @@ func (g *core) endWatcher() {
 	g.SetWatching(false)
 	if g.Timeline.Exact() {
 		g.DropWrites()
-	}
-}
-
-// setWatch is an OnSet watcher with its position among the writes.
-type setWatch struct {
-	*watcher
-	position store.Stamp
-}
-
-func (s *setWatch) report() {
-	c, since := s.component, s.position
-	if c.World == nil {
-		return
-	}
-	s.position = s.group.Clock.Advance()
-	c.MarkRead(s.position)
-	for _, t := range c.World.Tables.Ordered {
-		column := c.In(t)
-		if column == nil {
-			continue
-		}
-		for lo, hi := range column.Written.Since(since, t.Len()) {
-			for row := lo; row < hi; row++ {
-				// What a watcher writes meanwhile is later than position, and waits for the next report.
-				if at := column.Written.At(row); !at.WasTold() && at < s.position {
-					s.run(t.Entities[row])
-				}
-			}
-		}
 	}
 }

@@ -56,10 +56,9 @@ func (s *saved) read(r io.Reader, limits savefile.Limits) (err error) {
 }
 
 func (s *saved) indexEntities() {
-	s.counted = census{tick: s.file.Tick, living: &handle.Allocator{}}
+	s.counted = census{tick: s.file.Tick, living: handle.WithLiving(s.file.Slots)}
 	s.children = map[entity.ID][]entity.ID{}
 	for _, e := range s.entities {
-		s.counted.living.Activate(e.ID)
 		if parent := parentIn(e); !parent.IsZero() {
 			s.children[parent] = append(s.children[parent], e.ID)
 		}

@@ -5,6 +5,7 @@
 //   - Read a copy: [Get]. Change it in place: [Mut], or [Must] if it has to be there.
 //   - Hold some for the length of a function: [Lend], [Lend2], [Lend3].
 //   - Take one out: [Remove].
+//   - Work without Go types: [List], [GetCBOR], [SetCBOR], [RemoveNamed].
 //
 // A resource is saved and sent if member.DefineResource declared its type. Its
 // address never changes, also across Insert, a load or a delta.

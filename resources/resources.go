@@ -60,18 +60,26 @@ func Remove[T any](h Host) (v T, ok bool) {
 	if r == nil {
 		return v, false
 	}
-	if r.Lent > 0 {
-		panic(fmt.Sprintf("resources: %v is lent; remove it after resources.Lend returns", r.Type))
-	}
 	v = *(*T)(r.Value)
-	r.Remove()
+	remove(r)
 	return v, true
 }
 
+func remove(r *store.Resource) {
+	if r.Lent > 0 {
+		panic(fmt.Sprintf("resources: %v is lent; remove it after resources.Lend returns", r.Type))
+	}
+	r.Remove()
+}
+
 func find[T any](h Host, write bool) *store.Resource {
-	if r := store.ScopeOf(h).ResourceByType.Get(reflect.TypeFor[T]()); r != nil && r.Present {
+	return present(store.ScopeOf(h), reflect.TypeFor[T](), write)
+}
+
+func present(scope *store.Scope, t reflect.Type, write bool) *store.Resource {
+	if r := scope.ResourceByType.Get(t); r != nil && r.Present {
 		if store.Checked {
-			store.ScopeOf(h).Group.Use(store.Access{Resource: r, Write: write})
+			scope.Group.Use(store.Access{Resource: r, Write: write})
 		}
 		return r
 	}

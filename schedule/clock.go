@@ -7,6 +7,8 @@ import (
 	"math"
 	"sync/atomic"
 	"time"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // clock turns real time into ticks.
@@ -189,7 +191,7 @@ func (a *App) runTick() {
 		a.drain()
 	}
 	if a.record.Replica {
-		a.record.Tick = tick // it is the source's to count
+		a.keepTick(tick)
 	}
 	a.lastTick = a.record.Timeline.Now()
 	if !a.doomed() {
@@ -231,3 +233,6 @@ func (a *App) SetTimeScale(scale float64) {
 
 // TimeScale returns the time scale, which starts at 1.
 func (a *App) TimeScale() float64 { return math.Float64frombits(a.scale.Load()) }
+
+// keepTick takes back a replica's Step of the tick, which is the source's to count.
+func (a *App) keepTick(tick uint64) { a.record.Install(&store.Batch{Tick: &tick}) }

@@ -196,3 +196,11 @@ func (a *Allocator) Fill(entities []entity.ID, local bool) {
 	}
 	r.Living += len(entities)
 }
+
+// WithLiving returns an allocator that answers who is alive, for entities that are
+// in no group. Zero IDs are passed over.
+func WithLiving(entities []entity.ID) *Allocator {
+	a := new(Allocator)
+	a.ActivateAll(entities)
+	return a
+}

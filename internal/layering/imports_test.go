@@ -23,18 +23,20 @@ const module = "github.com/orrery/orrery/"
 var table = [][]string{
 	{"cmd", "examples", "bench"},
 	{"inspect"},
+	{"predict"},
 	{"netsync"},
 	{"schedule"},
+	{"journal", "level"},
 	{"snapshot"},
 	{"delta"},
-	{"join"},
+	{"relation", "identity", "join"},
 	{"group"},
 	{"member"},
 	{"archetype", "events", "resources", "tags"},
 	{"entity"},
 }
 
-// The packages from schedule down may import these, besides the standard library.
+// The packages from schedule down, but for journal and level, may import these, besides the standard library.
 var allowed = []string{"github.com/fxamacker/cbor/v2", "golang.org/x/exp"}
 
 func TestImportsPointDownTheTable(t *testing.T) {
@@ -128,7 +130,7 @@ func follow(imports map[string][]string, dir, via, chain string, seen map[string
 			found = append(found, follow(imports, dir, target, link, seen)...)
 		case own && top(target) != top(dir) && rowOf(target) <= rowOf(dir):
 			found = append(found, link+", which is not below it")
-		case !own && rowOf(dir) >= rowOf("schedule") && !permitted(imported):
+		case !own && rowOf(dir) >= rowOf("schedule") && rowOf(dir) != rowOf("level") && !permitted(imported):
 			found = append(found, link+", which is not an allowed dependency")
 		}
 	}

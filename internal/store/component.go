@@ -32,6 +32,7 @@ type Component struct {
 	Watchers []Observer
 	writers  writers
 	readAt   atomic.Uint64
+	recency  recency
 }
 
 var nowhere handle.Array[Location]

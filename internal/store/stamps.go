@@ -44,6 +44,7 @@ type Stamps struct {
 	rows    []Stamp
 	blocks  []block
 	regions []Stamp // no row of the region is later
+	place
 }
 
 type block struct {
@@ -86,7 +87,9 @@ func (s *Stamps) raise(b uint, at Stamp) {
 	if block := &s.blocks[b]; block.latest < at {
 		block.latest = at
 		s.regions[b/regionBlocks] = max(s.regions[b/regionBlocks], at)
-		s.Latest = max(s.Latest, at)
+		if s.Latest < at {
+			s.raiseLatest(at)
+		}
 	}
 }
 
