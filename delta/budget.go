@@ -146,6 +146,7 @@ func (b *Budget) AppendEncode(buf []byte, acked Cursor) (data []byte, next Curso
 	}
 	if b.seq != v.seq {
 		b.fill(e, from)
+		v.source.usage.add(e.costs, len(b.data))
 		b.launch(e.picks, from.seq == 0)
 	}
 	return append(buf, b.data...), b.next, nil
@@ -168,7 +169,7 @@ func (b *Budget) collect(e *encoder) {
 		return
 	}
 	untouched := past{known: b.collected, sent: cmp.Or(b.collected, v.seq-1)}
-	e.picks = v.appendPicks(e.picks[:0], b.collected)
+	e.picks = v.appendPicks(e.picks[:0], span{since: b.collected})
 	for i := range e.picks {
 		p := &e.picks[i]
 		if changed := v.changedIn(p); changed != 0 {
@@ -199,13 +200,19 @@ func (b *Budget) acknowledge(at int) {
 
 // settle returns what is left of a debt once the client has it as of a capture.
 func (b *Budget) settle(page uint32, d debt, seq uint64) debt {
+	if d.known >= seq { // an earlier delta settled it, and it has changed again
+		return d
+	}
 	if d.changed <= seq {
 		return debt{}
 	}
 	if unsure := d.indices &^ d.latest; unsure != 0 {
 		w := b.view.wordAt(page)
-		p := b.view.pickIn(&w, seq).within(unsure)
+		p := b.view.pickIn(&w, span{since: seq}).within(unsure)
 		d.indices = d.latest | b.view.changedIn(&p)
+	}
+	if b.next.packing == packed {
+		d.prior = d.known
 	}
 	d.known, d.unacked = seq, 0
 	return d

@@ -57,6 +57,7 @@ type queue struct {
 // fill encodes the most pressing debts that fit. It chooses by an estimate of
 // their size, and corrects the estimate's scale until the real size is right.
 func (b *Budget) fill(e *encoder, from Cursor) {
+	from.prior = 0 // each debt has its own
 	b.gather(&e.queue)
 	margin, mayGrow := 0.02, 3
 	for room := float64(b.bytes) * b.scale; ; {
@@ -201,7 +202,7 @@ func (b *Budget) promote(q *queue, whole bool) {
 	q.claims[0] = q.claims[last]
 	q.claims = q.claims[:last]
 	sink(q.claims, 0)
-	o := offer{pick: b.view.pickFor(c.page, c.indices, c.debt.known), swept: c.swept}
+	o := offer{pick: b.view.pickFor(c.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept}
 	if whole {
 		o.whole = o.visible
 	}
@@ -231,7 +232,7 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, a
 				fitting = max(fitting, 1)
 			}
 			all = fitting == n && i+1 == len(q.offers)+len(q.claims)
-			o.pick, o.size = o.within(lowest(indices, fitting)), max(o.size/n*fitting, fitting)
+			o.pick, o.size = o.within(deltafile.Lowest(indices, fitting)), max(o.size/n*fitting, fitting)
 			n = fitting
 		}
 		if n > 0 {
@@ -245,15 +246,6 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, a
 	}
 	e.picks = appendInOrder(e.picks[:0], q.chosen)
 	return used, entities, all
-}
-
-// lowest returns the n lowest bits that are set.
-func lowest(mask uint64, n int) uint64 {
-	rest := mask
-	for range n {
-		rest &= rest - 1
-	}
-	return mask &^ rest
 }
 
 // appendInOrder appends picks in rising order. It splits those whose indices interleave.
@@ -287,8 +279,7 @@ func appendInterleaved(ordered, picks []pick) []pick {
 	}
 	for left != 0 {
 		p := &picks[owners[bits.TrailingZeros64(left)]]
-		others := left &^ (p.visible | p.gone)
-		run := left & (others&-others - 1) // what is left below the first of the others
+		run := leading(left, p.visible|p.gone)
 		ordered = append(ordered, p.within(run))
 		left &^= run
 	}

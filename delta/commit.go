@@ -44,7 +44,11 @@ func (r *Replica) commit() {
 		r.left = append(r.left[max(0, len(r.left)+1-rememberedRuns):], run)
 	}
 	r.cursor, r.applied = Cursor{run: m.Run, epoch: m.Epoch, stream: m.Stream, seq: m.To}, true
-	r.newest = r.cursor
+	if m.Packed {
+		r.cursor.packing, r.cursor.prior = packed, m.From
+	}
+	r.newest, r.horizon = r.cursor, m.Horizon
+	r.expander.Commit(r.mark.horizon, r.limits.Baselines)
 	g.Install(b)
 }
 

@@ -101,6 +101,15 @@ func (r *Replica) homeOf(t deltafile.Type) (*home, error) {
 	return h, nil
 }
 
+// describe returns the description of a component that the replica declares alike.
+func (r *Replica) describe(t deltafile.Type) (deltafile.Description, error) {
+	h, err := r.homeOf(t)
+	if err != nil {
+		return deltafile.Description{}, err
+	}
+	return describe(h.Definition, false), nil
+}
+
 func (r *Replica) stageComponent(s *deltafile.Section) error {
 	if r.ignores(store.AsComponent, s.Name) {
 		return nil

@@ -21,6 +21,7 @@ func (e *encoder) appendPlain(buf []byte, s *Source, h deltafile.Header) []byte 
 	buf = wire.AppendArray(buf, len(e.resources))
 	for _, r := range e.resources {
 		buf = r.Append(buf, described)
+		e.noteCost(r.label, "", len(r.Value))
 	}
 	return wire.Seal(buf, start)
 }
@@ -37,21 +38,28 @@ func (e *encoder) appendEntities(buf []byte, s *Source) []byte {
 func (e *encoder) appendTags(buf []byte) []byte {
 	buf = wire.AppendArray(buf, len(e.tags))
 	for _, c := range e.tags {
-		buf = deltafile.AppendTag(buf, c.Name, c.removed, c.set)
+		buf = deltafile.AppendTag(buf, c.Name, c.Removed, c.Set)
 	}
 	return buf
 }
 
 func (e *encoder) appendComponent(buf []byte, c *section, described bool) []byte {
 	buf = c.Append(wire.AppendArray(buf, 6), described)
-	buf = c.set.Append(c.removed.Append(buf))
-	rows := c.set.Len()
+	buf = c.Set.Append(c.Removed.Append(buf))
+	rows := c.Set.Len()
 	if c.variable {
-		return c.appendValues(wire.AppendArray(buf, rows), 0)
+		before := len(buf)
+		buf = c.appendValues(wire.AppendArray(buf, rows), 0)
+		e.noteCost(c.component.Name, "", len(buf)-before)
+		return buf
 	}
 	buf = wire.AppendArray(buf, len(c.fields))
 	for k := range c.fields {
+		before := len(buf)
 		buf = e.appendField(buf, c, k, rows)
+		if len(buf) > before+1 {
+			e.noteCost(c.component.Name, c.fields[k].Path, len(buf)-before)
+		}
 	}
 	return buf
 }
@@ -60,7 +68,7 @@ func (e *encoder) appendComponent(buf []byte, c *section, described bool) []byte
 // array if all do, and otherwise a bit for each row and then a typed array.
 func (e *encoder) appendField(buf []byte, c *section, k, rows int) []byte {
 	f, n := &c.fields[k], 0
-	for i := range c.parts {
+	for i := range c.Parts {
 		n += bits.OnesCount64(c.mask(i, k))
 	}
 	switch {
@@ -83,9 +91,9 @@ func (e *encoder) appendField(buf []byte, c *section, k, rows int) []byte {
 func (c *section) appendChoice(buf []byte, k, rows int) []byte {
 	buf = wire.AppendHead(buf, wire.Bytes, uint64(rows+7)/8)
 	row := 0
-	for i := range c.parts {
+	for i := range c.Parts {
 		mask := c.mask(i, k)
-		for bit := range deltafile.Bits(c.parts[i].slots) {
+		for bit := range deltafile.Bits(c.Parts[i].Slots) {
 			if row%8 == 0 {
 				buf = append(buf, 0)
 			}
@@ -98,8 +106,8 @@ func (c *section) appendChoice(buf []byte, k, rows int) []byte {
 
 // appendValues appends field k of the rows that need it.
 func (c *section) appendValues(buf []byte, k int) []byte {
-	for i := range c.parts {
-		buf = c.fields[k].appendValues(buf, c.parts[i].block, c.mask(i, k))
+	for i := range c.Parts {
+		buf = c.fields[k].appendValues(buf, c.block(c.Parts[i].Page), c.mask(i, k))
 	}
 	return buf
 }

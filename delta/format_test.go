@@ -25,6 +25,12 @@ func seal(body []byte) []byte { return wire.Seal(slices.Clone(body), 0) }
 
 func unsealed(data []byte) []byte { return slices.Clone(data[:len(data)-wire.ChecksumSize]) }
 
+func withFixedRun(data []byte) []byte {
+	body := unsealed(data)
+	copy(body[3:11], "RUN RUN ")
+	return seal(body)
+}
+
 // story returns a whole state and a delta that between them use all of the format.
 func story(t testing.TB) (server *group.Group, whole, step []byte) {
 	l := newLink(t)
@@ -47,11 +53,6 @@ func story(t testing.TB) (server *group.Group, whole, step []byte) {
 	resources.Remove[Score](g)
 	g.Step()
 	step, _ = l.since(cursor)
-	withFixedRun := func(data []byte) []byte {
-		body := unsealed(data)
-		copy(body[3:11], "RUN RUN ")
-		return seal(body)
-	}
 	return g, withFixedRun(whole), withFixedRun(step)
 }
 
@@ -93,7 +94,7 @@ func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 			}
 		}
 		newer := unsealed(data)
-		newer[1]++
+		newer[1] = 3
 		require.ErrorIs(t, replica.Apply(seal(newer)), delta.ErrNewer)
 		require.Equal(t, before, saved(t, client))
 		require.NoError(t, replica.Apply(data))

@@ -32,6 +32,11 @@ type (
 		Angle float32
 		Range float64
 	}
+	// Terrain has each kind of field that format 2 patches.
+	Terrain struct {
+		Tiles   [300]uint8
+		Heights [20]float32
+	}
 	Secret  struct{ Code int }
 	Label   struct{ Text string }
 	Score   struct{ Points int64 }
@@ -48,6 +53,7 @@ var (
 	)
 	ruleTypes = member.NewRegistry(
 		member.Define[Bag]("bag"), member.Define[Target]("target"), member.Define[Secret]("secret", member.Private()),
+		member.Define[Terrain]("terrain", member.Quantize("Heights", 1, 5, 0.5)),
 	)
 	uiTypes = member.NewRegistry(member.Define[Label]("label", member.Transient()), member.DefineTag[Picked]("picked", member.Transient()))
 )
@@ -66,6 +72,7 @@ type link struct {
 	server, client *group.Group
 	source         *delta.Source
 	replica        *delta.Replica
+	packed         bool // it asks for format 2
 }
 
 func newLink(t testing.TB, opts ...delta.SourceOption) *link {
@@ -74,9 +81,29 @@ func newLink(t testing.TB, opts ...delta.SourceOption) *link {
 	return l
 }
 
+// inBothFormats runs a test on a link of each format.
+func inBothFormats(t *testing.T, test func(*testing.T, *link)) {
+	t.Run("format 1", func(t *testing.T) { test(t, newLink(t)) })
+	t.Run("format 2", func(t *testing.T) { test(t, newPackedLink(t)) })
+}
+
+func newPackedLink(t testing.TB, opts ...delta.SourceOption) *link {
+	l := newLink(t, opts...)
+	l.packed = true
+	return l
+}
+
+// asking returns c as the link passes it.
+func (l *link) asking(c delta.Cursor) delta.Cursor {
+	if l.packed {
+		return c.WithFormat(2)
+	}
+	return c
+}
+
 func (l *link) since(c delta.Cursor) ([]byte, delta.Cursor) {
 	l.t.Helper()
-	data, next, err := l.source.Since(c)
+	data, next, err := l.source.Since(l.asking(c))
 	require.NoError(l.t, err)
 	return data, next
 }
@@ -106,7 +133,7 @@ func (l *link) encode(e encoder) []byte {
 	l.t.Helper()
 	_, err := l.source.Capture()
 	require.NoError(l.t, err)
-	data, _, err := e.Encode(l.replica.Cursor())
+	data, _, err := e.Encode(l.asking(l.replica.Cursor()))
 	require.NoError(l.t, err)
 	return data
 }

@@ -41,6 +41,7 @@ type debt struct {
 // past is what has been done about a debt, in numbers of captures.
 type past struct {
 	known   uint64 // the client has it as of this capture or later
+	prior   uint64 // what known was before; or 0
 	sent    uint64 // the last delta that had it, or else known
 	unacked uint64 // the first that had it after known, or 0
 }

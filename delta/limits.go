@@ -29,6 +29,9 @@ type Limits struct {
 	// Memory is what a delta's entities and values may take once decoded, with all
 	// that they point to; 16 times Bytes, and at least 1 MiB.
 	Memory int
+	// Baselines is the memory for the earlier values that format 2 sends differences
+	// from; 128 MiB. Keep it above the source's [Baselines].
+	Baselines int
 }
 
 func (l Limits) applyReplica(r *Replica) { r.limits = l }

@@ -270,7 +270,10 @@ func TestAStrangerWithAVoidedHandleIsNotShown(t *testing.T) {
 }
 
 func TestAReplicaThatIsRewoundToItsMarkAppliesTheSameDeltasAgain(t *testing.T) {
-	l := newLink(t)
+	inBothFormats(t, rewindToMarks)
+}
+
+func rewindToMarks(t *testing.T, l *link) {
 	l.server.SpawnN(3, Position{})
 	l.sync()
 	for range 3 {

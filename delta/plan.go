@@ -6,15 +6,23 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/orrery/orrery/internal/baseline"
 	"github.com/orrery/orrery/internal/deltafile"
 )
 
+// span is what is known of a replica's past, in numbers of captures.
+type span struct {
+	since uint64 // it has some entities as of this capture or later
+	prior uint64 // it had them as of this earlier one too; or 0
+}
+
 // pick is some entities of one page, for a delta to bring up to date.
 type pick struct {
+	span
 	page    uint32
-	since   uint64 // the replica has them as of this capture or later
 	visible uint64
-	whole   uint64 // those of visible that it may not have at all
+	whole   uint64 // those of visible that the replica may not have at all
+	young   uint64 // those that it may not have had at prior
 	owned   uint64
 	gone    uint64 // indices at which it may have an entity that it should not
 }
@@ -40,24 +48,31 @@ type encoder struct {
 
 	sections []*section // by track number; nil until it is first needed
 	floats   []byte
+	buf      []byte // a delta that is to be copied
+	costs    []deltafile.Cost
 	queue    queue
+
+	history *baseline.History // nil for format 1
+	oldest  uint64            // the earliest baseline that the delta wants
+	packer  deltafile.Packer
 }
 
 // section is what a delta holds of one track.
 type section struct {
-	*track       // nil if the delta holds nothing of it
-	removed, set deltafile.Rows
-	parts        []part
-	masks        []uint64 // for each part, for each field: the slots that need it
+	*track // nil if the delta holds nothing of it
+	deltafile.Changes
 }
 
-// part is the slots of one block that a section has values for.
-type part struct {
-	block int
-	slots uint64
+// addPart adds some slots, with the fields that changed after a capture, or with all.
+func (c *section) addPart(part deltafile.Part, block int, since, allFields uint64) {
+	c.Parts = append(c.Parts, part)
+	allFields &= part.Slots
+	for k := range c.fields {
+		c.Masks = append(c.Masks, allFields|c.fields[k].since(block, since, part.Slots&^allFields))
+	}
 }
 
-func (c *section) mask(part, field int) uint64 { return c.masks[part*len(c.fields)+field] }
+func (c *section) mask(part, field int) uint64 { return c.Masks[part*len(c.fields)+field] }
 
 // encoders lends out encoders, so that their memory follows the number of
 // goroutines and not that of clients.
@@ -87,9 +102,21 @@ func (p *encoders) giveBack(e *encoder) {
 // append appends the delta for the picks, and returns the cursor at its end.
 func (e *encoder) append(buf []byte, v *View, stream uint64, from Cursor) ([]byte, Cursor) {
 	s := v.source
-	e.plan(v, from.seq)
 	h := deltafile.Header{Run: s.now.run, Epoch: s.now.epoch, Stream: stream, From: from.seq, To: s.now.seq, Tick: s.tick}
-	return e.appendPlain(buf, s, h), s.cursor(stream, s.now.seq)
+	next := s.cursor(stream, s.now.seq)
+	if from.packing != packed {
+		e.history = nil
+		e.plan(v, from.seq)
+		return e.appendPlain(buf, s, h), next
+	}
+	e.history, e.oldest = s.baselineHistory(), h.To
+	e.plan(v, from.seq)
+	h.Packed, h.Prior, h.Horizon = true, e.usable(from.prior), max(e.history.Floor(), from.prior)
+	next.packing, next.prior = packed, from.seq
+	buf = e.appendPacked(buf, s, h)
+	s.baselines.want(h.To - e.oldest)
+	e.history = nil
+	return buf, next
 }
 
 func (e *encoder) plan(v *View, from uint64) {
@@ -119,10 +146,10 @@ func (e *encoder) plan(v *View, from uint64) {
 func (e *encoder) forget() {
 	for _, sections := range [...][]*section{e.components, e.tags} {
 		for _, c := range sections {
-			*c = section{removed: c.removed[:0], set: c.set[:0], parts: c.parts[:0], masks: c.masks[:0]}
+			*c = section{Changes: deltafile.Changes{Removed: c.Removed[:0], Set: c.Set[:0], Parts: c.Parts[:0], Masks: c.Masks[:0]}}
 		}
 	}
-	e.gone, e.whole = e.gone[:0], e.whole[:0]
+	e.gone, e.whole, e.costs = e.gone[:0], e.whole[:0], e.costs[:0]
 	e.components, e.tags, e.resources = e.components[:0], e.tags[:0], e.resources[:0]
 }
 
@@ -138,17 +165,21 @@ func (e *encoder) planBlock(entry *entry, p *pick, access Access, allFields bool
 		return
 	}
 	c := e.sectionOf(t)
-	c.removed = c.removed.With(p.page, removed)
+	c.Removed = c.Removed.With(p.page, removed)
 	if slots == 0 {
 		return
 	}
-	c.set = c.set.With(p.page, slots)
-	c.parts = append(c.parts, part{block: block, slots: slots})
+	c.Set = c.Set.With(p.page, slots)
+	complete := full
 	if allFields {
-		full = slots
+		complete = slots
 	}
-	for k := range t.fields {
-		c.masks = append(c.masks, full|t.fields[k].since(block, p.since, slots&^full))
+	switch {
+	case len(t.fields) == 0:
+	case e.history == nil:
+		c.addPart(deltafile.Part{Page: p.page, Slots: slots}, block, p.since, complete)
+	default:
+		e.addByBaseline(c, block, p, slots, full, complete)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -20,7 +21,7 @@ import (
 	"github.com/orrery/orrery/tags"
 )
 
-var seeds = flag.Int("seeds", 12, "how many games the property test plays")
+var seeds = flag.Int("seeds", 9, "how many games the property test plays")
 
 // model is a group's sent state as plain text. The zero ID holds the resources.
 type model map[entity.ID]string
@@ -30,6 +31,10 @@ func text[T any](v T, ok bool) string {
 		return "-"
 	}
 	return fmt.Sprintf("%#v", v)
+}
+
+func digest(v Terrain, ok bool) string {
+	return fmt.Sprint(ok, crc32.ChecksumIEEE(v.Tiles[:]), v.Heights[:3])
 }
 
 func living(g *group.Group) (entities []entity.ID) {
@@ -61,7 +66,7 @@ func (s *sight) of(g *group.Group) model {
 		target, hasTarget := group.Get[Target](g, e)
 		m[e] = fmt.Sprint(text(group.Get[Position](g, e)), text(group.Get[Bag](g, e)), text(group.Get[Aim](g, e)),
 			text(health, hasHealth && (level == 2 || !s.privateHealth)), text(target, hasTarget && !s.withoutTargets),
-			group.Has[Frozen](g, e), tags.Of[Boss](g).Has(e), tags.Named(g, "red").Has(e))
+			digest(group.Get[Terrain](g, e)), group.Has[Frozen](g, e), tags.Of[Boss](g).Has(e), tags.Named(g, "red").Has(e))
 	}
 	return m
 }
@@ -71,7 +76,7 @@ func modelOf(g *group.Group) model { return (&sight{all: true}).of(g) }
 // mutate makes one random change, from few enough values that they often return.
 func mutate(r *rand.Rand, g *group.Group, entities []entity.ID) {
 	e, n := entities[r.IntN(len(entities))], r.IntN(3)
-	switch r.IntN(20) {
+	switch r.IntN(23) {
 	case 0, 1:
 		g.Spawn(Position{X: float32(n)}, Health{Max: 9}, Secret{n})
 	case 2:
@@ -104,7 +109,7 @@ func mutate(r *rand.Rand, g *group.Group, entities []entity.ID) {
 			resources.Remove[Score](g)
 		}
 	case 15:
-		resources.Insert(g.World("core"), Weather{make([]uint8, n)})
+		resources.Insert(g.World("core"), Weather{append(make([]uint8, 30*n), uint8(r.IntN(2)))})
 	case 16:
 		for other, row := range join.New1[Position](g).All() {
 			if row.Get().Y += float32(other.Index() % 2); other == e {
@@ -119,6 +124,29 @@ func mutate(r *rand.Rand, g *group.Group, entities []entity.ID) {
 		g.Despawn(g.SpawnLocal(Position{}))
 	case 19:
 		g.Compact()
+	case 20:
+		terrain, _ := group.Get[Terrain](g, entities[n])
+		terrain.Tiles[r.IntN(300)]++
+		for i := range terrain.Heights {
+			terrain.Heights[i] = 1
+		}
+		terrain.Heights[r.IntN(3)] = float32(r.IntN(4)) // 0 is outside the grid
+		group.Set(g, entities[n], terrain)
+	case 21:
+		bag, _ := group.Get[Bag](g, entities[n])
+		bag.Items = append(slices.Clone(bag.Items[max(0, len(bag.Items)-4):]), fmt.Sprint("a line of some length ", r.IntN(9)))
+		group.Set(g, entities[n], bag)
+	case 22:
+		group.Remove[Terrain](g, e)
+	}
+}
+
+// drift moves some entities steadily, which format 2 predicts.
+func drift(g *group.Group) {
+	for e, row := range join.New1[Position](g).All() {
+		if e.Index()%3 == 0 {
+			row.Get().X += float32(e.Index())
+		}
 	}
 }
 
@@ -150,6 +178,8 @@ type follower struct {
 	group   *group.Group
 	replica *delta.Replica
 
+	format   int
+	forgets  bool // it keeps too few baselines, and is rewound
 	acked    delta.Cursor
 	down     channel[[]byte]
 	up       channel[delta.Cursor]
@@ -165,21 +195,28 @@ func follow(name string, from *group.Group, s *sight, encode func(delta.Cursor) 
 }
 
 func (f *follower) step(t *testing.T, r *rand.Rand) {
-	data, next, err := f.encode(f.acked)
+	data, next, err := f.encode(f.acked.WithFormat(f.format))
 	if errors.Is(err, delta.ErrCursor) {
 		f.acked = delta.Cursor{}
-		data, next, err = f.encode(f.acked)
+		data, next, err = f.encode(f.acked.WithFormat(f.format))
 	}
+	next = next.WithFormat(1)
 	require.NoError(t, err, f.name)
 	f.order, f.states[next], f.complete[next] = append(f.order, next), f.sight.of(f.from), next
 	if f.budget != nil {
-		f.complete[next] = f.budget.Complete()
+		f.complete[next] = f.budget.Complete().WithFormat(1)
 	}
 	for _, data := range f.down.pass(r, data) {
-		if err := f.replica.Apply(data); !errors.Is(err, delta.ErrStale) {
+		switch err := f.replica.Apply(data); {
+		case errors.Is(err, delta.ErrGap) && f.forgets:
+			f.acked, f.up.held = f.replica.Cursor(), nil
+		case !errors.Is(err, delta.ErrStale):
 			require.NoError(t, err, f.name)
 			f.check(t)
 		}
+	}
+	if f.forgets && r.IntN(20) == 0 {
+		f.rewind(t)
 	}
 	for _, c := range f.up.pass(r, f.replica.Cursor()) {
 		if f.acked.Before(c) {
@@ -188,10 +225,23 @@ func (f *follower) step(t *testing.T, r *rand.Rand) {
 	}
 }
 
+// rewind undoes a transaction in which the replica applied all that is on its way.
+func (f *follower) rewind(t *testing.T) {
+	if len(f.order)%2 == 0 {
+		f.replica.Mark()
+	}
+	require.Error(t, snapshot.Transact(f.group, func() error {
+		for _, data := range f.down.held {
+			_ = f.replica.Apply(data) // some are stale
+		}
+		return errors.New("undone")
+	}))
+}
+
 // check requires each entity to be as it was at some cursor from the complete one
 // up to the replica's. Without a budget those are the same.
 func (f *follower) check(t *testing.T) {
-	at, got := f.replica.Cursor(), modelOf(f.group)
+	at, got := f.replica.Cursor().WithFormat(1), modelOf(f.group)
 	if f.complete[at] == at {
 		require.Equal(t, f.states[at], got, f.name)
 		return
@@ -234,20 +284,21 @@ func changeView(r *rand.Rand, v *delta.View, s *sight, entities []entity.ID) {
 
 func TestReplicasFollowTheModelUnderLossRepetitionAndReordering(t *testing.T) {
 	for seed := range uint64(*seeds) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { simulate(t, rand.New(rand.NewPCG(seed, 1))) })
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { simulate(t, rand.New(rand.NewPCG(seed, 1)), min(2, 1+int(seed%3))) })
 	}
 }
 
-func simulate(t *testing.T, r *rand.Rand) {
+func simulate(t *testing.T, r *rand.Rand, format int) {
 	g := newGame()
 	for _, e := range g.SpawnN(140, Position{}) { // a few entities over three pages
 		if r.IntN(6) > 0 {
 			g.Despawn(e)
 		}
 	}
-	source := delta.NewSource(g, delta.History([]int{12, 1024}[r.IntN(2)]))
+	source := delta.NewSource(g, delta.History([]int{12, 1024}[r.IntN(2)]), delta.Baselines([]int{4000, 1 << 20, 1 << 20}[r.IntN(3)]))
 	view, seen := delta.NewView(source), &sight{levels: map[entity.ID]int{}}
 	budget := delta.NewBudget(view, 200+r.IntN(200), func(e entity.ID) float64 { return float64(1 + e.Index()%3) })
+	spare := delta.NewBudget(view, 300, nil)
 	direct := follow("direct", g, &sight{all: true}, source.Since)
 	followers := []*follower{
 		direct,
@@ -255,14 +306,24 @@ func simulate(t *testing.T, r *rand.Rand) {
 		follow("viewer", g, seen, view.Encode),
 		follow("teammate", g, seen, view.Encode),
 		follow("budgeted", g, seen, budget.Encode),
+		follow("forgetful", g, seen, view.Encode),
+		follow("forgetful and budgeted", g, seen, spare.Encode),
 	}
-	followers[4].budget = budget
+	followers[4].budget, followers[6].budget = budget, spare
+	for i, f := range followers {
+		f.format, f.forgets = format, i >= 5
+		if f.forgets {
+			f.replica.Close()
+			f.replica = delta.NewReplica(f.group, delta.Limits{Baselines: 3000})
+		}
+	}
 	checkpoints, file := snapshot.NewCheckpoints(g, 4), saved(t, g)
 	for range 80 {
 		entities := living(g)
 		for range r.IntN(12) {
 			mutate(r, g, entities)
 		}
+		drift(g)
 		g.Step()
 		switch held := checkpoints.Ticks(); {
 		case r.IntN(60) == 0:

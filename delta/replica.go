@@ -2,13 +2,16 @@ package delta
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // rememberedRuns is how many of the sources that it has left a replica knows as stale.
@@ -31,7 +34,9 @@ type Replica struct {
 	mark   mark
 	seen   []uint32 // the highest generation at each index
 
-	message deltafile.Message
+	message  deltafile.Message
+	expander deltafile.Expander
+	horizon  uint64 // of the last delta
 	staged
 	homes map[string]*home
 
@@ -48,7 +53,9 @@ func (o replicaOption) applyReplica(r *Replica) { o(r) }
 
 // StartAt says that the group holds the state at c already, as it does after
 // loading a snapshot that was saved with that cursor.
-func StartAt(c Cursor) ReplicaOption { return replicaOption(func(r *Replica) { r.cursor = c }) }
+func StartAt(c Cursor) ReplicaOption {
+	return replicaOption(func(r *Replica) { r.cursor = c.WithFormat(1) })
+}
 
 // Dropped names the types that a replay leaves out.
 type Dropped struct{ Components, Resources, Tags []string }
@@ -76,19 +83,36 @@ func NewReplica(g *group.Group, opts ...ReplicaOption) *Replica {
 	for _, opt := range opts {
 		opt.applyReplica(r)
 	}
+	r.mark.horizon = math.MaxUint64
 	r.limits, r.newest = r.limits.withDefaults(), r.cursor
 	r.group.Replica, r.moment = true, r.group.Timeline.Now()
 	r.takeAllocator()
+	if !r.replay {
+		r.expander.Describe = r.describe
+	}
 	return r
 }
 
 // Cursor returns where the replica stands: at zero until a whole state is
 // applied, and again after its group is loaded, or is rewound to before the last
 // delta by a checkpoint or a failed transaction, unless that is to its [Replica.Mark].
+// It is zero too once a delta of format 2 has found the baselines wrong.
 func (r *Replica) Cursor() Cursor {
 	if r.closed {
 		return r.cursor
 	}
+	c := r.position()
+	if c.packing == packed && !r.expander.Holds(c.seq) {
+		return Cursor{packing: asking}
+	}
+	if c.prior != 0 && !r.expander.Holds(c.prior) {
+		c.prior = 0
+	}
+	return c
+}
+
+// position returns the cursor of the state that the group holds.
+func (r *Replica) position() Cursor {
 	switch now := r.group.Timeline.Now(); {
 	case r.moment.SameBase(now):
 		return r.cursor
@@ -100,14 +124,15 @@ func (r *Replica) Cursor() Cursor {
 
 // mark is a state that the group may be rewound to.
 type mark struct {
-	moment store.Moment
-	cursor Cursor
+	moment  store.Moment
+	cursor  Cursor
+	horizon uint64 // baselines from this capture on are kept
 }
 
 // Mark remembers where the replica stands, in place of any earlier mark. If its
 // group is rewound to this state, the cursor goes back with it, and the deltas
 // that came since apply again. Call it whenever a transaction has committed.
-func (r *Replica) Mark() { r.mark = mark{r.group.Timeline.Now(), r.Cursor()} }
+func (r *Replica) Mark() { r.mark = mark{r.group.Timeline.Now(), r.position(), r.horizon} }
 
 // Apply brings the group and its tick to the delta's end, or returns an error and
 // changes nothing. The caller may reuse data afterwards.
@@ -137,8 +162,8 @@ func (r *Replica) Apply(data []byte) error {
 	if err := r.admit(m.Header); err != nil {
 		return err
 	}
-	if err := m.ParseBody(&body, r.mostTypes()); err != nil {
-		return fmt.Errorf("delta: %w", err)
+	if err := r.parseBody(&body); err != nil {
+		return err
 	}
 	defer r.release()
 	if err := r.stage(); err != nil {
@@ -148,9 +173,24 @@ func (r *Replica) Apply(data []byte) error {
 	return nil
 }
 
+func (r *Replica) parseBody(body *wire.Reader) error {
+	bounds := deltafile.Bounds{Types: r.mostTypes(), Entities: r.group.Entities.Shared.Living, Index: r.indexLimit(body.Len()), Memory: r.limits.Memory}
+	err := r.expander.ParseBody(&r.message, body, bounds)
+	switch {
+	case err == nil || errors.As(err, new(kindError)):
+		return err
+	case errors.Is(err, deltafile.ErrBaseline):
+		r.expander.Forget()
+		fallthrough
+	case errors.Is(err, deltafile.ErrNotApplied):
+		return failf(ErrGap, "%w; ask for one from Replica.Cursor", err)
+	}
+	return fmt.Errorf("delta: %w", err)
+}
+
 // admit returns an error unless a delta can take the replica forward.
 func (r *Replica) admit(h deltafile.Header) error {
-	at := r.Cursor()
+	at := r.position()
 	switch sameRun := h.Run == at.run; {
 	case sameRun && cmp.Or(cmp.Compare(h.To, at.seq), cmp.Compare(h.Stream, at.stream)) <= 0,
 		h.Run == r.newest.run && h.Epoch < r.newest.epoch:
@@ -164,7 +204,7 @@ func (r *Replica) admit(h deltafile.Header) error {
 }
 
 func (r *Replica) noticeRewind() {
-	r.cursor = r.Cursor()
+	r.cursor = r.position()
 	if now := r.group.Timeline.Now(); !r.moment.SameEpoch(now) {
 		r.moment = now
 		r.takeAllocator()

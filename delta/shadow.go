@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/baseline"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
@@ -35,6 +36,9 @@ type shadow struct {
 
 type resourceCopy struct {
 	deltafile.Resource
+	number  uint64            // counts the resources of a shadow
+	label   string            // Name
+	version *baseline.Version // once the source keeps baselines
 	changed uint64
 	pending bool
 }
@@ -187,6 +191,7 @@ func (s *shadow) resource(scope *store.Scope, r *store.Resource, d *store.Defini
 			s.byResource = map[*store.Resource]*resourceCopy{}
 		}
 		kept = &resourceCopy{Resource: deltafile.Resource{Scope: []byte(scope.Name), Type: describe(d, true).Named(d.Name)}}
+		kept.number, kept.label = uint64(len(s.resources)), d.Name
 		s.byResource[r], s.resources = kept, append(s.resources, kept)
 		slices.SortFunc(s.resources, func(a, b *resourceCopy) int { return deltafile.CompareResources(a.Resource, b.Resource) })
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -18,9 +19,10 @@ import (
 // Its methods belong to one goroutine at a time, while nothing writes the group.
 // Between captures, its views and budgets may all encode at once.
 type Source struct {
-	group     *store.Group
-	recording bool
-	history   int
+	group         *store.Group
+	recording     bool
+	history       int
+	baselineBytes int
 
 	shadow
 	now    Cursor // of the last capture that succeeded
@@ -34,6 +36,8 @@ type Source struct {
 
 	capturing bool
 	all       *View
+	baselines *baselines
+	usage     usage
 	family    family
 	encoders  encoders
 	streams   atomic.Uint64
@@ -59,7 +63,7 @@ func ForRecording() SourceOption { return SourceOption{func(s *Source) { s.recor
 
 // NewSource returns a source of g's changes. It needs the group to itself.
 func NewSource(g *group.Group, opts ...SourceOption) *Source {
-	s := &Source{group: store.Open(g), history: 1024}
+	s := &Source{group: store.Open(g), history: 1024, baselineBytes: deltafile.DefaultBaselines, baselines: &baselines{}}
 	for _, opt := range opts {
 		opt.apply(s)
 	}
@@ -81,6 +85,9 @@ func (s *Source) Since(c Cursor) (data []byte, next Cursor, err error) {
 func (s *Source) AppendSince(buf []byte, c Cursor) (data []byte, next Cursor, err error) {
 	if c.seq > s.now.seq { // the capture must not make it come true
 		return buf, c, s.check(c, 0)
+	}
+	if s.recording && s.err == nil && s.baselines.history == nil && c == s.now.WithFormat(2) {
+		s.resume()
 	}
 	if err := s.capture(true); err != nil {
 		return buf, c, err
@@ -120,6 +127,7 @@ func (s *Source) Close() {
 	if s.all != nil {
 		s.group.Unobserve((*observer)(&s.shadow))
 		s.shadow, s.all, s.err = shadow{}, nil, failf(ErrClosed, "the source is closed")
+		s.baselines, s.encoders.idle = &baselines{}, nil
 	}
 }
 
@@ -136,6 +144,7 @@ func (s *Source) capture(always bool) error {
 	g, seq := s.group, s.now.seq+1
 	if g.Timeline.Epoch() != s.loads {
 		s.shadow, s.loads, s.began, s.floor = shadow{}, g.Timeline.Epoch(), seq, seq
+		s.baselines = &baselines{}
 		s.now.epoch++
 	}
 	s.err = errInterrupted // until the scan returns, as a marshaler may panic
@@ -153,6 +162,7 @@ func (s *Source) capture(always bool) error {
 		return nil
 	}
 	s.now.seq, s.tick = seq, g.Tick
+	s.baselines.capture(s)
 	return nil
 }
 
@@ -192,5 +202,5 @@ func (s *Source) cursor(stream, seq uint64) Cursor {
 	if seq == 0 {
 		return Cursor{}
 	}
-	return Cursor{s.now.run, s.now.epoch, stream, seq}
+	return Cursor{run: s.now.run, epoch: s.now.epoch, stream: stream, seq: seq}
 }

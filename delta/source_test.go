@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
@@ -286,8 +287,9 @@ func TestQuantizeRefusesWhatItCannotKeep(t *testing.T) {
 }
 
 func TestWarmCaptureAndApplyAllocateNothing(t *testing.T) {
-	for _, through := range []string{"source", "view", "budget"} {
-		l := newLink(t, delta.History(8))
+	for i, through := range slices.Repeat([]string{"source", "view", "budget"}, 2) {
+		l := newLink(t, delta.History(8), delta.Baselines(2<<20))
+		l.packed = i >= 3
 		es := l.server.SpawnN(3000, Position{}, Health{}, Aim{})
 		resources.Insert(l.server, Score{})
 		view := delta.NewView(l.source)
@@ -308,13 +310,13 @@ func TestWarmCaptureAndApplyAllocateNothing(t *testing.T) {
 			resources.Mut[Score](l.server).Points++
 			_, captureErr := l.source.Capture()
 			var err error
-			buf, _, err = encode(buf[:0], l.replica.Cursor())
+			buf, _, err = encode(buf[:0], l.asking(l.replica.Cursor()))
 			failure = errors.Join(failure, captureErr, err, l.replica.Apply(buf))
 		}
 		for range 30 {
 			tick()
 		}
-		assert.Zero(t, testing.AllocsPerRun(10, tick), through)
+		assert.EqualValues(t, i/3*6, testing.AllocsPerRun(10, tick), "%s: format 2 keeps the resource's new version on both sides", through)
 		require.NoError(t, failure)
 	}
 }

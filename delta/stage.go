@@ -40,7 +40,7 @@ type stagedTag struct {
 }
 
 func (r *Replica) stage() error {
-	m, at := &r.message, r.Cursor()
+	m, at := &r.message, r.position()
 	r.newEpoch = m.Run != at.run || m.Epoch != at.epoch
 	for _, h := range r.columns {
 		h.section = nil

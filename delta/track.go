@@ -16,6 +16,9 @@ type track struct {
 	component *store.Component // nil for a tag
 	tag       *store.Tag       // nil also once the tag has another name
 
+	packed *deltafile.Component // once the source keeps baselines
+	unsent unsent
+
 	blockOf  []int32  // by page: the block plus one, or 0
 	present  []uint64 // by block
 	entries  []*entry // by block

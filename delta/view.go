@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -50,13 +51,13 @@ type View struct {
 	reset      uint64   // earlier cursors get the whole state
 
 	shared map[Cursor]encoding // the results of Encode for seq, by their start
-	buf    []byte
 }
 
 // encoding is a delta and the cursor at its end.
 type encoding struct {
-	data []byte
-	next Cursor
+	data  []byte
+	next  Cursor
+	costs []deltafile.Cost
 }
 
 // level is how much of an entity a view has.
@@ -247,10 +248,13 @@ func (v *View) Encode(c Cursor) (data []byte, next Cursor, err error) {
 		if v.shared == nil {
 			v.shared = map[Cursor]encoding{}
 		}
-		v.buf, known.next = v.append(v.buf[:0], from)
-		known.data = slices.Clip(slices.Clone(v.buf))
+		e := v.source.encoders.borrow()
+		defer v.source.encoders.giveBack(e)
+		e.buf, known.next = v.append(e, e.buf[:0], from)
+		known.data, known.costs = slices.Clip(slices.Clone(e.buf)), slices.Clone(e.costs)
 		v.shared[from] = known
 	}
+	v.source.usage.add(known.costs, len(known.data))
 	return known.data, known.next, nil
 }
 
@@ -261,12 +265,15 @@ func (v *View) AppendEncode(buf []byte, c Cursor) (data []byte, next Cursor, err
 	if err != nil {
 		return buf, c, err
 	}
-	data, next = v.append(buf, from)
+	e := v.source.encoders.borrow()
+	defer v.source.encoders.giveBack(e)
+	data, next = v.append(e, buf, from)
+	v.source.usage.add(e.costs, len(data)-len(buf))
 	return data, next, nil
 }
 
 // start brings the view up to the last capture, and returns where a delta from c
-// starts, which is zero for a whole state. Until the next capture, what the view
+// starts, which is zero for a whole state and packed for format 2. Until the next capture, what the view
 // holds can then be read without its lock.
 func (v *View) start(c Cursor, stream uint64) (from Cursor, err error) {
 	v.lock.Lock()
@@ -282,15 +289,23 @@ func (v *View) start(c Cursor, stream uint64) (from Cursor, err error) {
 		return Cursor{}, err
 	}
 	v.sync()
+	resumes := c.seq == s.baselines.resumed && v == s.all
 	if c.seq < v.reset {
-		return Cursor{}, nil
+		c = Cursor{packing: c.packing}
+	}
+	if c.packing == asking && (c.seq == 0 || resumes) {
+		c.packing = packed
+	}
+	if c.packing != packed {
+		return c.WithFormat(1), nil
+	}
+	if c.prior < max(v.reset, s.floor) || c.prior == c.seq {
+		c.prior = 0
 	}
 	return c, nil
 }
 
-func (v *View) append(buf []byte, from Cursor) ([]byte, Cursor) {
-	e := v.source.encoders.borrow()
-	defer v.source.encoders.giveBack(e)
-	e.picks = v.appendPicks(e.picks[:0], from.seq)
+func (v *View) append(e *encoder, buf []byte, from Cursor) ([]byte, Cursor) {
+	e.picks = v.appendPicks(e.picks[:0], span{from.seq, from.prior})
 	return e.append(buf, v, v.stream, from)
 }

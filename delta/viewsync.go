@@ -81,56 +81,62 @@ func (v *View) summarize() {
 
 // appendPicks appends a pick for each page that may have changed in the view
 // after a capture.
-func (v *View) appendPicks(picks []pick, since uint64) []pick {
+func (v *View) appendPicks(picks []pick, from span) []pick {
 	s, words := v.source, v.words
 	if v.base == shown {
-		for page := range s.pages.changedSince(since) {
+		for page := range s.pages.changedSince(from.since) {
 			before := 0
 			for before < len(words) && words[before].page < page {
 				before++
 			}
-			picks, words = v.appendWords(picks, words[:before], since), words[before:]
+			picks, words = v.appendWords(picks, words[:before], from), words[before:]
 			w := viewWord{page: page}
 			if len(words) > 0 && words[0].page == page {
 				w, words = words[0], words[1:]
 			}
-			picks = append(picks, v.pickIn(&w, since))
+			picks = append(picks, v.pickIn(&w, from))
 		}
 	}
-	return v.appendWords(picks, words, since)
+	return v.appendWords(picks, words, from)
 }
 
 // appendWords appends a pick for each word whose members changed after a capture.
-func (v *View) appendWords(picks []pick, words []viewWord, since uint64) []pick {
-	summary := &v.source.pages.summary
+func (v *View) appendWords(picks []pick, words []viewWord, from span) []pick {
+	summary, since := &v.source.pages.summary, from.since
 	for i := range words {
 		w := &words[i]
 		if w.changed > since || summary.since(int(w.page), since, w.levels[shown]|w.levels[owned]) != 0 {
-			picks = append(picks, v.pickIn(w, since))
+			picks = append(picks, v.pickIn(w, from))
 		}
 	}
 	return picks
 }
 
 // pickIn returns the pick for all of a page.
-func (v *View) pickIn(w *viewWord, since uint64) pick {
-	p := pick{page: w.page, since: since, visible: v.visibleIn(w), owned: w.levels[owned]}
-	if since == 0 {
+func (v *View) pickIn(w *viewWord, from span) pick {
+	p := pick{page: w.page, span: from, visible: v.visibleIn(w), owned: w.levels[owned]}
+	if from.since == 0 {
 		p.whole = p.visible
 		return p
 	}
-	flipped := v.flippedIn(w, since)
+	flipped := v.flippedIn(w, from.since)
 	p.whole, p.gone = flipped&p.visible, flipped&^p.visible
+	if from.prior != 0 {
+		p.young = v.flippedIn(w, from.prior)
+	}
 	return p
 }
 
 // pickFor returns the pick that names some indices of a page. The view may have
 // forgotten what entered since so early a capture, and then they go whole.
-func (v *View) pickFor(page uint32, indices, since uint64) pick {
+func (v *View) pickFor(page uint32, indices uint64, from span) pick {
+	if from.prior < v.source.floor {
+		from.prior = 0
+	}
 	w := v.wordAt(page)
-	p := v.pickIn(&w, since).within(indices)
+	p := v.pickIn(&w, from).within(indices)
 	p.gone = indices &^ p.visible
-	if since < v.source.floor {
+	if from.since < v.source.floor {
 		p.whole = p.visible
 	}
 	return p

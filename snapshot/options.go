@@ -12,12 +12,13 @@ type SaveOption interface{ applySave(*saveConfig) }
 type LoadOption interface{ applyLoad(*loadConfig) }
 
 type saveConfig struct {
-	limits   savefile.Limits
-	compress bool
-	format   uint64 // the oldest that may be written
-	header   *savefile.Value
-	cursor   []byte // one CBOR item, for a recording
-	err      error  // of an option
+	limits       savefile.Limits
+	compress     bool
+	format       uint64 // the oldest that may be written
+	header       *savefile.Value
+	cursor       []byte // one CBOR item, for a recording
+	recordFormat int
+	err          error // of an option
 }
 
 type loadConfig struct {
@@ -40,7 +41,7 @@ func (o saveOption) applySave(c *saveConfig) { o(c) }
 func (o loadOption) applyLoad(c *loadConfig) { o(c) }
 
 func newSaveConfig(opts []SaveOption) *saveConfig {
-	c := &saveConfig{}
+	c := &saveConfig{recordFormat: 1}
 	for _, opt := range opts {
 		opt.applySave(c)
 	}

@@ -19,6 +19,14 @@ func WithCursor(c delta.Cursor) SaveOption {
 	return saveOption(func(config *saveConfig) { config.cursor, _ = c.MarshalCBOR() }) // it cannot fail
 }
 
+// RecordFormat sets the delta format of a [Recorder]'s records: 1, which is the
+// default, or 2. Format 2 holds differences from the record before, and is far
+// smaller. It takes more memory on both sides, and the first release cannot read it.
+func RecordFormat(format int) SaveOption {
+	delta.Cursor{}.WithFormat(format) // panics if there is no such format
+	return saveOption(func(config *saveConfig) { config.recordFormat = format })
+}
+
 // Recorder writes a recording: a snapshot, and then a record of what changed at
 // each call of Record. It includes private data and quantizes nothing, so it serves
 // as an incremental autosave and as a replay. [NewPlayer] and [Replay] read it.
@@ -27,6 +35,7 @@ type Recorder struct {
 	group   *group.Group
 	source  *delta.Source
 	cursor  delta.Cursor
+	format  int
 	handles handle.Range // the allocator as of the last record
 	moment  store.Moment // of the last record
 	checker recordChecker
@@ -39,9 +48,10 @@ type Recorder struct {
 // NewRecorder saves g to w and returns the recorder that continues the file. It
 // needs the group to itself.
 func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
+	config := newSaveConfig(opts)
 	r := &Recorder{
 		w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), handles: sharedHandles(g), moment: store.Open(g).Timeline.Now(),
-		checker: newRecordChecker(store.Open(g), newSaveConfig(opts).limits),
+		checker: newRecordChecker(store.Open(g), config.limits), format: config.recordFormat,
 	}
 	started := false
 	defer func() { // also if a marshaler or w panics
@@ -60,10 +70,11 @@ func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, er
 	return r, nil
 }
 
-// formatForRecords allows for types that nothing has yet, so that an older program
-// says at once that it cannot play the recording.
+// formatForRecords allows for the records' format and for types that nothing has yet,
+// so that an older program says at once that it cannot play the recording.
 func formatForRecords(g *store.Group) SaveOption {
 	return saveOption(func(config *saveConfig) {
+		config.format = max(config.format, uint64(config.recordFormat))
 		for _, d := range slices.Concat(declaredComponents(g), g.Resources) {
 			if !d.Transient {
 				config.format = max(config.format, fileType(d).Format())
@@ -83,9 +94,9 @@ func (r *Recorder) Record(phase string) error {
 	if r.err != nil {
 		return r.err
 	}
-	data, next, err := r.source.AppendSince(r.delta[:0], r.cursor)
+	data, next, err := r.source.AppendSince(r.delta[:0], r.cursor.WithFormat(r.format))
 	if errors.Is(err, delta.ErrCursor) {
-		data, next, err = r.source.AppendSince(r.delta[:0], delta.Cursor{})
+		data, next, err = r.source.AppendSince(r.delta[:0], delta.Cursor{}.WithFormat(r.format))
 	}
 	r.delta = data
 	if err != nil {

@@ -27,6 +27,7 @@ type recordChecker struct {
 	limits  savefile.Limits
 	tags    map[string]bool // that the player's group has by now
 	message deltafile.Message
+	deltas  deltafile.Expander
 }
 
 func newRecordChecker(g *store.Group, limits savefile.Limits) recordChecker {
@@ -44,13 +45,25 @@ func (c *recordChecker) check(r deltafile.Record, issued uint32) error {
 	if size := max(len(r.Delta), len(r.Phase), len(r.Freed)); int64(size) > c.limits.Bytes {
 		return failf(ErrLimit, "a record takes %d bytes, and Limits.Bytes is %d", size, c.limits.Bytes)
 	}
-	if err := cmp.Or(c.limits.CheckIndex(max(r.Issued, 1)-1), c.message.Parse(r.Delta)); err != nil {
+	if err := cmp.Or(c.limits.CheckIndex(max(r.Issued, 1)-1), c.parse(r.Delta, issued)); err != nil {
 		return err
 	}
-	if err := c.checkMemory(len(r.Delta)); err != nil {
+	if err := c.checkMemory(max(len(r.Delta), c.deltas.Expanded())); err != nil {
 		return err
 	}
-	return c.checkTags(max(int(issued), int(r.Issued)))
+	if err := c.checkTags(max(int(issued), int(r.Issued))); err != nil {
+		return err
+	}
+	c.deltas.Commit(c.message.To, 0)
+	return nil
+}
+
+func (c *recordChecker) parse(data []byte, issued uint32) error {
+	body, err := c.message.ParseHeader(data)
+	if err == nil {
+		err = c.deltas.ParseBody(&c.message, &body, deltafile.BoundsFor(c.limits, int(issued)))
+	}
+	return fromDelta(err)
 }
 
 // checkTags comes last, as it takes the record's tags to be written if they fit.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"strings"
@@ -19,7 +20,11 @@ func init() {
 func (t *tool) info(operands []string) error {
 	return t.withRecording(operands[0], func(r *deltafile.Recording) error {
 		f := r.File
-		overview, err := overviewRows(r)
+		survey, err := r.Survey()
+		if err != nil {
+			return err
+		}
+		overview, err := overviewRows(r, survey)
 		if err != nil {
 			return err
 		}
@@ -31,15 +36,12 @@ func (t *tool) info(operands []string) error {
 		for _, r := range f.Resources {
 			resources = append(resources, []any{r.Title(), r.Version, len(r.Data), r.Shape})
 		}
-		return t.print(strings.TrimSuffix(table(overview)+table(componentRows(f))+table(tags)+table(resources), "\n"))
+		return t.print(strings.TrimSuffix(table(overview)+table(componentRows(f))+table(tags)+table(resources)+table(usageRows(survey)), "\n"))
 	})
 }
 
-func overviewRows(r *deltafile.Recording) ([][]any, error) {
-	f, kind, last := r.File, "snapshot", r.Tick
-	if err := r.Each(func(record deltafile.Record) error { last = record.Tick; return nil }); err != nil {
-		return nil, err
-	}
+func overviewRows(r *deltafile.Recording, survey deltafile.Survey) ([][]any, error) {
+	f, kind := r.File, "snapshot"
 	if f.Partial {
 		kind = "prefab"
 	} else if r.Records > 0 {
@@ -53,7 +55,7 @@ func overviewRows(r *deltafile.Recording) ([][]any, error) {
 		{"entities", f.Len()}, {"free handles", len(f.Free)}, {"tables", len(f.Tables)},
 	}
 	if r.Records > 0 {
-		rows = append(rows, []any{"records", r.Records}, []any{"last tick", last})
+		rows = append(rows, []any{"records", r.Records}, []any{"last tick", survey.LastTick}, []any{"record format", survey.Format})
 	}
 	if f.Header == nil {
 		return rows, nil
@@ -73,6 +75,15 @@ func componentRows(f *savefile.File) [][]any {
 	rows := [][]any{{"component", "version", "entities", "bytes", "shape"}}
 	for _, c := range f.Components {
 		rows = append(rows, []any{c.Name, c.Version, entities[c.Name], bytes[c.Name], c.Shape})
+	}
+	return rows
+}
+
+// usageRows shows where the bytes of a recording's deltas go.
+func usageRows(survey deltafile.Survey) [][]any {
+	rows := [][]any{{"in records", "field", "bytes"}}
+	for _, c := range survey.Sorted() {
+		rows = append(rows, []any{cmp.Or(c.Name, "(headers, entities, tags)"), c.Field, (c.Bits + 7) / 8})
 	}
 	return rows
 }

@@ -1,8 +1,10 @@
 // Package deltafile is a delta, and a record of a recording, as their bytes
 // describe them, without the game's Go types. docs/delta.cddl specifies both.
 //
-//	bytes to Message        Message.Parse
+//	bytes to Message        Expander.Parse
 //	the parts to bytes      Header.Append, Rows.Append, Type.Append
+//	the parts of format 2   Packer
+//	for an earlier build    Projection, Translation
 //	recordings              Record.Append, RecordReader, State
 package deltafile
 
@@ -16,11 +18,11 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// Version is the newest format that this package reads, and the one it writes.
-const Version = 1
+// Version is the newest format that this package reads and writes.
+const Version = 2
 
-// items is the length of the array that a delta is, its checksum included.
-const items = 14
+// itemsIn is the length of the array that a delta of a format is, its checksum included.
+var itemsIn = [Version + 1]uint64{1: 14, 2: 17}
 
 // ErrNewer means that a delta has a later format.
 var ErrNewer = errors.New("written by a newer program")
@@ -33,14 +35,31 @@ type Header struct {
 	From   uint64 // 0 in a whole state
 	To     uint64
 	Tick   uint64
+
+	Packed  bool   // the format is 2, which alone has the other two
+	Prior   uint64 // the replica must have applied this capture as well as From; or 0
+	Horizon uint64 // no later delta of the stream will have a baseline before this capture
+}
+
+// Format returns that of the delta.
+func (h Header) Format() int {
+	if h.Packed {
+		return 2
+	}
+	return 1
 }
 
 // Append starts a delta. The other parts follow in the order of [Message], and
 // wire.Seal ends it.
 func (h Header) Append(buf []byte) []byte {
-	buf = wire.AppendArray(buf, items)
-	for _, n := range [...]uint64{Version, h.Run, h.Epoch, h.Stream, h.From, h.To, h.Tick} {
+	format := uint64(h.Format())
+	buf = wire.AppendHead(buf, wire.Array, itemsIn[format])
+	for _, n := range [...]uint64{format, h.Run, h.Epoch, h.Stream, h.From, h.To, h.Tick} {
 		buf = wire.AppendUint(buf, n)
+	}
+	if h.Packed {
+		buf = wire.AppendUint(buf, h.From-cmp.Or(h.Prior, h.From))
+		buf = wire.AppendUint(buf, h.To-h.Horizon)
 	}
 	return buf
 }
@@ -88,7 +107,7 @@ type Resource struct {
 }
 
 // ParseHeader checks a delta's checksum and version, and returns a reader for
-// [Message.ParseBody].
+// [Expander.ParseBody].
 func (m *Message) ParseHeader(data []byte) (wire.Reader, error) {
 	body, ok := wire.Unseal(data)
 	r := wire.NewReader(body)
@@ -100,29 +119,46 @@ func (m *Message) ParseHeader(data []byte) (wire.Reader, error) {
 	if version > Version {
 		return r, fmt.Errorf("%w: the delta has format %d, and this program reads up to %d", ErrNewer, version, Version)
 	}
-	m.Header = Header{r.Uint(), r.Uint(), r.Uint(), r.Uint(), r.Uint(), r.Uint()}
-	if data[0]>>5 != byte(wire.Array) || length != items || version == 0 || m.Run == 0 || m.To == 0 || m.From > m.To {
+	m.Header = Header{Run: r.Uint(), Epoch: r.Uint(), Stream: r.Uint(), From: r.Uint(), To: r.Uint(), Tick: r.Uint(), Packed: version == 2}
+	if data[0]>>5 != byte(wire.Array) || length != itemsIn[version] || version == 0 || m.Run == 0 || m.To == 0 || m.From > m.To {
 		r.Failf("this is no delta")
+	}
+	if m.Packed {
+		if earlier := r.UintMax(max(m.From, 1) - 1); earlier > 0 {
+			m.Prior = m.From - earlier
+		}
+		m.Horizon = m.To - r.UintMax(m.To)
 	}
 	return r, r.Err()
 }
 
-// Parse reads a delta into m, whose memory it reuses. It checks all but the
-// contents of descriptions and values.
+// Parse reads a delta of format 1 into m, whose memory it reuses. It checks all
+// but the contents of descriptions and values. An [Expander] reads both formats.
 func (m *Message) Parse(data []byte) error {
 	r, err := m.ParseHeader(data)
 	if err != nil {
 		return err
 	}
-	return m.ParseBody(&r, math.MaxInt)
+	if m.Packed {
+		return fmt.Errorf("%w: the delta has format 2, and format 1 is needed here", ErrNewer)
+	}
+	return m.parseBody(&r, math.MaxInt)
 }
 
 // ErrTooMany means that a delta names more types than its reader allows.
 var ErrTooMany = errors.New("over a limit")
 
-// ParseBody reads what follows the header, with at most so many components, tags
-// and resources, each.
-func (m *Message) ParseBody(r *wire.Reader, most int) error {
+// parseBody reads what follows the header in format 1, with at most so many
+// components, tags and resources, each.
+func (m *Message) parseBody(r *wire.Reader, most int) error {
+	m.readEntities(r)
+	m.Components = readSections(r, m.Components, most, func(s *Section) { s.readComponent(r) })
+	m.readTags(r, most)
+	m.readResources(r, most, func() Resource { return readResource(r) })
+	return r.End()
+}
+
+func (m *Message) readEntities(r *wire.Reader) {
 	m.Gone, m.Whole, m.Generations = readRows(r, m.Gone), readRows(r, m.Whole), m.Generations[:0]
 	checkDisjoint(r, m.Gone, m.Whole)
 	n := m.Whole.Len()
@@ -133,10 +169,6 @@ func (m *Message) ParseBody(r *wire.Reader, most int) error {
 		}
 		m.Generations = append(m.Generations, uint32(generation))
 	}
-	m.Components = readSections(r, m.Components, most, true)
-	m.Tags = readSections(r, m.Tags, most, false)
-	m.readResources(r, most)
-	return r.End()
 }
 
 func checkDisjoint(r *wire.Reader, a, b Rows) {
@@ -155,7 +187,7 @@ func readCount(r *wire.Reader, most int) int {
 	return n
 }
 
-func readSections(r *wire.Reader, sections []Section, most int, valued bool) []Section {
+func readSections(r *wire.Reader, sections []Section, most int, read func(*Section)) []Section {
 	sections = sections[:0]
 	for i, n := 0, readCount(r, most); i < n && r.Err() == nil; i++ {
 		if i == cap(sections) {
@@ -163,52 +195,61 @@ func readSections(r *wire.Reader, sections []Section, most int, valued bool) []S
 		}
 		sections = sections[:i+1]
 		s := &sections[i]
-		if s.read(r, valued); i > 0 && bytes.Compare(sections[i-1].Name, s.Name) >= 0 {
+		read(s)
+		checkDisjoint(r, s.Removed, s.Set)
+		if i > 0 && bytes.Compare(sections[i-1].Name, s.Name) >= 0 {
 			r.Failf("%.80q is out of order", s.Name)
 		}
 	}
 	return sections
 }
 
-func (s *Section) read(r *wire.Reader, valued bool) {
-	if valued {
-		r.ArrayOf(6)
-		s.Type = readType(r)
-	} else {
+func (s *Section) readComponent(r *wire.Reader) {
+	r.ArrayOf(6)
+	s.Type = readType(r)
+	s.Removed, s.Set = readRows(r, s.Removed), readRows(r, s.Set)
+	s.Values = r.Item()
+}
+
+func (m *Message) readTags(r *wire.Reader, most int) {
+	m.Tags = readSections(r, m.Tags, most, func(s *Section) {
 		r.ArrayOf(3)
 		s.Name = r.Text()
-	}
-	s.Removed, s.Set = readRows(r, s.Removed), readRows(r, s.Set)
-	if checkDisjoint(r, s.Removed, s.Set); valued {
-		s.Values = r.Item()
-	}
+		s.Removed, s.Set = readRows(r, s.Removed), readRows(r, s.Set)
+	})
 }
 
 func readType(r *wire.Reader) Type {
 	t := Type{Name: r.Text(), Fingerprint: uint32(r.UintMax(math.MaxUint32))}
 	if !r.Null() {
-		if t.Description = r.Item(); Fingerprint(t.Description) != t.Fingerprint {
+		t.Description = r.Item()
+		if Fingerprint(t.Description) != t.Fingerprint {
 			r.Failf("the fingerprint of %.80q is not that of its description", t.Name)
 		}
 	}
 	return t
 }
 
-func (m *Message) readResources(r *wire.Reader, most int) {
+func (m *Message) readResources(r *wire.Reader, most int, read func() Resource) {
 	m.Resources = m.Resources[:0]
 	for i, n := 0, readCount(r, most); i < n && r.Err() == nil; i++ {
-		length := r.Array()
-		resource := Resource{Scope: r.Text(), Type: readType(r)}
-		if length == 5 {
-			resource.Value = r.Item()
-		} else if length != 4 {
-			r.Failf("a resource has %d items", length)
-		}
+		resource := read()
 		if i > 0 && CompareResources(m.Resources[i-1], resource) >= 0 {
 			r.Failf("resource %.80q is out of order", resource.Name)
 		}
 		m.Resources = append(m.Resources, resource)
 	}
+}
+
+func readResource(r *wire.Reader) Resource {
+	length := r.Array()
+	resource := Resource{Scope: r.Text(), Type: readType(r)}
+	if length == 5 {
+		resource.Value = r.Item()
+	} else if length != 4 {
+		r.Failf("a resource has %d items", length)
+	}
+	return resource
 }
 
 // CompareResources orders by scope, then by name.

@@ -85,6 +85,18 @@ func Bits(mask uint64) iter.Seq[int] {
 	}
 }
 
+// Lowest returns the n lowest bits that are set, or all if there are no more.
+func Lowest(mask uint64, n int) uint64 {
+	if n >= bits.OnesCount64(mask) {
+		return mask
+	}
+	rest := mask
+	for range n {
+		rest &= rest - 1
+	}
+	return mask &^ rest
+}
+
 // Append appends r as a byte string of varints: the step up to each index, or 0
 // and then how many indices follow without a gap. No such run leaves its page, so
 // that a few bytes cannot name millions of entities.

@@ -23,6 +23,7 @@ type State struct {
 	at       Header // To is the capture reached
 	entities map[uint32]*savefile.Entity
 	message  Message
+	deltas   Expander
 	unspent  int64 // bytes that may be added before all are counted again
 }
 
@@ -66,7 +67,7 @@ func (s *State) Entities() ([]savefile.Entity, error) {
 // Play checks a record and applies it. After an error s is of no use.
 func (s *State) Play(record Record) error {
 	m := &s.message
-	if err := m.Parse(record.Delta); err != nil {
+	if err := s.deltas.Parse(m, record.Delta, BoundsFor(s.limits, len(s.entities))); err != nil {
 		return err
 	}
 	sameRun := m.Run == s.at.Run

@@ -21,6 +21,7 @@ type Records struct {
 	Limits savefile.Limits // whose Memory bounds a line
 
 	message deltafile.Message
+	deltas  deltafile.Expander
 	buf     []byte
 	err     error
 }
@@ -28,7 +29,7 @@ type Records struct {
 // JSON returns a record as one line, which is valid until the next call.
 func (d *Records) JSON(record deltafile.Record) ([]byte, error) {
 	m := &d.message
-	if err := m.Parse(record.Delta); err != nil {
+	if err := d.deltas.Parse(m, record.Delta, deltafile.BoundsFor(d.Limits, len(d.Living))); err != nil {
 		return nil, err
 	}
 	d.buf, d.err = strconv.AppendUint(append(d.buf[:0], `{"tick": `...), record.Tick, 10), nil

@@ -113,3 +113,41 @@ func store(b []byte, width int, v float64) {
 		binary.LittleEndian.PutUint64(b, math.Float64bits(v))
 	}
 }
+
+// ToNumbers replaces the bits of rounded floats with numbers that are small for
+// those of the grid: their codes. Any other float keeps its bits, unless those would
+// be taken for a code; it then gets the bits that the float of that code has given up.
+func (g Grid) ToNumbers(list []uint64, width int) {
+	for i, bits := range list {
+		if code, ok := g.code(fromBits(bits, width)); ok {
+			list[i] = uint64(code)
+		} else if bits <= uint64(g.Last) {
+			list[i] = toBits(g.value(uint32(bits)), width)
+		}
+	}
+}
+
+// FromNumbers is the inverse of ToNumbers.
+func (g Grid) FromNumbers(list []uint64, width int) {
+	for i, n := range list {
+		if n <= uint64(g.Last) {
+			list[i] = toBits(g.value(uint32(n)), width)
+		} else if code, ok := g.code(fromBits(n, width)); ok {
+			list[i] = uint64(code)
+		}
+	}
+}
+
+func fromBits(bits uint64, width int) float64 {
+	if width == 4 {
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
+func toBits(v float64, width int) uint64 {
+	if width == 4 {
+		return uint64(math.Float32bits(float32(v)))
+	}
+	return math.Float64bits(v)
+}

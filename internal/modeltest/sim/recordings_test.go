@@ -33,7 +33,7 @@ func init() {
 func (r *recording) begin() {
 	var err error
 	r.file = new(bytes.Buffer)
-	r.recorder, err = snapshot.NewRecorder(r.file, r.server.Group)
+	r.recorder, err = snapshot.NewRecorder(r.file, r.server.Group, snapshot.RecordFormat(2-int(r.server.Tick()/7%2)))
 	r.must(err, "NewRecorder")
 	r.remember()
 }

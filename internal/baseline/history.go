@@ -1,0 +1,149 @@
+// Package baseline remembers the values that deltas of format 2 are differences
+// from. A source and a replica each keep a [History]: the present values, as the
+// wire has them, and what undoes each recent capture.
+package baseline
+
+import (
+	"cmp"
+	"slices"
+)
+
+// History is the undo records of some [Table] values. Any number of goroutines
+// may read it while none writes.
+type History struct {
+	layers []layer // oldest first
+	first  uint64  // the serial number of layers[0], from 1
+	floor  uint64  // the earliest capture that can be read
+	bytes  int
+	spare  [][]uint64 // the words of a few forgotten layers
+}
+
+// layer undoes one capture.
+//
+// Its words are records: a link to the record before it for the same 64 numbers,
+// a mask of those that changed, and their old values.
+type layer struct {
+	seq      uint64
+	words    []uint64
+	versions []*Version // those that it began
+	bytes    int        // of the versions that those replaced
+}
+
+// A link is the serial number of a layer, and below that a place in its words.
+const (
+	placeBits  = 28
+	recordHead = 2
+)
+
+// MostBytes is the largest limit that a history can be held to.
+const MostBytes = 1 << 30
+
+// versionSize is about what a [Version] takes besides its data.
+const versionSize = 80
+
+// New returns a history that starts at a capture. What is written before the first
+// [History.Begin] is the state then.
+func New(seq uint64) *History { return &History{first: 1, floor: seq} }
+
+// Floor returns the earliest capture that can be read.
+func (h *History) Floor() uint64 { return h.floor }
+
+// Latest returns the last capture.
+func (h *History) Latest() uint64 {
+	if len(h.layers) == 0 {
+		return h.floor
+	}
+	return h.layers[len(h.layers)-1].seq
+}
+
+// Captures returns how many can be undone.
+func (h *History) Captures() int { return len(h.layers) }
+
+// Bytes returns the memory that it takes to undo them.
+func (h *History) Bytes() int { return h.bytes }
+
+// Holds reports whether a capture was recorded and can still be read.
+func (h *History) Holds(seq uint64) bool {
+	_, found := h.search(seq)
+	return found || seq == h.floor
+}
+
+func (h *History) search(seq uint64) (int, bool) {
+	return slices.BinarySearchFunc(h.layers, seq, func(l layer, seq uint64) int { return cmp.Compare(l.seq, seq) })
+}
+
+// Point is a moment of a history: the least link of the records after it.
+type Point uint64
+
+// At returns the point at which the captures up to seq, and no others, had been
+// recorded. That must not be before the floor.
+func (h *History) At(seq uint64) Point {
+	at, found := h.search(seq)
+	if found {
+		at++
+	}
+	return Point((h.first + uint64(at)) << placeBits)
+}
+
+// Begin starts the record of a later capture.
+func (h *History) Begin(seq uint64) {
+	h.layers = append(h.layers, layer{seq: seq})
+}
+
+// log adds a record of some slots of a column to the last layer.
+func (h *History) log(c *column, slots uint64) {
+	l := &h.layers[len(h.layers)-1]
+	if last := len(h.spare) - 1; l.words == nil && last >= 0 {
+		l.words = h.spare[last][:0]
+		h.spare = slices.Delete(h.spare, last, last+1)
+	}
+	if len(l.words) > MostBytes/8 { // End will drop the layer
+		return
+	}
+	link := (h.first+uint64(len(h.layers)-1))<<placeBits | uint64(len(l.words))
+	l.words = c.appendValues(append(l.words, c.undo, slots), slots)
+	c.undo = link
+}
+
+// End ends it, and forgets the oldest captures until the rest take at most so many bytes.
+func (h *History) End(limit int) {
+	if len(h.layers) == 0 {
+		return
+	}
+	l := &h.layers[len(h.layers)-1]
+	if cap(l.words) > 2*len(l.words)+1024 { // it took over the memory of a larger one
+		l.words = slices.Clone(l.words)
+	}
+	l.bytes += 8*cap(l.words) + versionSize*len(l.versions)
+	h.bytes += l.bytes
+	for len(h.layers) > 0 && uint(h.bytes) > uint(min(limit, MostBytes)) {
+		h.ForgetOldest()
+	}
+}
+
+// ForgetBefore forgets what only captures before seq need.
+func (h *History) ForgetBefore(seq uint64) {
+	for len(h.layers) > 0 && h.layers[0].seq <= seq {
+		h.ForgetOldest()
+	}
+}
+
+// ForgetOldest moves the floor on by one capture.
+func (h *History) ForgetOldest() {
+	l := h.layers[0]
+	for _, v := range l.versions {
+		v.older = nil
+	}
+	if l.words != nil && len(h.spare) < 2 {
+		h.spare = append(h.spare, l.words)
+	}
+	h.layers = slices.Delete(h.layers, 0, 1)
+	h.first++
+	h.floor = l.seq
+	h.bytes -= l.bytes
+}
+
+// record returns the words of a layer from a link on.
+func (h *History) record(link uint64) []uint64 {
+	return h.layers[link>>placeBits-h.first].words[link&(1<<placeBits-1):]
+}

@@ -1,0 +1,152 @@
+package deltafile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/baseline"
+)
+
+// staged is what a delta of format 2 does to the baselines, if it is applied.
+type staged struct {
+	components []*Component // that it defines
+	sections   []*Component // one for each of the message's
+	writes     []numbersWrite
+	numbers    []uint64 // those of writes, in order
+	strings    []stringWrite
+	resources  []stagedResource
+}
+
+type numbersWrite struct {
+	table  *baseline.Table
+	slots  uint64
+	page   uint32
+	column int32
+}
+
+type stringWrite struct {
+	component *Component
+	index     uint32
+	column    int
+	data      []byte
+}
+
+type stagedResource struct {
+	*resourceBaseline
+	value []byte
+}
+
+func (s *staged) clear() {
+	clear(s.strings)
+	clear(s.resources)
+	*s = staged{s.components[:0], s.sections[:0], shrunk(s.writes), shrunk(s.numbers), shrunk(s.strings), s.resources[:0]}
+}
+
+// shrunk empties a list, and lets go of memory that only a far larger delta needed.
+func shrunk[T any](list []T) []T {
+	const keptBytes = 1 << 20
+	var item T
+	if uintptr(cap(list))*unsafe.Sizeof(item) > keptBytes && len(list) < cap(list)/16 {
+		return nil
+	}
+	return list[:0]
+}
+
+func (s *staged) defines(number uint64) bool {
+	return slices.ContainsFunc(s.components, func(c *Component) bool { return c.Number == number })
+}
+
+// addNumbers returns the place for the n numbers of some parts in a column.
+func (s *staged) addNumbers(c *Component, column int, parts []Part, n int) []uint64 {
+	for i := range parts {
+		s.writes = append(s.writes, numbersWrite{c.Table, parts[i].Slots, parts[i].Page, int32(column)})
+	}
+	start := len(s.numbers)
+	s.numbers = slices.Grow(s.numbers, n)[:start+n]
+	return s.numbers[start:]
+}
+
+func errIndex(index, limit int) error {
+	return fmt.Errorf("%w: an entity has index %d, and Limits.Index is %d", ErrTooMany, index, limit)
+}
+
+// Commit takes the delta that was last read to be applied. It forgets the captures
+// that are before both the delta's horizon and keep, and then the oldest until
+// going back takes at most limit bytes. A limit of 0 is twice [DefaultBaselines].
+func (x *Expander) Commit(keep uint64, limit int) {
+	x.held = x.reading
+	if x.held == nil || x.m.To <= x.held.history.Latest() { // a delta that is applied again brings nothing new
+		return
+	}
+	h := x.held.history
+	h.Begin(x.m.To)
+	for _, c := range x.staged.components {
+		x.held.components[c.Number] = c
+	}
+	x.commitNumbers()
+	x.commitStrings()
+	for _, r := range x.staged.resources {
+		x.held.resources[r.number] = r.resourceBaseline
+		replace(h, &r.version, r.value)
+	}
+	h.ForgetBefore(min(x.m.Horizon, keep))
+	h.End(cmp.Or(limit, 2*DefaultBaselines))
+	if h.Captures() > mostCaptures {
+		h.ForgetOldest()
+	}
+}
+
+// DefaultBaselines is the most memory that a source takes by default to go back to
+// earlier captures. A reader allows itself twice as much.
+const DefaultBaselines = 64 << 20
+
+func (x *Expander) commitNumbers() {
+	numbers := x.staged.numbers
+	for _, w := range x.staged.writes {
+		n := bits.OnesCount64(w.slots)
+		w.table.Open(w.page)
+		w.table.Write(w.page, int(w.column), w.slots, numbers[:n])
+		numbers = numbers[n:]
+	}
+}
+
+func (x *Expander) commitStrings() {
+	h := x.held.history
+	for i, c := range x.staged.sections {
+		c.ClearStrings(h, x.m.Components[i].Removed)
+	}
+	if len(x.m.Gone) > 0 {
+		for _, c := range x.held.components {
+			c.ClearStrings(h, x.m.Gone)
+		}
+	}
+	for _, w := range x.staged.strings {
+		w.component.Open(w.index / 64)
+		replace(h, w.component.String(w.index, w.column), w.data)
+	}
+}
+
+// ClearStrings lets go of the strings of some rows, once their history has expired.
+func (c *Component) ClearStrings(h *baseline.History, rows Rows) {
+	for k := range c.Fields {
+		if c.Fields[k].Numbers > 0 {
+			continue
+		}
+		for _, index := range rows.All() {
+			if c.Has(index / 64) {
+				replace(h, c.String(index, c.Fields[k].Column), nil)
+			}
+		}
+	}
+}
+
+// replace gives a string a new version, unless it has that data already.
+func replace(h *baseline.History, v **baseline.Version, data []byte) {
+	if *v == nil && len(data) > 0 || *v != nil && !bytes.Equal((*v).Data, data) {
+		*v = h.Succeed(*v, data)
+	}
+}
