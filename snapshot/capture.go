@@ -9,30 +9,27 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/stateview"
 	"github.com/orrery/orrery/internal/store"
 )
 
 // captureState only reads g. The state borrows g's columns and resources until
 // it is detached.
 func captureState(g *store.Group) (*state, error) {
-	s := &state{tick: g.Tick}
-	s.captureAllocator(&g.Entities)
-	for _, w := range g.Worlds {
-		if err := s.captureTables(w); err != nil {
-			return nil, err
-		}
+	return captureView(stateview.Of(g))
+}
+
+func captureView(v *stateview.View) (*state, error) {
+	s := &state{tick: v.Tick}
+	s.captureAllocator(v.Entities)
+	if err := s.captureTables(v.Tables); err != nil {
+		return nil, err
 	}
-	for _, tag := range g.Tags {
-		if !tag.Transient && tag.Members.Shared.Count > 0 {
-			s.captureTag(tag)
-		}
+	for _, tag := range v.Tags {
+		s.captureTag(tag)
 	}
-	for scope := range g.Scopes() {
-		for _, d := range g.Resources {
-			if r := scope.ResourceByType.Get(d.Type); r != nil && r.Present && !d.Transient {
-				s.resources = append(s.resources, stateResource{scope, d, r.Value})
-			}
-		}
+	for _, r := range v.Resources {
+		s.resources = append(s.resources, stateResource{r.Scope, r.Definition, r.Value})
 	}
 	return s, nil
 }
@@ -56,13 +53,10 @@ func (s *state) captureAllocator(a *handle.Allocator) {
 }
 
 // captureTables makes one table of those that differ only in transient components.
-func (s *state) captureTables(w *store.World) error {
+func (s *state) captureTables(tables []*store.Table) error {
 	var alike [][]stateTable
 	position := map[string]int{}
-	for _, t := range w.Tables.Ordered {
-		if t.Local || t.Len() == 0 {
-			continue
-		}
+	for _, t := range tables {
 		columns, err := savedColumnsOf(t)
 		if err != nil {
 			return err
@@ -138,9 +132,9 @@ func (c stateColumn) at(row int) unsafe.Pointer {
 	return unsafe.Add(c.values, uintptr(row)*c.component.Size)
 }
 
-func (s *state) captureTag(tag *store.Tag) {
-	entities := make([]entity.ID, 0, tag.Members.Shared.Count)
-	for index := range tag.Members.Shared.All() {
+func (s *state) captureTag(tag stateview.Tag) {
+	entities := make([]entity.ID, 0, tag.Members.Count)
+	for index := range tag.Members.All() {
 		entities = append(entities, s.slots[index])
 	}
 	s.tags = append(s.tags, savefile.Tag{Name: tag.Name, Entities: entities})

@@ -52,8 +52,9 @@ func NewCheckpoints(g *group.Group, n int) *Checkpoints {
 
 // Take records the state under the group's tick. It replaces any checkpoint at
 // that tick and those of a future that Restore has left, or else the oldest if
-// the ring is full. It fails, with [ErrValue], only if a value's own marshaler does.
-// Then, or if the marshaler panics, there is no checkpoint at this tick.
+// the ring is full. It fails, with [ErrValue], only if a value's own marshaler does
+// or a variant's case is not declared. Then, or if the marshaler panics, there is no
+// checkpoint at this tick.
 func (c *Checkpoints) Take() error {
 	g := c.group
 	g.RefuseInWatcher("snapshot", "take a checkpoint")
@@ -85,19 +86,28 @@ func (c *Checkpoints) Take() error {
 // covers is dropped, so that the result is exact.
 func (c *Checkpoints) Restore(tick uint64) error {
 	c.group.RefuseOverwrite("snapshot", "restore a checkpoint", true)
-	c.forgetOtherEras()
-	i := slices.IndexFunc(c.images[:c.held], func(im *rollback.Image) bool { return im.Tick() == tick })
-	switch {
-	case c.held == 0:
-		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: none was taken, or a load or a failed marshaler has voided them", tick))
-	case i < 0:
-		return public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: the %d held are from tick %d to %d",
-			tick, c.held, c.images[0].Tick(), c.images[c.held-1].Tick()))
+	i, err := c.find(tick)
+	if err != nil {
+		return err
 	}
 	fork := c.images[min(i, c.past-1)]
 	c.past = i + 1
 	c.restorer.Restore(c.images[i], fork)
 	return nil
+}
+
+// find returns the position of a held image.
+func (c *Checkpoints) find(tick uint64) (int, error) {
+	c.forgetOtherEras()
+	i := slices.IndexFunc(c.images[:c.held], func(im *rollback.Image) bool { return im.Tick() == tick })
+	switch {
+	case c.held == 0:
+		return 0, public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: none was taken, or a load or a failed marshaler has voided them", tick))
+	case i < 0:
+		return 0, public(failf(ErrNoCheckpoint, "no checkpoint at tick %d: the %d held are from tick %d to %d",
+			tick, c.held, c.images[0].Tick(), c.images[c.held-1].Tick()))
+	}
+	return i, nil
 }
 
 // Ticks returns the ticks that can be restored, oldest first.

@@ -8,7 +8,8 @@
 //	saves of an older program     [DropComponents], [DropResources], [DropTags], [ReportTo]
 //	files from strangers          [Limits]
 //	replays and journals          [NewRecorder], [NewPlayer], [Replay], [WithCursor], [LoadAt]
-//	rollback                      [Checkpoints], [Hash]
+//	rollback                      [Checkpoints]
+//	finding a desync              [Hash], [Checkpoints.Hash], [Checkpoints.Save], package diff
 //	all or nothing                [Transact]
 //	copies of some entities       [NewPrefab], [NewTreePrefab], [LoadPrefab], [Prefab.Import], [Clone]
 //

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/statehash"
+	"github.com/orrery/orrery/internal/stateview"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -17,6 +18,6 @@ import (
 // It only reads g, and refuses what Save does. It is no defence against a peer
 // that cheats.
 func Hash(g *group.Group) (uint64, error) {
-	sum, err := statehash.Of(store.Open(g))
+	sum, err := statehash.Of(stateview.Of(store.Open(g)))
 	return sum, public(explainSaving(err))
 }

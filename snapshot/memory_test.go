@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"sort"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,10 +104,13 @@ func TestTheMemoryThatIsCountedIsWhatALoadHolds(t *testing.T) {
 	g := hoardGame()
 	fillHoards(g, 2000)
 	data, loaded := bytesOf(t, g), hoardGame()
-	counted := leastMemory(t, func(l snapshot.Limits) error { return snapshot.Save(io.Discard, g, l) }) - len(data)
+	var counted int
+	_, said, _ := strings.Cut(snapshot.Save(io.Discard, g, snapshot.Limits{Memory: 1}).Error(), "the memory for loading is ")
+	_, err := fmt.Sscanf(said, "%d", &counted)
+	require.NoError(t, err)
 	before := held()
 	require.NoError(t, loadBytes(data, loaded))
-	assert.InEpsilon(t, counted, held()-before, 0.2)
+	assert.InEpsilon(t, counted-len(data), held()-before, 0.2)
 	runtime.KeepAlive([]any{g, loaded, data})
 }
 
@@ -139,6 +143,15 @@ func TestRecordAndReplayAgreeOnEachLimit(t *testing.T) {
 			assert.ErrorContains(t, err, "Limits."+field)
 		}
 	}
+}
+
+func TestRecordAndReplayAgreeOnMemoryToTheByte(t *testing.T) {
+	fill := func(g *group.Group) { fillHoards(g, 30) }
+	tape, err := recordUnder(t, snapshot.Limits{}, fill)
+	require.NoError(t, err)
+	assert.Equal(t,
+		leastMemory(t, func(l snapshot.Limits) error { _, err := recordUnder(t, l, fill); return err }),
+		leastMemory(t, func(l snapshot.Limits) error { return snapshot.Replay(bytes.NewReader(tape), hoardGame(), l) }))
 }
 
 func TestTenThousandTagsAreRecordedOnlyIfTheyReplay(t *testing.T) {

@@ -60,10 +60,7 @@ func NewPlayer(r io.Reader, g *group.Group, opts ...LoadOption) (*Player, error)
 		names[t.role] = append(names[t.role], t.name)
 	}
 	dropped := delta.Dropped{Components: names[store.AsComponent], Resources: names[store.AsResource], Tags: names[store.AsTag]}
-	limits := delta.Limits{
-		Bytes: int(max(config.limits.Bytes, config.limits.Decompressed)), Index: config.limits.Index,
-		Tags: math.MaxInt, TagBytes: int(min(config.limits.TagBytes, math.MaxInt)),
-	}
+	limits := replayLimits(config.limits)
 	handles := sharedHandles(g) // before the replica empties the free list
 	return &Player{
 		group: store.Open(g), cursor: cursor, handles: handles, loads: store.Open(g).Timeline.Epoch(), index: config.limits.Index,

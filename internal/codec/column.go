@@ -35,13 +35,9 @@ func (c *Codec) AppendColumn(buf []byte, p unsafe.Pointer, n, depth int, room *A
 	return buf, nil
 }
 
-// ReadColumn reads what AppendColumn wrote into the n values at p. Unless the
+// ReadColumnWithin reads what AppendColumn wrote into the n values at p. Unless the
 // type is fixed they must be zero. After an error they hold part of the data.
-func (c *Codec) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
-	return c.ReadColumnWithin(r, p, n, depth, nil)
-}
-
-// ReadColumnWithin is ReadColumn that spends from room the memory that the values point to.
+// It spends from room, which may be nil, the memory that the values point to.
 func (c *Codec) ReadColumnWithin(r *wire.Reader, p unsafe.Pointer, n, depth int, room *Allowance) error {
 	if !c.fixed {
 		r.ArrayOf(n)

@@ -119,7 +119,7 @@ func TestPackedBoolsAreChecked(t *testing.T) {
 	column, body := wire.AppendTyped(wire.AppendArray(nil, 1), wire.Uint8, 2)
 	copy(body, []byte{1, 2})
 	r := wire.NewReader(column)
-	assert.ErrorIs(t, codecOf[bool](t).ReadColumn(&r, unsafe.Pointer(new([2]bool)), 2, 1), codec.ErrMalformed)
+	assert.ErrorIs(t, codecOf[bool](t).ReadColumnWithin(&r, unsafe.Pointer(new([2]bool)), 2, 1, nil), codec.ErrMalformed)
 }
 
 type everything struct {

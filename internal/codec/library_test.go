@@ -56,7 +56,7 @@ func againstLibrary[T any](b *testing.B, values []T) {
 		{"write/library", func() error { theirs.Reset(); return library.MarshalToBuffer(values, &theirs) }},
 		{"read/codec", func() error {
 			clear(back)
-			return c.ReadColumn(new(wire.NewReader(ours)), unsafe.Pointer(&back[0]), n, codec.DefaultDepth)
+			return c.ReadColumnWithin(new(wire.NewReader(ours)), unsafe.Pointer(&back[0]), n, codec.DefaultDepth, nil)
 		}},
 		{"read/library", func() error { clear(back); return cbor.Unmarshal(theirs.Bytes(), &back) }},
 	}

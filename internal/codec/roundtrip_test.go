@@ -93,7 +93,7 @@ func everyWay[T any](t require.TestingT, v T) []T {
 	}
 
 	r = wire.NewReader(column)
-	require.NoError(t, c.ReadColumn(&r, unsafe.Pointer(&results[0]), 2, codec.DefaultDepth))
+	require.NoError(t, c.ReadColumnWithin(&r, unsafe.Pointer(&results[0]), 2, codec.DefaultDepth, nil))
 	require.NoError(t, c.Decode(data, unsafe.Pointer(&results[2])))
 	require.NoError(t, c.Copy(unsafe.Pointer(&results[3]), unsafe.Pointer(&v), 1))
 	for i := range results {
@@ -291,7 +291,7 @@ func TestDepthLimitIsTheSameOnBothSides(t *testing.T) {
 		r := wire.NewReader(column)
 		_, err := c.AppendColumn(nil, unsafe.Pointer(&v), 1, depth, nil)
 		assert.ErrorIs(t, err, want)
-		assert.ErrorIs(t, c.ReadColumn(&r, unsafe.Pointer(new(tree)), 1, depth), want)
+		assert.ErrorIs(t, c.ReadColumnWithin(&r, unsafe.Pointer(new(tree)), 1, depth, nil), want)
 		assert.ErrorIs(t, c.Shape().Check(encode(t, v), depth), want)
 	}
 }

@@ -93,7 +93,7 @@ func (c chain) run(p unsafe.Pointer, decode func(unsafe.Pointer) error) error {
 // Direct reports whether the data is already of the codec's shape and meaning.
 func (u *Upgrade) Direct() bool { return u.plan == nil && u.migrations == nil }
 
-// ReadColumn is [Codec.ReadColumn] for a column of the saved shape. The n
+// ReadColumn is [Codec.ReadColumnWithin] for a column of the saved shape. The n
 // values at p must be zero.
 func (u *Upgrade) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) error {
 	if u.Direct() {

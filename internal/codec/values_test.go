@@ -66,7 +66,7 @@ func TestFixedColumnsAllocateNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		data, _ := c.AppendColumn(buf, unsafe.Pointer(&values[0]), len(values), 1, nil)
 		r := wire.NewReader(data)
-		_ = c.ReadColumn(&r, unsafe.Pointer(&values[0]), len(values), 1)
+		_ = c.ReadColumnWithin(&r, unsafe.Pointer(&values[0]), len(values), 1, nil)
 	}))
 }
 

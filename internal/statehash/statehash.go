@@ -10,27 +10,29 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
+	"github.com/orrery/orrery/internal/stateview"
 	"github.com/orrery/orrery/internal/store"
 )
 
-// Of returns the digest of a group, or the error that saving it would give.
-func Of(record *store.Group) (uint64, error) {
+// Of returns the digest of a state, or the error that saving it would give.
+func Of(v *stateview.View) (uint64, error) {
 	var h hasher
-	h.add(mix(seedTick, record.Tick))
-	h.allocator(&record.Entities)
-	for _, tag := range record.Tags {
-		if !tag.Transient {
-			h.tag(tag)
+	h.add(mix(seedTick, v.Tick))
+	h.allocator(v.Entities)
+	for _, tag := range v.Tags {
+		h.tag(tag)
+	}
+	for _, r := range v.Resources {
+		if err := h.resource(r); err != nil {
+			return 0, err
 		}
 	}
-	err := h.resources(&record.Scope)
-	for _, w := range record.Worlds {
-		if err == nil {
-			err = h.world(w)
+	for _, t := range v.Tables {
+		for _, column := range t.Columns {
+			if err := h.column(column); err != nil {
+				return 0, err
+			}
 		}
-	}
-	if err != nil {
-		return 0, err
 	}
 	return h.sum, nil
 }
@@ -97,46 +99,26 @@ func (h *hasher) allocator(a *handle.Allocator) {
 	h.add(digest)
 }
 
-func (h *hasher) tag(tag *store.Tag) {
+func (h *hasher) tag(tag stateview.Tag) {
 	seed := mixName(seedTag, tag.Name)
-	for index := range tag.Members.Shared.All() {
+	for index := range tag.Members.All() {
 		h.add(mix(seed, uint64(index)))
 	}
 }
 
-func (h *hasher) resources(scope *store.Scope) (err error) {
-	for _, d := range scope.Group.Resources {
-		r := scope.ResourceByType.Get(d.Type)
-		if r == nil || !r.Present || d.Transient {
-			continue
-		}
-		if h.encoded, err = d.Codec.AppendShared(h.encoded[:0], r.Value); err != nil {
-			return savefile.Locate("resource", d.Name, nil, err)
-		}
-		h.add(mixBytes(mixName(mixName(seedResource, scope.Name), d.Name), h.encoded))
+func (h *hasher) resource(r stateview.Resource) (err error) {
+	if h.encoded, err = r.Codec.AppendShared(h.encoded[:0], r.Value); err != nil {
+		return savefile.Locate("resource", r.Name, nil, err)
 	}
+	h.add(mixBytes(mixName(mixName(seedResource, r.Scope.Name), r.Name), h.encoded))
 	return nil
-}
-
-func (h *hasher) world(w *store.World) error {
-	for _, t := range w.Tables.Ordered {
-		if t.Local || t.Len() == 0 {
-			continue
-		}
-		for _, column := range t.Columns {
-			if !column.Component.Declared {
-				return savefile.Undeclared(t.Entities[0], column.Component.Type)
-			}
-			if err := h.column(column); err != nil {
-				return err
-			}
-		}
-	}
-	return h.resources(&w.Scope)
 }
 
 func (h *hasher) column(column *store.Column) (err error) {
 	c, entities := column.Component, column.Table.Entities
+	if !c.Declared {
+		return savefile.Undeclared(entities[0], c.Type)
+	}
 	if c.Transient {
 		return nil
 	}
