@@ -100,7 +100,7 @@ func storeBits(p unsafe.Pointer, size uintptr, bits uint64) {
 
 // An interface is two words: its type, and a pointer to its value or, if the value
 // is itself like a pointer, that value.
-type interfaceWords struct{ typ, value unsafe.Pointer }
+type interfaceWords struct{ _, value unsafe.Pointer }
 
 // heldInline reports whether the second word of an interface is the value of type t.
 func heldInline(t reflect.Type) bool {
