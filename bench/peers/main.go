@@ -4,18 +4,20 @@
 //
 //	go -C bench/peers run .
 //	go -C bench/peers run . -run 'spawn|frame' -sizes 1000
-//	go -C bench/peers run . -chart ../../docs/images/performance.svg
+//	go -C bench/peers run . -docs ../../docs
 //
 // It is a module of its own, so that Orrery's users do not get its dependencies.
 package main
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"log"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"runtime/pprof"
@@ -38,7 +40,7 @@ func run(args []string, out io.Writer) error {
 	budget := flags.Duration("time", 150*time.Millisecond, "how long each trial samples the libraries")
 	trials := flags.Int("trials", 3, "how many times each row is set up afresh and timed")
 	withDonburi := flags.Bool("donburi", true, "time donburi too")
-	chartFile := flags.String("chart", "", "write the chart to this SVG `file`")
+	docs := flags.String("docs", "", "put the table in performance.md, and the chart in images, in this `directory`")
 	profileFile := flags.String("cpuprofile", "", "write a CPU profile to this `file`")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -70,6 +72,8 @@ func run(args []string, out io.Writer) error {
 		defer pprof.StopCPUProfile()
 	}
 
+	var table bytes.Buffer
+	out = io.MultiWriter(out, &table)
 	fmt.Fprintf(out, "%s %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
 	printHead(out, sizes)
 	for _, r := range chosen {
@@ -78,10 +82,32 @@ func run(args []string, out io.Writer) error {
 		}
 		printRow(out, r, sizes)
 	}
-	if *chartFile == "" {
+	if *docs == "" {
 		return nil
 	}
-	return os.WriteFile(*chartFile, chart(chosen, sizes), 0o644)
+	return publish(*docs, table.String(), chart(chosen, sizes))
+}
+
+// The table stands between these lines of the page.
+const (
+	tableStart = "<!-- bench/peers writes from here -->\n"
+	tableEnd   = "<!-- to here -->\n"
+)
+
+func publish(docs, table string, chart []byte) error {
+	name := filepath.Join(docs, "performance.md")
+	page, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	before, rest, _ := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), tableStart)
+	_, after, found := strings.Cut(rest, tableEnd)
+	if !found {
+		return fmt.Errorf("%s lacks the lines %q and %q", name, tableStart, tableEnd)
+	}
+	return errors.Join(
+		os.WriteFile(name, []byte(before+tableStart+table+"\n"+tableEnd+after), 0o644),
+		os.WriteFile(filepath.Join(docs, "images", "performance.svg"), chart, 0o644))
 }
 
 func parseSizes(list string) (sizes []int, err error) {

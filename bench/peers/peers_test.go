@@ -42,8 +42,9 @@ func TestNoWorkloadOrTargetIsLeftOutForItsName(t *testing.T) {
 
 func TestFlagsPickTheRowsAndSizesOfTheTableAndChart(t *testing.T) {
 	var out strings.Builder
-	file := filepath.Join(t.TempDir(), "chart.svg")
-	require.NoError(t, run([]string{"-run", "^transform.*key|^new group", "-sizes", "10, 1200", "-time", "1ms", "-trials", "1", "-chart", file}, &out))
+	docs := t.TempDir()
+	require.NoError(t, os.CopyFS(docs, os.DirFS("../../docs")))
+	require.NoError(t, run([]string{"-run", "^transform.*key|^new group", "-sizes", "10, 1200", "-time", "1ms", "-trials", "1", "-docs", docs}, &out))
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")[2:]
 	require.Len(t, lines, 4)
 	assert.Contains(t, lines[0], "at 10 | 1,200 | target")
@@ -51,7 +52,10 @@ func TestFlagsPickTheRowsAndSizesOfTheTableAndChart(t *testing.T) {
 		assert.Equal(t, 8, strings.Count(line, "|"), line)
 	}
 
-	data, err := os.ReadFile(file)
+	page, err := os.ReadFile(filepath.Join(docs, "performance.md"))
+	require.NoError(t, err)
+	assert.Contains(t, string(page), tableStart+out.String()+"\n"+tableEnd)
+	data, err := os.ReadFile(filepath.Join(docs, "images", "performance.svg"))
 	require.NoError(t, err)
 	var svg struct {
 		Texts []string `xml:"text"`
