@@ -33,25 +33,25 @@ func (s *tables) resize(t *store.Table, capacity int) {
 	s.Reallocations++
 }
 
-func (s *tables) Push(t *store.Table, e entity.ID, now store.Stamp) {
+func (s *tables) Push(t *store.Table, e entity.ID) {
 	row := t.Len()
 	if row == cap(t.Entities) || t.Stamped {
-		s.PushAll(t, []entity.ID{e}, now)
+		s.PushAll(t, []entity.ID{e})
 		return
 	}
 	t.Entities = t.Entities[:row+1]
 	t.Entities[row] = e
 }
 
-func (s *tables) PushAll(t *store.Table, entities []entity.ID, now store.Stamp) {
+func (s *tables) PushAll(t *store.Table, entities []entity.ID) {
 	first := s.extend(t, len(entities))
 	copy(t.Entities[first:], entities)
 	if t.Stamped {
-		stampNew(t.Columns, first, t.Len(), now)
+		stampNew(t.Columns, first, t.Len(), s.clock.Now())
 	}
 }
 
-func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) {
+func (s *tables) Move(edge *store.Edge, row int) {
 	from, to := edge.From, edge.To
 	newRow, last := to.Len(), from.Len()-1
 	if newRow == cap(to.Entities) {
@@ -60,7 +60,7 @@ func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) {
 	to.Entities = to.Entities[:newRow+1]
 	to.Entities[newRow] = from.Entities[row]
 	if !from.Words || from.Stamped || to.Stamped {
-		s.carry(edge, row, newRow, now)
+		s.carry(edge, row, newRow)
 		return
 	}
 	from.Entities[row] = from.Entities[last]
@@ -76,9 +76,9 @@ func (s *tables) Move(edge *store.Edge, row int, now store.Stamp) {
 }
 
 // carry finishes a move for any kind of column.
-func (s *tables) carry(edge *store.Edge, row, newRow int, now store.Stamp) {
+func (s *tables) carry(edge *store.Edge, row, newRow int) {
 	if edge.To.Stamped {
-		carryStamps(edge, row, newRow, 1, now)
+		carryStamps(edge, row, newRow, 1, s.clock.Now())
 	}
 	for _, pair := range edge.Kept {
 		pair.To.Copy(pair.To.At(newRow), pair.From.At(row))
@@ -86,7 +86,7 @@ func (s *tables) carry(edge *store.Edge, row, newRow int, now store.Stamp) {
 	s.Delete(edge.From, row)
 }
 
-func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) {
+func (s *tables) MoveAll(edge *store.Edge) {
 	n := edge.From.Len()
 	first := s.extend(edge.To, n)
 	copy(edge.To.Entities[first:], edge.From.Entities)
@@ -94,7 +94,7 @@ func (s *tables) MoveAll(edge *store.Edge, now store.Stamp) {
 		pair.To.CopyN(pair.To.At(first), pair.From.Data, n)
 	}
 	if edge.To.Stamped {
-		carryStamps(edge, 0, first, n, now)
+		carryStamps(edge, 0, first, n, s.clock.Now())
 	}
 	truncate(edge.From, 0)
 }
@@ -126,10 +126,10 @@ func fillGap(t *store.Table, gap, last int) {
 	}
 }
 
-func (s *tables) Overwrite(t *store.Table, entities []entity.ID, now store.Stamp) {
+func (s *tables) Overwrite(t *store.Table, entities []entity.ID) {
 	kept := copy(t.Entities, entities)
 	truncate(t, kept)
-	s.PushAll(t, entities[kept:], now)
+	s.PushAll(t, entities[kept:])
 }
 
 // truncate removes the rows from n on.

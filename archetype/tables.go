@@ -12,14 +12,15 @@ func init() { store.NewTables = newTables }
 // tables implements store.TableOps.
 type tables struct {
 	store.Tables
+	clock   *store.Clock
 	byKey   map[string]*store.Table
 	vacant  []uint32 // indices of dropped tables
 	key     []byte   // scratch
 	scratch []*store.Component
 }
 
-func newTables() (*store.Tables, store.TableOps) {
-	s := &tables{}
+func newTables(clock *store.Clock) (*store.Tables, store.TableOps) {
+	s := &tables{clock: clock}
 	s.ByIndex = []*store.Table{nil}
 	s.OutsideFor(true).Local = true
 	forgetEdges(&s.Outside[0])

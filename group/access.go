@@ -1,12 +1,37 @@
 package group
 
 import (
+	"reflect"
+	"unsafe"
+
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 )
 
 // Get returns a shallow copy of e's T.
-func Get[T any](g *Group, e entity.ID) (T, bool) { return keyOf[T](g).Get(e) }
+func Get[T any](g *Group, e entity.ID) (T, bool) {
+	return inlined(func() (v T, ok bool) {
+		if p := g.core.read(reflect.TypeFor[T](), e); p != nil {
+			return *(*T)(p), true
+		}
+		return v, false
+	})
+}
+
+// read finds a type and then e's value of it, in one call.
+func (g *core) read(t reflect.Type, e entity.ID) unsafe.Pointer {
+	c := g.ByType.Get(t)
+	if c == nil {
+		c = g.ComponentFor(t)
+	}
+	if store.Checked {
+		g.Use(store.Access{Component: c})
+	}
+	if column, row := c.Find(e); column != nil {
+		return column.At(row)
+	}
+	return nil
+}
 
 // Mut returns a pointer to e's T and records a write, or nil if e has none.
 // The pointer is valid until the next structural change in T's world. Finish
@@ -18,7 +43,7 @@ func Mut[T any](g *Group, e entity.ID) *T { return keyOf[T](g).Mut(e) }
 func Set[T any](g *Group, e entity.ID, v T) bool { return keyOf[T](g).Set(e, v) }
 
 // Has reports whether e is alive and has a T.
-func Has[T any](g *Group, e entity.ID) bool { return keyOf[T](g).Has(e) }
+func Has[T any](g *Group, e entity.ID) bool { return g.core.read(reflect.TypeFor[T](), e) != nil }
 
 // Remove takes e's T away and reports whether it had one.
 func Remove[T any](g *Group, e entity.ID) bool { return keyOf[T](g).Remove(e) }

@@ -57,7 +57,7 @@ func (b *Bundle[B]) spawnEachLater(entities []entity.ID, fill func(int, entity.I
 
 func writeHomes(homes []home, firstRows []int, i int, v unsafe.Pointer) {
 	for k := range homes {
-		homes[k].edge.To.WriteRow(firstRows[k]+i, v, homes[k].offsets)
+		homes[k].writer.Write(firstRows[k]+i, v)
 	}
 }
 

@@ -23,9 +23,9 @@ type bundle struct {
 
 // home is the way into one member for a new entity with the bundle's components.
 type home struct {
-	rows    store.RowOps
-	edge    *store.Edge
-	offsets []uintptr // of the field for each column of edge.To
+	rows   store.RowOps
+	edge   *store.Edge
+	writer store.RowWriter
 }
 
 // flatten replaces nested bundles with their fields. Until the first write, a type
@@ -84,15 +84,34 @@ func (b *bundle) findHomes(homes *[]home, local bool) {
 		if h.edge.Toggled == nil {
 			continue
 		}
-		for _, column := range g.resolved(w, h.edge).To.Columns {
-			i := slices.IndexFunc(b.fields, func(f value) bool { return f.component == column.Component })
-			h.offsets = append(h.offsets, b.fields[i].offset)
-		}
+		h.writer = store.NewRowWriter(g.resolved(w, h.edge).To, b.offsetOf)
 		*homes = append(*homes, h)
 	}
 }
 
+func (b *bundle) offsetOf(c *store.Component) uintptr {
+	return b.fields[slices.IndexFunc(b.fields, func(f value) bool { return f.component == c })].offset
+}
+
 func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
+	g := b.group
+	homes := b.homes[0]
+	if g.Observed || g.Replica || b.local || homes == nil || b.compactions != g.compactions {
+		return b.spawnCarefully(v)
+	}
+	e := g.Entities.Reuse()
+	if e.IsZero() {
+		e = g.Entities.Issue(false)
+	}
+	g.Population = g.Bump()
+	for i := range homes {
+		h := &homes[i]
+		h.writer.Write(h.rows.Move(e, h.edge), v)
+	}
+	return e
+}
+
+func (b *bundle) spawnCarefully(v unsafe.Pointer) entity.ID {
 	g, local := b.group, b.local || b.group.Replica
 	if g.Timeline.Watching() {
 		return g.spawnOne(b.local, b.writable(), v)
@@ -102,7 +121,7 @@ func (b *bundle) spawn(v unsafe.Pointer) entity.ID {
 	g.Population = g.Bump()
 	for i := range homes {
 		h := &homes[i]
-		h.edge.To.WriteRow(h.rows.Move(e, h.edge), v, h.offsets)
+		h.writer.Write(h.rows.Move(e, h.edge), v)
 	}
 	if g.Observed {
 		g.announceBirths([]entity.ID{e})

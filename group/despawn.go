@@ -54,13 +54,24 @@ func (g *core) despawn(e entity.ID) bool {
 		g.despawnCarefully(e, alive)
 		return alive
 	}
-	if alive {
-		*generation = 0
-		g.Entities.Free(e)
-		g.Population = g.Bump()
-		g.vacate(e)
+	if !alive {
+		return false
 	}
-	return alive
+	*generation = 0
+	g.Entities.Free(e)
+	g.Population = g.Bump()
+	if g.Tagged.Len() > 0 {
+		g.FlipAllOff(e)
+	}
+	for i, w := range g.Worlds { // the rest of vacate, without the call
+		if w.Rows == 0 {
+			continue
+		}
+		if at := w.Locations.At(e); at != nil && at.Table != 0 {
+			g.rows[i].Leave(e, at)
+		}
+	}
+	return true
 }
 
 func (g *core) despawnCarefully(e entity.ID, alive bool) {

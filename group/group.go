@@ -28,6 +28,8 @@ type core struct {
 	rows        []store.RowOps // one for each of Worlds
 	setters     []*setWatch
 	compactions int
+	shapes      shapes
+	misses      uint // of shapes
 }
 
 // Option adjusts a new group.
@@ -96,6 +98,7 @@ func (g *Group) Step() {
 			mistake("%v", err)
 		}
 	}
+	g.core.SettleWrites()
 	g.ReportWrites()
 	step(&g.core.Scope)
 	for _, w := range g.core.Worlds {

@@ -195,11 +195,13 @@ func (g *core) admit(c *store.Component, w *store.World) {
 	g.Components = append(g.Components, c)
 	g.ByType.Put(c.Type, c)
 	g.rowsOf(w).Declare(c)
-	w.Version = g.Bump()
+	w.Arrived(w.Tables.OutsideFor(false)) // no row has moved, so a loop may go on
 	g.Declarations++
 }
 
-func componentOf[T any](g *core) *store.Component { return g.ComponentFor(reflect.TypeFor[T]()) }
+func componentOf[T any](g *core) *store.Component {
+	return g.ComponentFor(reflect.TypeFor[T]())
+}
 
 // checkWritable panics if place would.
 func (g *core) checkWritable(c *store.Component) {

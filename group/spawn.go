@@ -10,15 +10,21 @@ import (
 // Spawn creates an entity with the given component values, each in its own
 // member. On a replica the entity is local. A [Bundle] does the same faster.
 func (g *Group) Spawn(components ...any) entity.ID {
-	var room [8]value
-	return g.core.spawnOne(false, g.core.valuesOf(room[:0], components), nil)
+	if g.core.Replica || g.core.Timeline.Watching() {
+		return g.core.spawnValues(false, components)
+	}
+	return g.core.spawnShared(components)
 }
 
 // SpawnLocal is Spawn for an entity that is never saved or sent, survives a
 // load, and has no effect on the handles or the order of shared entities.
 func (g *Group) SpawnLocal(components ...any) entity.ID {
+	return g.core.spawnValues(true, components)
+}
+
+func (g *core) spawnValues(local bool, components []any) entity.ID {
 	var room [8]value
-	return g.core.spawnOne(true, g.core.valuesOf(room[:0], components), nil)
+	return g.spawnOne(local, g.valuesOf(room[:0], components), nil)
 }
 
 // SpawnN creates n entities, each with a shallow copy of the component values,

@@ -23,14 +23,14 @@ func (w *rows) Overwrite(t *store.Table, entities []entity.ID) {
 		for ; row < kept && live[row] != entities[row]; row++ {
 			e := entities[row]
 			if w.Group.Moves.On {
-				w.noteMoves(live[row], e)
+				w.Group.NoteMovePair(live[row], e)
 			}
 			w.evict(live[row], t, row)
 			at := w.Locations.At(e)
 			if at == nil {
 				at = w.Locations.Reach(e)
 			}
-			*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
+			*at = locationOf(e, t, row)
 		}
 	}
 	for i, e := range t.Entities[kept:] {
@@ -38,7 +38,7 @@ func (w *rows) Overwrite(t *store.Table, entities []entity.ID) {
 	}
 	w.Group.NoteMoves(t.Entities[kept:])
 	w.Rows += len(entities) - t.Len()
-	w.tables.Overwrite(t, entities, w.Group.Clock.Now())
+	w.tables.Overwrite(t, entities)
 	w.locate(t, kept)
 	w.Version = w.Group.Bump()
 }

@@ -21,52 +21,54 @@ func (w *rows) Declare(c *store.Component) {
 
 func (w *rows) Resolve(edge *store.Edge) { w.tables.Resolve(edge) }
 
+// Move and Leave change the table last, so that little has to outlive that call.
 func (w *rows) Move(e entity.ID, edge *store.Edge) int {
-	at, row := w.Locations.At(e), edge.To.Len()
-	switch {
-	case edge.From.Index == 0:
-		if at == nil {
-			at = w.Locations.Reach(e)
-		}
-		w.Rows++
-		w.tables.Push(edge.To, e, w.Group.Clock.Now())
-		w.Group.NoteMove(e)
-		w.Arrived(edge.To)
-	case edge.To.Index == 0:
+	at, to := w.Locations.At(e), edge.To
+	if to.Index == 0 {
 		w.Leave(e, at)
 		return 0
-	default:
-		w.vacate(e, edge.From, at)
-		w.tables.Move(edge, int(at.Row), w.Group.Clock.Now())
-		w.Version = w.Group.Bump()
 	}
-	*at = store.Location{Generation: e.Generation(), Table: edge.To.Index, Row: uint32(row)}
+	if at == nil {
+		at = w.Locations.Reach(e)
+	}
+	row, gap := to.Len(), at.Row
+	if edge.From.Index == 0 {
+		*at = locationOf(e, to, row)
+		w.Rows++
+		w.Arrived(to)
+		w.Group.NoteMove(e)
+		w.tables.Push(to, e)
+		return row
+	}
+	last := lastOf(edge.From)
+	w.Locations.At(last).Row = gap
+	*at = locationOf(e, to, row)
+	w.Version = w.Group.Bump()
+	if w.Group.Moves.On {
+		w.Group.NoteMovePair(e, last)
+	}
+	w.tables.Move(edge, int(gap))
 	return row
 }
 
+func locationOf(e entity.ID, t *store.Table, row int) store.Location {
+	return store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(row)}
+}
+
+// lastOf returns the entity whose row fills a gap in t.
+func lastOf(t *store.Table) entity.ID { return t.Entities[len(t.Entities)-1] }
+
 func (w *rows) Leave(e entity.ID, at *store.Location) {
-	t, row := w.Tables.ByIndex[at.Table], at.Row
-	w.vacate(e, t, at)
+	t, gap := w.Tables.ByIndex[at.Table], at.Row
+	last := lastOf(t)
+	w.Locations.At(last).Row = gap
 	*at = store.Location{}
 	w.Rows--
 	w.Version = w.Group.Bump()
-	w.tables.Delete(t, int(row))
-}
-
-// vacate records that the last row of t is about to take the place of e's, which is at.
-func (w *rows) vacate(e entity.ID, t *store.Table, at *store.Location) {
-	last := t.Entities[len(t.Entities)-1]
-	w.Locations.At(last).Row = at.Row
 	if w.Group.Moves.On {
-		w.noteMoves(e, last)
+		w.Group.NoteMovePair(e, last)
 	}
-}
-
-func (w *rows) noteMoves(e, other entity.ID) {
-	w.Group.NoteMove(e)
-	if other != e {
-		w.Group.NoteMove(other)
-	}
+	w.tables.Delete(t, int(gap))
 }
 
 func (w *rows) MoveAll(entities []entity.ID, edge *store.Edge) int {
@@ -74,13 +76,13 @@ func (w *rows) MoveAll(entities []entity.ID, edge *store.Edge) int {
 	switch {
 	case edge.From.Index == 0:
 		w.Rows += len(entities)
-		w.tables.PushAll(to, entities, w.Group.Clock.Now())
+		w.tables.PushAll(to, entities)
 		w.Arrived(to)
 	case to.Index == 0:
 		w.Overwrite(edge.From, nil)
 		return 0
 	default:
-		w.tables.MoveAll(edge, w.Group.Clock.Now())
+		w.tables.MoveAll(edge)
 		w.Version = w.Group.Bump()
 	}
 	w.locate(to, first)
@@ -94,7 +96,7 @@ func (w *rows) locate(t *store.Table, first int) {
 		if at == nil {
 			at = w.Locations.Reach(e)
 		}
-		*at = store.Location{Generation: e.Generation(), Table: t.Index, Row: uint32(first + i)}
+		*at = locationOf(e, t, first+i)
 	}
 	w.Group.NoteMoves(t.Entities[first:])
 }

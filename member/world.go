@@ -23,7 +23,7 @@ func newWorld(g *store.Group, name string, index int) (*store.World, store.RowOp
 		Group: g, Name: name, Index: index,
 		Scope: store.Scope{Name: name, Group: g}, Public: w,
 	}
-	record.Tables, w.rows.tables = store.NewTables()
+	record.Tables, w.rows.tables = store.NewTables(&g.Clock)
 	record.Log = newLog(g, record)
 	w.worldRef, w.hostRef = store.RefTo(record), store.HostRefTo(&record.Scope)
 	return record, &w.rows

@@ -108,19 +108,30 @@ func (a *Allocator) Activate(e entity.ID) {
 	a.RangeOf(e.IsLocal()).Living++
 }
 
-// Issue is Reserve and then Activate, with a short way for a recycled handle.
+// Issue is Reserve and then Activate.
 func (a *Allocator) Issue(local bool) entity.ID {
 	r := a.RangeOf(local)
-	if last := len(r.Free) - 1; last >= 0 {
-		e := r.Free[last]
-		if slot := a.Generations.At(e); slot != nil {
-			r.Free, *slot = r.Free[:last], e.Generation()
+	e := r.Reserve(local)
+	slot := a.Generations.At(e)
+	if slot == nil {
+		slot = a.Generations.Reach(e)
+	}
+	*slot = e.Generation()
+	r.Living++
+	return e
+}
+
+// Reuse is Issue of a free shared handle, small enough to be inlined. It returns the
+// zero ID where that takes more.
+func (a *Allocator) Reuse() (e entity.ID) {
+	r := &a.Shared
+	if n := len(r.Free); n > 0 {
+		if i := uint(r.Free[n-1].Index()); i < uint(len(a.Generations.Shared)) {
+			e, r.Free = r.Free[n-1], r.Free[:n-1]
+			a.Generations.Shared[i] = e.Generation()
 			r.Living++
-			return e
 		}
 	}
-	e := a.Reserve(local)
-	a.Activate(e)
 	return e
 }
 

@@ -29,7 +29,7 @@ func Open[T any](public Opener[T]) *T { return public.open() }
 // Constructors that a public package lends to the one above it.
 var (
 	// NewTables is set by package archetype.
-	NewTables func() (*Tables, TableOps)
+	NewTables func(*Clock) (*Tables, TableOps)
 	// NewWorld is set by package member.
 	NewWorld func(g *Group, name string, index int) (*World, RowOps)
 	// NewLog is set by package member. It returns the log of w, or of g if w is nil.

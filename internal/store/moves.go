@@ -30,6 +30,14 @@ func (g *Group) noteMove(e entity.ID) {
 	m.entities = append(m.entities, e)
 }
 
+// NoteMovePair lists two entities, which may be the same, while Moves.On.
+func (g *Group) NoteMovePair(a, b entity.ID) {
+	g.noteMove(a)
+	if a != b {
+		g.Moves.entities = append(g.Moves.entities, b)
+	}
+}
+
 // NoteMoves lists many entities, or has every index built again if they are too many.
 func (g *Group) NoteMoves(entities []entity.ID) {
 	switch {

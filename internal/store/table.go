@@ -124,26 +124,26 @@ func (s *Tables) OutsideFor(local bool) *Table {
 
 // TableOps is implemented by package archetype, and only package member holds one.
 // It knows rows, and not where entities are. New rows hold arbitrary bytes but no
-// pointers, and count as added and written at now.
+// pointers, and count as just added and written.
 type TableOps interface {
 	// Resolve completes an edge, and creates the table that it leads to if need be.
 	Resolve(edge *Edge)
 	// Push appends a row for e.
-	Push(t *Table, e entity.ID, now Stamp)
+	Push(t *Table, e entity.ID)
 	// PushAll appends a row for each entity.
-	PushAll(t *Table, entities []entity.ID, now Stamp)
+	PushAll(t *Table, entities []entity.ID)
 	// Move takes a row along an edge between two real tables, to the end of edge.To.
 	// The last row of edge.From fills the gap.
-	Move(edge *Edge, row int, now Stamp)
+	Move(edge *Edge, row int)
 	// MoveAll takes every row along such an edge.
-	MoveAll(edge *Edge, now Stamp)
+	MoveAll(edge *Edge)
 	// Delete removes a row. The last row fills the gap.
 	Delete(t *Table, row int)
 	// Swap exchanges two rows, with their stamps.
 	Swap(t *Table, a, b int)
 	// Overwrite makes t list exactly the given entities. Rows keep their values and
 	// stamps, whoever they now belong to.
-	Overwrite(t *Table, entities []entity.ID, now Stamp)
+	Overwrite(t *Table, entities []entity.ID)
 	// Refresh follows a change to c's name, or to the stamps that it asks for. Rows
 	// that exist count as older than any reader but one at position 0.
 	Refresh(c *Component)

@@ -15,6 +15,7 @@ import (
 type Map[V any] struct {
 	slots []slot[V]
 	count int
+	mask  uint64 // len(slots) - 1
 }
 
 type slot[V any] struct {
@@ -24,10 +25,12 @@ type slot[V any] struct {
 
 func keyOf(t reflect.Type) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&t))[1] }
 
+func hash(key unsafe.Pointer) uint64 { return uint64(uintptr(key)) * 0x9e3779b97f4a7c15 >> 32 }
+
 // find returns the slot that holds key, or else the empty one where it belongs.
 func (m *Map[V]) find(key unsafe.Pointer) *slot[V] {
-	for i := uint64(uintptr(key)) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
-		if s := &m.slots[i&uint64(len(m.slots)-1)]; s.key == key || s.key == nil {
+	for i := hash(key); ; i++ {
+		if s := &m.slots[i&m.mask]; s.key == key || s.key == nil {
 			return s
 		}
 	}
@@ -46,6 +49,7 @@ func (m *Map[V]) Put(t reflect.Type, value *V) {
 	if m.count*2 >= len(m.slots) {
 		old := m.slots
 		m.slots = make([]slot[V], max(16, len(old)*2))
+		m.mask = uint64(len(m.slots) - 1)
 		for _, s := range old {
 			if s.key != nil {
 				*m.find(s.key) = s
