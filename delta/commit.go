@@ -7,12 +7,13 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/links"
 	"github.com/orrery/orrery/internal/store"
 )
 
 // commit hands the staged changes to the group as one batch. Making the batch may
 // run a marshaler, and so changes nothing.
-func (r *Replica) commit() {
+func (r *Replica) commit() error {
 	g, m, b := r.group, &r.message, &r.batch
 	r.noticeRewind()
 	*b = store.Batch{
@@ -36,6 +37,9 @@ func (r *Replica) commit() {
 	}
 	r.listResources()
 	r.handles.Issued = max(g.Entities.Shared.Issued, uint32(r.born.End()))
+	if err := r.checkLinks(); err != nil {
+		return failf(ErrCorrupt, "%w", err)
+	}
 
 	for _, e := range b.Born {
 		r.see(e.Index(), e.Generation())
@@ -50,6 +54,16 @@ func (r *Replica) commit() {
 	r.newest, r.horizon = r.cursor, m.Horizon
 	r.expander.Commit(r.mark.horizon, r.limits.Baselines)
 	g.Install(b)
+	return nil
+}
+
+// checkLinks looks for a forbidden cycle. Under a budget the links that a replica has may
+// be older than those that come, so they count only where the state is of one moment.
+func (r *Replica) checkLinks() error {
+	if r.replay || r.message.From == 0 {
+		return links.Check(r.group, &r.batch)
+	}
+	return links.CheckAlone(r.group, &r.batch)
 }
 
 // listDead lists the entities that go, or whose indices go to others.

@@ -169,8 +169,7 @@ func (r *Replica) Apply(data []byte) error {
 	if err := r.stage(); err != nil {
 		return err
 	}
-	r.commit()
-	return nil
+	return r.commit()
 }
 
 func (r *Replica) parseBody(body *wire.Reader) error {

@@ -68,7 +68,7 @@ func (g *core) edit(e entity.ID, values []value, base unsafe.Pointer, removed []
 		g.deferred.edit(e, values, base, removed)
 		return alive
 	}
-	if !alive {
+	if !alive || g.closesCycle(e, values, base) {
 		return false
 	}
 	g.placeAll(values)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 )
 
@@ -13,7 +14,15 @@ type ChildOf struct{ Parent entity.ID }
 
 const hierarchyWorld = "orrery.hierarchy"
 
-var hierarchy = member.NewRegistry(member.Define[ChildOf]("orrery.child_of"))
+var hierarchy = member.NewRegistry(defineChildOf())
+
+// defineChildOf makes it a relation that keeps its links to the dead.
+func defineChildOf() member.Definition {
+	def := member.Define[ChildOf]("orrery.child_of")
+	d := store.Open(def)
+	d.Link = store.LinkOf(d.Type)
+	return def
+}
 
 // Children returns the entities whose [ChildOf] names parent, in handle order,
 // or nil if parent is not alive.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/orrery/orrery/internal/links"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 )
@@ -187,6 +188,7 @@ func (g *core) declare(d *store.Definition, home func() *store.World) {
 			g.rowsOf(c.World).Declare(c)
 			c.World.Version = g.Bump()
 		}
+		links.Declare(&g.Group, c)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/links"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/stateview"
 	"github.com/orrery/orrery/internal/store"
@@ -16,6 +17,9 @@ import (
 // captureState only reads g. The state borrows g's columns and resources until
 // it is detached.
 func captureState(g *store.Group) (*state, error) {
+	if err := links.Check(g, nil); err != nil {
+		return nil, failf(ErrValue, "%w; remove that link, or a load would refuse the file", err)
+	}
 	return captureView(stateview.Of(g))
 }
 

@@ -56,6 +56,9 @@ func load(r io.Reader, g *store.Group, config *loadConfig, cause store.Cause) (c
 	if err == nil {
 		s, err = stageFile(f, g, config)
 	}
+	if err == nil {
+		err = s.checkLinks(g)
+	}
 	if err != nil {
 		return delta.Cursor{}, public(err)
 	}

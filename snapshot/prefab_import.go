@@ -40,6 +40,9 @@ func (im *importer) run() (Instance, error) {
 	shared, local := g.Entities.Shared, g.Entities.Local
 	im.reserve(&shared, &local)
 	copies, err := im.stage()
+	if err == nil {
+		err = copies.checkLinks(g)
+	}
 	if err != nil {
 		return Instance{}, public(err)
 	}

@@ -40,6 +40,7 @@ type Definition struct {
 	Formerly  []string
 	Codec     *codec.Codec // nil if undeclared, transient or a tag
 	Evolution codec.Evolution
+	Link      *Link       // nil unless the component is a relation
 	Grids     []grid.Grid // one for each of Codec.Leaves, or nil if none is quantized
 }
 

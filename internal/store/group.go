@@ -112,6 +112,9 @@ type GroupOps interface {
 	Rewind(cause Cause, to Moment, putBack func([]RowOps))
 	// Edit returns how many entities it changed. No watcher may be running.
 	Edit(edit Edit) int
+	// Change gives living entities values of their own, as one operation that may lie within
+	// another. It calls announced before what watchers have queued runs. No watcher may be running.
+	Change(columns []ColumnChange, announced func())
 	// Defer has a running watcher's call made in turn with its other queued changes.
 	Defer(call func())
 	// SetTag flips a tag on e and reports whether that changed anything.
