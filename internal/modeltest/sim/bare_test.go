@@ -33,7 +33,7 @@ func (s *sim) playBare() {
 	s.model = saved.model.clone()
 	maps.DeleteFunc(s.model.cells, func(c cell, _ value) bool { return slices.Contains(dropped, c.kind.name) })
 
-	n := &node{Group: group.New(), name: "a bare copy"}
+	n := &node{Group: group.New(), name: "a bare copy", bare: true}
 	s.server, n.everyone = n, join.New0(n.Group)
 	s.declare(n)
 	n.checks = append(n.checks, s.followQueries(n))

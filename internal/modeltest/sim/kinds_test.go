@@ -16,6 +16,7 @@ import (
 type kind struct {
 	name, world string
 	definition  []member.Definition
+	plain       []member.Definition // if set, takes the place of a definition with rules on a bare copy
 	resource    bool
 	private     bool
 	guarded     bool // only its own feature writes it

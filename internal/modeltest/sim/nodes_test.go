@@ -16,6 +16,7 @@ type node struct {
 	app      *schedule.App
 	name     string
 	role     role
+	bare     bool
 	everyone *join.Query0
 	checks   []func(held *model) // of the node's own readers, against what its group holds
 }
@@ -46,14 +47,16 @@ func (s *sim) newNode(name string, r role) *node {
 
 func (s *sim) declare(n *node) {
 	for _, world := range []string{"core", "gear"} {
-		n.AddWorld(world, member.NewRegistry(s.definitionsIn(world)...))
+		n.AddWorld(world, member.NewRegistry(s.definitionsIn(n, world)...))
 	}
-	n.Register(s.definitionsIn("")...)
+	n.Register(s.definitionsIn(n, "")...)
 }
 
-func (s *sim) definitionsIn(world string) (definitions []member.Definition) {
+func (s *sim) definitionsIn(n *node, world string) (definitions []member.Definition) {
 	for _, k := range s.kinds {
-		if k.world == world {
+		if k.world == world && n.bare && k.plain != nil {
+			definitions = append(definitions, k.plain...)
+		} else if k.world == world {
 			definitions = append(definitions, k.definition...)
 		}
 	}
