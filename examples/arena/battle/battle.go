@@ -3,11 +3,11 @@
 //
 // Each plugin has its file:
 //
-//	bodies.go          the units, in the world "core"
+//	bodies.go          the units and their squads, in the world "core"
 //	effects.go         burning and chill, in "game"
 //	rules.go           the score and the orders, in "game"
 //	movement.go        leaders roam or rally, and their squads follow
-//	combat.go          blows, wounds and deaths
+//	combat.go          targets, blows, wounds and deaths
 //	reinforcements.go  the first armies, and fresh squads for the fallen
 //	healthbars.go      bars in "ui", which is never saved or sent
 package battle

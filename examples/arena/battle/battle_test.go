@@ -38,17 +38,31 @@ func TestTheBattleGoesOnWithinTheField(t *testing.T) {
 	for _, kills := range resources.Must[battle.Score](g).Kills {
 		assert.Positive(t, kills)
 	}
-	units := join.New3[join.Read[battle.Position], join.Read[battle.HealthBar], join.Maybe[group.ChildOf]](g)
+	units := join.New3[join.Read[battle.Position], join.Read[battle.HealthBar], join.Maybe[battle.Post]](g)
 	require.Equal(t, g.Len(), units.Count())
 	for unit, row := range units.All() {
-		position, bar, child := row.Get()
+		position, bar, post := row.Get()
 		assert.InDelta(t, battle.Width/2, position.Get().X, battle.Width/2)
 		assert.InDelta(t, battle.Height/2, position.Get().Y, battle.Height/2)
 		assert.InDelta(t, 0.5, bar.Get().Fill, 0.5)
-		if of, ok := child.Get(); ok {
-			unit = of.Parent
+		if of, ok := post.Get(); ok {
+			unit = of.Leader
 		}
 		assert.True(t, tags.Of[battle.Leader](g).Has(unit), "no unit outlives its leader")
+	}
+}
+
+func TestUnitsHaveLivingEnemiesAsTargets(t *testing.T) {
+	game := start(t, battle.Config{Units: 800})
+	play(t, game, 300)
+	g := game.Group()
+	fighters := join.New2[join.Read[battle.Target], join.Read[battle.Team]](g)
+	require.Positive(t, fighters.Count())
+	for _, row := range fighters.All() {
+		target, team := row.Get()
+		other, alive := group.Get[battle.Team](g, target.Get().Enemy)
+		assert.True(t, alive)
+		assert.NotEqual(t, team.Get(), other)
 	}
 }
 

@@ -1,7 +1,9 @@
 package battle
 
 import (
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -17,7 +19,7 @@ var Bodies = schedule.Plugin{
 		// Saved, but no client needs them.
 		member.Define[Velocity]("velocity", member.Private()),
 		member.Define[Goal]("goal", member.Private()),
-		member.Define[Post]("post", member.Private()),
+		relation.Define[Post]("post", relation.Cascade, member.Private()),
 	},
 }
 
@@ -36,11 +38,14 @@ type Team uint8
 // Teams is how many sides there are. Each comes from a corner of the field.
 const Teams = 4
 
-// Leader tags the head of a squad. The others are its children, and die with it.
+// Leader tags the head of a squad. The others have a Post that names it.
 type Leader struct{}
 
 // Goal is where a leader is going.
 type Goal struct{ Vec }
 
-// Post is a follower's place, seen from its leader.
-type Post struct{ Vec }
+// Post is the relation from a follower to its leader, with whom it dies.
+type Post struct {
+	Vec    // its place, seen from the leader
+	Leader entity.ID
+}

@@ -4,6 +4,8 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -13,6 +15,7 @@ import (
 var Combat = schedule.Plugin{
 	Name:  "combat",
 	Needs: []string{"movement"},
+	Types: []member.Definition{relation.Define[Target]("target", relation.Unlink, member.Private())},
 	Systems: []schedule.System{
 		schedule.Update.System("strike", strike).Before("move"),
 		schedule.Update.System("burn", burn),
@@ -22,6 +25,9 @@ var Combat = schedule.Plugin{
 		schedule.PostUpdate.System("bury", bury),
 	},
 }
+
+// Target is the relation from a unit to the enemy that it struck last. It ends when that one dies.
+type Target struct{ Enemy entity.ID }
 
 // Damage is the event of a unit being hurt.
 type Damage struct {
@@ -38,15 +44,19 @@ type Death struct {
 
 const (
 	reach         = 30
+	crowd         = 4 // no unit turns on an enemy that so many others have as their target
 	ticksPerBlow  = 6
 	blowsPerSpell = 16 // one blow in so many burns, and one chills
 	weakestBlow   = 5
 	blowSpread    = 10
 )
 
-// strike has each unit in its turn hit out at a random spot within reach.
+// strike has each unit in its turn hit its target, or if that is out of reach look for
+// another at a random spot.
 func strike(s *schedule.Setup) schedule.Func {
 	units := join.New2[join.Read[Position], join.Read[Team]](s.Group)
+	positions := schedule.ReadKey[Position](s)
+	targets := relation.One[Target](s.Group)
 	field := schedule.ReadResource[grid](s)
 	damage := schedule.NewWriter[Damage](s)
 	commands := s.Commands()
@@ -57,9 +67,13 @@ func strike(s *schedule.Setup) schedule.Func {
 				continue
 			}
 			position, team := row.Get()
-			enemy, ok := field.Get().enemyAt(position.Get().plus(within(reach, dice)), team.Get())
-			if !ok {
-				continue
+			enemy, _ := targets.Target(unit)
+			if there, ok := positions.Get(enemy); !ok || there.minus(position.Get().Vec).length() > reach {
+				enemy, ok = field.Get().enemyAt(position.Get().plus(within(reach, dice)), team.Get())
+				if !ok || !targets.Has(unit, enemy) && targets.CountSources(enemy) >= crowd {
+					continue
+				}
+				group.QueueSet(commands, unit, Target{Enemy: enemy})
 			}
 			damage.Send(Damage{Unit: enemy, Amount: int16(weakestBlow + dice.IntN(blowSpread)), By: team.Get()})
 			switch dice.IntN(blowsPerSpell) {
@@ -105,14 +119,17 @@ func wound(s *schedule.Setup) schedule.Func {
 	}
 }
 
-// bury despawns the dead, and with a leader its whole squad.
+// bury despawns the dead. The relations see to the rest: a squad goes with its leader,
+// and no unit keeps a dead target.
 func bury(s *schedule.Setup) schedule.Func {
 	g := s.TakeGroup()
 	deaths := schedule.NewReader[Death](s)
 	score := schedule.Resource[Score](s)
 	return func(schedule.Time) error {
 		for _, death := range deaths.Consume() {
-			score.Kills[death.By] += len(g.DespawnRecursive(death.Unit))
+			living := g.Len()
+			g.Despawn(death.Unit)
+			score.Kills[death.By] += living - g.Len()
 		}
 		return nil
 	}

@@ -1,7 +1,6 @@
 package battle
 
 import (
-	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/schedule"
 )
@@ -78,12 +77,12 @@ func lead(s *schedule.Setup) schedule.Func {
 
 // follow sends each follower towards its post beside its leader.
 func follow(s *schedule.Setup) schedule.Func {
-	followers := join.New4[Velocity, join.Read[Position], join.Read[Post], join.Read[group.ChildOf]](s.Group)
+	followers := join.New3[Velocity, join.Read[Position], join.Read[Post]](s.Group)
 	positions := schedule.ReadKey[Position](s)
 	return func(schedule.Time) error {
 		for _, row := range followers.All() {
-			velocity, position, post, child := row.Get()
-			if leader, ok := positions.Get(child.Get().Parent); ok {
+			velocity, position, post := row.Get()
+			if leader, ok := positions.Get(post.Get().Leader); ok {
 				way := leader.plus(post.Get().Vec).minus(position.Get().Vec)
 				velocity.Vec = way.times(followerHaste).atMost(runSpeed)
 			}

@@ -69,7 +69,6 @@ type follower struct {
 	Health   Health
 	Team     Team
 	Post     Post
-	Leader   group.ChildOf
 }
 
 // camp queues the spawning of squads.
@@ -94,8 +93,7 @@ func (c camp) raiseSquad(team Team, depth float32) {
 			Position: Position{at.plus(post).onField()},
 			Health:   Health{followerHealth, followerHealth},
 			Team:     team,
-			Post:     Post{post},
-			Leader:   group.ChildOf{Parent: leader},
+			Post:     Post{post, leader},
 		})
 	}
 }
