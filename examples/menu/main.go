@@ -38,7 +38,7 @@ func main() {
 		fmt.Println(title)
 		for item, depth := range tree.Descendants(root) {
 			label, _ := group.Get[Label](g, item)
-			fmt.Println(strings.Repeat("  ", depth)+string(label))
+			fmt.Println(strings.Repeat("  ", depth) + string(label))
 		}
 	}
 
