@@ -1,0 +1,221 @@
+package predict_test
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/predict"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/snapshot"
+)
+
+var errBoom = errors.New("boom")
+
+// playOn goes on after the failures that the tests cause.
+func playOn(failure *schedule.Error) error {
+	if errors.Is(failure, errBoom) {
+		return nil
+	}
+	return failure
+}
+
+// failing fails one tick in so many, after the game's step.
+func failing(oneIn int) schedule.Plugin {
+	return system(schedule.PostUpdate, "fail", func(*schedule.Setup) schedule.Func {
+		runs := 0
+		return func(schedule.Time) error {
+			runs++
+			if runs%oneIn == 0 {
+				return errBoom
+			}
+			return nil
+		}
+	})
+}
+
+func TestUndoneTicksOnEitherEndLoseNoInputAndNoEffect(t *testing.T) {
+	transactional := schedule.Config{Transactional: true, OnError: playOn}
+	plugins := func(*predict.Server[Keys]) []schedule.Plugin { return []schedule.Plugin{failing(23)} }
+	bubble(t, options{app: transactional, plugins: plugins}, func(r *rig) {
+		c := r.joinWith(transactional, failing(3))
+		thrown := events.NewReader[Noise](r.g)
+		for range 30 {
+			c.keys = Keys{Run: 1, Throw: true}
+			r.play(4 * step)
+		}
+		r.play(time.Second)
+		assert.Len(r.t, c.noises, 30)
+		assert.Len(r.t, thrown.Consume(), 30, "on the server")
+		assert.Zero(r.t, r.inputs(c).Missing)
+		assert.Zero(r.t, c.Stats().Corrections)
+		assert.Zero(r.t, count[Dart](c.g))
+	})
+}
+
+func TestALoadOnTheServerDropsTheInputsThatWaitAndPlayGoesOn(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past := predict.Remember(r.server, lerp)
+		c := r.join()
+		var save bytes.Buffer
+		require.NoError(r.t, snapshot.Save(&save, r.g))
+		r.play(5*time.Second, func() { c.keys = Keys{Run: 1, Throw: true} })
+		require.NoError(r.t, snapshot.Load(&save, r.g))
+		assert.Positive(r.t, r.inputs(c).Dropped)
+		r.play(step)
+		seen, _ := past.Get(c.Net().ID(), r.runner(c))
+		assert.Zero(r.t, seen.X, "nothing of the game before")
+
+		c.keys = Keys{Run: -1}
+		r.play(2 * time.Second)
+		assert.Less(r.t, x(r.g, r.runner(c)), -10.0)
+		assert.Less(r.t, x(c.g, r.runner(c)), x(r.g, r.runner(c)))
+		r.settle()
+	})
+}
+
+func TestARestoreOnTheServerPlaysTheSameInputsAgain(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		c := r.join()
+		keys := mash(c, rand.New(rand.NewPCG(3, 4)))
+		r.play(time.Second, keys)
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		r.play(time.Second, keys)
+		want, err := snapshot.Hash(r.g)
+		require.NoError(r.t, err)
+
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.play(time.Second, keys)
+		got, err := snapshot.Hash(r.g)
+		require.NoError(r.t, err)
+		assert.Equal(r.t, want, got)
+		r.settle()
+	})
+}
+
+func TestAClientThatIsCutOffGivesUpItsPredictionAndStartsAgain(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		c := r.join()
+		first := r.runner(c)
+		c.keys = Keys{Run: 1, Throw: true}
+		r.play(2 * step)
+		r.link.Cut()
+		r.play(step)
+		assert.Zero(r.t, x(c.g, first))
+		assert.Zero(r.t, count[Dart](c.g))
+		r.play(2 * time.Second)
+		require.NotEqual(r.t, first, r.runner(c))
+		assert.Greater(r.t, x(c.g, r.runner(c)), x(r.g, r.runner(c)))
+		r.settle()
+	})
+}
+
+func TestAClientsOwnEntitiesKeepUpUnderAViewAndABudget(t *testing.T) {
+	bubble(t, options{server: predict.ServerConfig[Keys]{Net: netsync.ServerConfig{Views: true, Budget: 1200}}}, func(r *rig) {
+		crowd := r.g.SpawnN(1000, predict.Owner{}, Place{})
+		c := r.join()
+		view := r.server.Net().View(c.Net().ID())
+		view.Keep(r.runner(c))
+		r.play(10*time.Second, mash(c, rand.New(rand.NewPCG(5, 6))), func() { view.ShowOnly(slices.Values(crowd)) })
+		assert.Greater(r.t, len(c.noises), 20)
+		assert.Zero(r.t, c.Stats().Corrections)
+	})
+}
+
+// Whatever goes wrong, and wherever, each client comes to the server's state.
+func TestClientsEndLikeTheServerAfterAnyMishaps(t *testing.T) {
+	for seed := range uint64(6) {
+		dice, calm := rand.New(rand.NewPCG(seed, 7)), true
+		mishap := func(oneIn int) bool { return !calm && dice.IntN(oneIn) == 0 }
+		game := race
+		game.Step = func(g *group.Group) func(*predict.Tick[Keys]) error {
+			play := raceStep(g)
+			return func(t *predict.Tick[Keys]) error {
+				err := play(t)
+				if mishap(60) {
+					panic(errBoom)
+				}
+				return err
+			}
+		}
+		link := &netsync.Link{Seed: seed, Delay: 60 * time.Millisecond, Jitter: 60 * time.Millisecond, Loss: 0.2}
+		bubble(t, options{game: game, link: link, app: schedule.Config{Transactional: seed%2 == 0, OnError: playOn}}, func(r *rig) {
+			var each []func()
+			for _, transactional := range []bool{false, true} {
+				c := r.joinWith(schedule.Config{Transactional: transactional, OnError: playOn})
+				watch := func() {
+					if mishap(40) {
+						panic(errBoom)
+					}
+				}
+				c.g.OnSpawn(func(entity.ID) { watch() })
+				c.g.OnDespawn(func(entity.ID) { watch() })
+				group.OnSet(c.g, func(entity.ID, Runner) { watch() })
+				places := predict.Draw(c, lerp)
+				each = append(each, mash(c, dice), func() {
+					drawn := map[entity.ID]bool{}
+					for e := range places.All() {
+						require.False(r.t, drawn[e])
+						drawn[e] = true
+					}
+				})
+			}
+			checkpoints := snapshot.NewCheckpoints(r.g, 1)
+			require.NoError(r.t, checkpoints.Take())
+			var save bytes.Buffer
+			require.NoError(r.t, snapshot.Save(&save, r.g))
+			calm = false
+			r.play(20*time.Second, append(each, func() {
+				runner := r.runners[netsync.ClientID(1+dice.IntN(2))]
+				switch {
+				case mishap(20):
+					r.g.Spawn(Coin{x(r.g, runner) + 1})
+				case mishap(40):
+					group.Mut[Runner](r.g, runner).Stunned = 5
+				case mishap(40):
+					require.NoError(r.t, checkpoints.Take())
+				case mishap(200) && len(checkpoints.Ticks()) > 0:
+					require.NoError(r.t, checkpoints.Restore(checkpoints.Ticks()[0]))
+				case mishap(400):
+					require.NoError(r.t, snapshot.Load(bytes.NewReader(save.Bytes()), r.g))
+				case mishap(400):
+					link.Cut()
+				}
+			})...)
+			calm = true
+			r.play(3 * time.Second)
+			r.settle()
+		})
+	}
+}
+
+func TestMisuseNamesTheFix(t *testing.T) {
+	var kept *predict.Tick[Keys]
+	game := predict.Game[Keys]{Step: func(g *group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			kept = t
+			t.Spawn(g.Spawn(Coin{}), Place{})
+			return nil
+		}
+	}}
+	server := predict.NewServer(group.New(), game, predict.ServerConfig[Keys]{})
+	assert.PanicsWithValue(t, "predict: the server is not part of an app yet; pass its Plugin to schedule.New first", func() { server.Net() })
+	_, err := schedule.New(group.New(), schedule.Config{}, server.Plugin())
+	assert.ErrorContains(t, err, "the group that it was made for")
+
+	bubble(t, options{game: game}, func(r *rig) {
+		assert.ErrorContains(r.t, r.app.RunTick(), "has no predict.Owner")
+		assert.Panics(r.t, func() { kept.Despawn(entity.ID{}) })
+	})
+}
