@@ -5,9 +5,14 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/prefabfile"
+	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -20,6 +25,10 @@ var ErrDead = errors.New("the entity is not alive")
 type Prefab struct {
 	state *state
 	slots [][]int // for each row of each table, its entity's position in state.slots
+	// references are the handles in its values that name none of its entities. Each
+	// Holder is an original.
+	references []Reference
+	outside    prefabfile.Outside
 }
 
 // NewPrefab copies the given shared entities. It only reads g.
@@ -37,7 +46,11 @@ func capturePrefab(chosen selection, entities []entity.ID) (*Prefab, error) {
 	if err != nil {
 		return nil, public(err)
 	}
-	return prefabOf(s), nil
+	p := prefabOf(s)
+	if !chosen.everything {
+		p.findReferences(func(e entity.ID) identity.ID { return idOf(chosen.group, e) })
+	}
+	return p, nil
 }
 
 func prefabOf(s *state) *Prefab {
@@ -60,35 +73,64 @@ func (p *Prefab) Len() int { return len(p.state.slots) }
 
 // Save writes the prefab in the format of a snapshot, for [LoadPrefab].
 func (p *Prefab) Save(w io.Writer, opts ...SaveOption) error {
-	return public(p.state.write(w, newSaveConfig(opts)))
+	return public(p.saved().write(w, newSaveConfig(opts)))
 }
 
 // SaveFile is to [Prefab.Save] what [SaveFile] is to [Save].
 func (p *Prefab) SaveFile(path string, opts ...SaveOption) error {
-	return public(p.state.writeFile(path, newSaveConfig(opts)))
+	return public(p.saved().writeFile(path, newSaveConfig(opts)))
+}
+
+// saved returns the state that goes in a file. It has a resource only if it needs one.
+func (p *Prefab) saved() *state {
+	s := *p.state
+	if len(p.outside) > 0 {
+		s.resources = []stateResource{{&store.Scope{}, prefabfile.Definition(), unsafe.Pointer(&p.outside)}}
+	}
+	return &s
 }
 
 // LoadPrefab reads a saved prefab, or the entities of a whole snapshot, and adapts
 // old types to those of g as [Load] does. It only reads g. A prefab has no place
 // for resources, so they must be left out with [DropResources].
 func LoadPrefab(r io.Reader, g *group.Group, opts ...LoadOption) (*Prefab, error) {
-	config := newLoadConfig(opts)
-	s, err := readState(r, store.Open(g), config)
+	p, err := loadPrefab(r, store.Open(g), newLoadConfig(opts))
+	return p, public(err)
+}
+
+func loadPrefab(r io.Reader, g *store.Group, config *loadConfig) (*Prefab, error) {
+	f, err := savefile.ReadOnly(r, config.limits)
 	if err != nil {
-		return nil, public(err)
+		return nil, err
+	}
+	outside, err := prefabfile.TakeOutside(f, config.limits.Depth)
+	if errors.Is(err, codec.ErrGrowth) {
+		return nil, config.limits.OverMemory(f.Compressed)
+	}
+	if err != nil {
+		return nil, explainLoading(err)
+	}
+	s, err := stageFile(f, g, config)
+	if err != nil {
+		return nil, err
 	}
 	if len(s.resources) > 0 {
-		return nil, public(failf(ErrSchema, "a prefab has no place for the resource %q; load it with snapshot.DropResources(%[1]q)", s.resources[0].Name))
+		return nil, failf(ErrSchema, "a prefab has no place for the resource %q; load it with snapshot.DropResources(%[1]q)", s.resources[0].Name)
 	}
 	s.deliverReport(config)
-	return prefabOf(&state{partial: true, slots: slices.DeleteFunc(s.slots, entity.ID.IsZero), tables: s.tables, tags: s.tags}), nil
+	p := prefabOf(&state{partial: true, slots: slices.DeleteFunc(s.slots, entity.ID.IsZero), tables: s.tables, tags: s.tags})
+	p.findReferences(func(e entity.ID) identity.ID { return outside[e] })
+	return p, nil
 }
 
 // Instance is the entities that one import of a [Prefab] created.
 type Instance struct {
 	// Entities is in handle order, which is also the order of the originals.
 	Entities []entity.ID
-	prefab   *Prefab
+	// Cut lists the references that lead nowhere, as their entity was neither in the
+	// prefab nor found in the group.
+	Cut    []Reference
+	prefab *Prefab
 }
 
 // Of returns the copy of an entity that the prefab was made from, or the zero ID.

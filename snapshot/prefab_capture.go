@@ -14,7 +14,7 @@ import (
 type selection struct {
 	group *store.Group
 	// everything admits what no file can hold: local entities, and transient and
-	// undeclared types.
+	// undeclared types. That is for a clone, so it leaves out lasting ids.
 	everything bool
 	orphan     entity.ID // loses its ChildOf
 }
@@ -73,10 +73,13 @@ func (c selection) addTables(s *state, w *store.World) error {
 func (c selection) columnsOf(t *store.Table) (columns []stateColumn, key string, err error) {
 	if !c.everything {
 		columns, err = savedColumnsOf(t)
+		columns = slices.DeleteFunc(columns, func(column stateColumn) bool { return column.Note })
 		return columns, columnsKey(columns), err
 	}
 	for _, column := range t.Columns {
-		columns = append(columns, stateColumn{component: column.Component, Definition: column.Component.Definition})
+		if component := column.Component; !component.Note && component.Type != idType {
+			columns = append(columns, stateColumn{component: component, Definition: component.Definition})
+		}
 	}
 	return columns, strconv.Itoa(int(t.Index)), nil
 }

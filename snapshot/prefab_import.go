@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/identity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/store"
@@ -13,30 +14,58 @@ import (
 // Import spawns a deep copy of the prefab's entities in g, or returns an error
 // and changes nothing. On a replica they are local.
 //
-// A handle inside a component that named one of those entities now names its
-// copy. Any other, but the zero ID, becomes one that is never alive.
-func (p *Prefab) Import(g *group.Group) (Instance, error) {
-	return (&importer{Instance: Instance{prefab: p}, group: store.Open(g)}).run()
-}
+// A handle inside a component that named one of those entities now names its copy.
+// One that named an entity with an [identity.ID] now names the entity of g that has
+// it. Any other, but the zero ID, becomes one that is never alive, and is listed in
+// [Instance.Cut]. The copies keep their ids, and one that g has already is
+// [identity.ErrTaken].
+func (p *Prefab) Import(g *group.Group) (Instance, error) { return p.ImportWith(g, ImportOptions{}) }
 
 // ImportLocal is [Prefab.Import] for entities that are never saved or sent.
 func (p *Prefab) ImportLocal(g *group.Group) (Instance, error) {
-	return (&importer{Instance: Instance{prefab: p}, group: store.Open(g), local: true}).run()
+	return p.ImportWith(g, ImportOptions{Local: true})
+}
+
+// ImportOptions adjust [Prefab.ImportWith]. Their functions run before the import
+// changes anything, and may themselves change the group.
+type ImportOptions struct {
+	// Local makes entities that are never saved or sent.
+	Local bool
+	// FreshID, such as [identity.New], replaces each id that the group has already.
+	FreshID func() identity.ID
+	// Resolve is asked once about each outside entity that was not found by its id,
+	// which is empty if it had none. It returns the entity that takes its place, or
+	// the zero ID to cut the references.
+	Resolve func(original entity.ID, id identity.ID) entity.ID
+}
+
+// ImportWith is [Prefab.Import] with options.
+func (p *Prefab) ImportWith(g *group.Group, options ImportOptions) (Instance, error) {
+	return (&importer{Instance: Instance{prefab: p}, ImportOptions: options, public: g, group: store.Open(g)}).run()
 }
 
 type importer struct {
 	Instance
-	group *store.Group
-	local bool
+	ImportOptions
+	public *group.Group
+	group  *store.Group
 	// cloning means that the prefab was just made from this group: its other
 	// handles still hold, and its values are no one else's.
-	cloning bool
-	dead    map[entity.ID]entity.ID
+	cloning  bool
+	targets  map[entity.ID]entity.ID   // what each outside handle becomes
+	freshIDs map[entity.ID]identity.ID // by original
 }
 
 func (im *importer) run() (Instance, error) {
 	g := im.group
 	g.RefuseInWatcher("snapshot", "import or clone entities")
+	im.Local = im.Local || g.Replica
+	if err := im.resolveReferences(); err != nil {
+		return Instance{}, public(err)
+	}
+	if err := im.claimIDs(); err != nil {
+		return Instance{}, public(err)
+	}
 	shared, local := g.Entities.Shared, g.Entities.Local
 	im.reserve(&shared, &local)
 	copies, err := im.stage()
@@ -49,6 +78,7 @@ func (im *importer) run() (Instance, error) {
 	b := copies.batch(g, store.Importing)
 	b.Shared, b.Local = &shared, &local
 	g.Install(b)
+	im.listCut()
 	return im.Instance, nil
 }
 
@@ -57,7 +87,7 @@ func (im *importer) run() (Instance, error) {
 func (im *importer) reserve(shared, local *handle.Range) {
 	im.Entities = make([]entity.ID, im.prefab.Len())
 	for i, original := range im.prefab.state.slots {
-		if im.local || im.group.Replica || original.IsLocal() {
+		if im.Local || original.IsLocal() {
 			im.Entities[i] = local.Reserve(true)
 		} else {
 			im.Entities[i] = shared.Reserve(false)
@@ -97,10 +127,14 @@ func (im *importer) stageColumn(c *stateColumn, originals []entity.ID) error {
 		return failf(ErrSchema, "the prefab has the component %q, but this group has no %v; declare it first", c.Name, c.Type)
 	}
 	n := len(originals)
-	if !im.cloning && (c.Codec.HasReferences() || c.Codec.HasHandles()) {
+	renews := c.Type == idType && len(im.freshIDs) > 0
+	if !im.cloning && (renews || c.Codec.HasReferences() || c.Codec.HasHandles()) {
 		if err := detachValues(c.Definition, &c.values, n); err != nil {
 			return err
 		}
+	}
+	if renews {
+		im.renewIDs(*c, originals)
 	}
 	if err := c.Remap(c.values, n, im.remap); err != nil {
 		return savefile.Locate("component", c.Name, originals, kindError{err, ErrValue})
@@ -108,8 +142,6 @@ func (im *importer) stageColumn(c *stateColumn, originals []entity.ID) error {
 	return nil
 }
 
-// remap gives each outside handle a dead one of its own, as they may be the keys
-// of one map. No entity ever has generation 0.
 func (im *importer) remap(e entity.ID) entity.ID {
 	if copied := im.Of(e); !copied.IsZero() {
 		return copied
@@ -117,11 +149,5 @@ func (im *importer) remap(e entity.ID) entity.ID {
 	if im.cloning {
 		return e
 	}
-	if im.dead == nil {
-		im.dead = map[entity.ID]entity.ID{}
-	}
-	if _, known := im.dead[e]; !known {
-		im.dead[e] = handle.New(uint32(len(im.dead)+1), 0)
-	}
-	return im.dead[e]
+	return im.targets[e]
 }
