@@ -70,6 +70,7 @@ type App struct {
 	dice        dice
 
 	recording *recording
+	journal   journaling
 
 	context  context.Context // of Run, for labels and trace regions
 	tracing  bool
@@ -102,6 +103,9 @@ func New(g *group.Group, config Config, plugins ...Plugin) (*App, error) {
 		}
 	}
 	a.origin.keep(g)
+	if err := a.openJournal(); err != nil {
+		return nil, err
+	}
 	return a, nil
 }
 

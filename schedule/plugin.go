@@ -29,6 +29,7 @@ type Plugin struct {
 	Handlers  []Handler
 
 	machine func(*App) machine // set by [States] and its like
+	journal *journalSpec       // set by [Journal]
 }
 
 const defaultWorld = "game"

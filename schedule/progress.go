@@ -72,6 +72,7 @@ func (a *App) Close() error {
 }
 
 func (a *App) endFrame() error {
+	a.commitJournal()
 	if !a.finishing.Load() {
 		a.reviewRecording(false)
 		return a.report()
@@ -96,5 +97,6 @@ func (a *App) finish() error {
 		a.runStage(stopping)
 	}
 	a.reviewRecording(true)
+	a.closeJournal()
 	return a.report()
 }
