@@ -33,7 +33,8 @@ func (c *chunker) next(q *query) *span {
 			s.at[k] = c.gather(k, e, links[k:], width, n)
 		}
 	}
-	if c.done += n; c.done == len(c.source.ids) {
+	c.done += n
+	if c.done == len(c.source.ids) {
 		c.source = nil // its memory is about to hold the next span
 	}
 	return s

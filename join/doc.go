@@ -11,8 +11,10 @@
 //
 //   - Say what the loop touches: a bare element is written; [Read], [Maybe] and
 //     [MaybeMut] make one read-only or optional.
-//   - Narrow it: [With], [Without], [Tagged], [Untagged], [Changed], [Added], [Where], [Equal].
+//   - Narrow it: [With], [Without], [Tagged], [Untagged], [AnyOf], [Where], [Equal], [Related].
+//   - Find what is new: [Changed], [Added], [Removed], [Despawned].
 //   - Order it: [OrderBy], [ByHandle].
+//   - Go down a hierarchy: [ParentsFirst], [Parent], [Ancestor], [SelfOrAncestorChanged], [Along].
 //   - Run it: [Query2.All] by rows, [Query2.Chunks] by slices, [Query2.Parallel]
 //     on all cores, [Query2.Pairs], [Query2.Single], [Query2.Lookup], Count.
 //   - Edit all that it matches: [Set], [Remove], [Despawn].
@@ -24,7 +26,10 @@
 //
 // A structural change to a world or tag that a running query uses takes effect,
 // and the loop panics before it goes on. Queue such changes in a
-// group.Commands, or leave the loop at once. Writing values is always legal.
+// group.Commands, or leave the loop at once. Writing values is always legal, and
+// so is a spawn that adds no row to a table that the loop uses.
+//
+// A query skips the entities of [tags.Disabled], unless it has [IncludeDisabled].
 //
 // Making a query needs the group to itself. Queries may run at once if none
 // writes a component that another touches. One query belongs to one goroutine

@@ -77,7 +77,12 @@ func (q *query) editLater(c *store.Component, v unsafe.Pointer) (n int) {
 			n++
 		}
 	}
-	q.group.Defer(func() { q.editEach(edit) })
+	targets := q.targets()
+	q.group.Defer(func() {
+		defer q.aim(q.targets())
+		q.aim(targets)
+		q.editEach(edit)
+	})
 	return n
 }
 

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -60,14 +61,50 @@ func (m *MaybeMut[T]) Get() *T {
 type element struct {
 	*store.Component
 	written, optional bool
+	owner             owner
+	tree              *tree // nil if the owner is self
 }
 
-// wrapper lets a query see through Read, Maybe and MaybeMut.
+// owner is whose value an element is.
+type owner uint8
+
+const (
+	self owner = iota
+	parent
+	ancestor
+)
+
+// ownerFor returns the entity that holds the element of the match e.
+func (el *element) ownerFor(e entity.ID) entity.ID {
+	switch el.owner {
+	case parent:
+		return el.tree.parentOf(e)
+	case ancestor:
+		return el.tree.ancestorWith(el.Component, e)
+	}
+	return e
+}
+
+// addressFor returns where the element of the match e is, or nil.
+func (el *element) addressFor(e entity.ID) (at unsafe.Pointer) {
+	inlined(func() {
+		if el.owner != self {
+			e = el.ownerFor(e)
+		}
+		if column, row := el.Find(e); column != nil {
+			at = column.At(row)
+		}
+	})
+	return at
+}
+
+// wrapper lets a query see through Read and its like.
 type wrapper interface{ wraps() wrapping }
 
 type wrapping struct {
 	outer, inner      reflect.Type
 	written, optional bool
+	owner             owner
 }
 
 func (Read[T]) wraps() wrapping {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
@@ -93,4 +94,86 @@ func ExampleDespawn() {
 
 	fmt.Println(join.Despawn(join.New0(g, join.Tagged(expired))), g.Len())
 	// Output: 2 3
+}
+
+func ExampleAnyOf() {
+	g := newGame()
+	g.Spawn(Label{"moves"}, Velocity{})
+	g.Spawn(Label{"lives"}, Health{})
+	g.Spawn(Label{"scenery"})
+
+	active := join.New1[join.Read[Label]](g, join.AnyOf(join.With[Velocity](), join.With[Health]()))
+	fmt.Println(active.Count())
+	// Output: 2
+}
+
+func ExampleRemoved() {
+	g := newGame()
+	units := g.SpawnN(3, Position{}, Velocity{})
+	bodies := map[entity.ID]string{units[0]: "a", units[1]: "b", units[2]: "c"}
+
+	stopped := join.New0(g, join.Removed[Velocity]())
+	group.Remove[Velocity](g, units[0])
+	g.Despawn(units[1])
+	for e := range stopped.All() { // both
+		delete(bodies, e)
+	}
+	fmt.Println(bodies)
+	// Output: map[2v1:c]
+}
+
+func ExampleIncludeDisabled() {
+	g := newGame()
+	bullet := g.SpawnN(3, Position{})[0]
+
+	tags.Disabled(g).Add(bullet)
+	inPlay := join.New1[Position](g)
+	all := join.New1[Position](g, join.IncludeDisabled())
+	fmt.Println(inPlay.Count(), all.Count())
+	// Output: 2 3
+}
+
+func ExampleRelated() {
+	g := newGame()
+	ship := g.Spawn()
+	g.SpawnN(2, Health{5}, group.ChildOf{Parent: ship})
+	g.Spawn(Health{5})
+
+	crew := join.New1[Health](g, join.Related[group.ChildOf]())
+	for _, row := range crew.To(ship).All() {
+		row.Get().Points--
+	}
+	fmt.Println(join.New0(g, join.Equal(Health{4})).Count())
+	// Output: 2
+}
+
+func ExampleParentsFirst() {
+	type Offset struct{ X, Y float64 }
+	g := newGame()
+	hand, arm := g.Spawn(Position{}, Offset{X: 1}), g.Spawn(Position{}, Offset{X: 10})
+	group.Set(g, hand, group.ChildOf{Parent: arm})
+	group.Set(g, arm, group.ChildOf{Parent: g.Spawn(Position{}, Offset{X: 100})})
+
+	placing := join.New3[Position, join.Read[Offset], join.Parent[Position]](g, join.ParentsFirst())
+	for _, row := range placing.All() {
+		pos, offset, parent := row.Get()
+		origin, _ := parent.Get() // zero for a root
+		pos.X, pos.Y = origin.X+offset.Get().X, origin.Y+offset.Get().Y
+	}
+	fmt.Println(group.Get[Position](g, hand))
+	// Output: {111 0} true
+}
+
+func Example_spawningInALoop() {
+	g := newGame()
+	g.SpawnN(2, Position{})
+
+	commands := group.NewCommands(g)
+	for e, row := range join.New1[join.Read[Position]](g, join.Without[Velocity]()).All() {
+		g.Spawn(row.Get().Get(), Velocity{Y: 1}) // in a table that the loop leaves out
+		commands.Despawn(e)
+	}
+	commands.Apply()
+	fmt.Println(g.Len())
+	// Output: 2
 }

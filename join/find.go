@@ -25,7 +25,7 @@ func (q *query) Count() int {
 func (q *query) peek() iter.Seq[[]entity.ID] {
 	return func(yield func([]entity.ID) bool) {
 		s := q.takeScratch()
-		s.walk.start(q, anyRows, &s.changed)
+		s.walk.start(q, anyRows, s)
 		for more := true; more; {
 			more = s.walk.advance(&s.batch) && yield(s.batch.ids)
 		}
@@ -50,10 +50,14 @@ func (q *query) lookup(e entity.ID) bool {
 	if store.Checked {
 		q.report(q.group.Use)
 	}
+	q.followDisabled()
 	if q.plan.registered != q.registered() {
 		q.resolve()
 	}
-	if !q.group.Entities.Alive(e) || !q.holds(e, q.with, q.without) || !q.passes(e, q.changes, q.position) {
+	if q.tree != nil {
+		q.tree.forgetClimbs()
+	}
+	if !q.admits(e) || !q.passes(e, q.changes, q.position) || !inAll(q.subsets, e, q.position) {
 		return false
 	}
 	for _, c := range q.written {
@@ -73,7 +77,8 @@ func (q *query) single() (e entity.ID, ok bool) {
 	r.begin(q)
 	n := 0
 	for ids := range q.peek() {
-		if n, e = n+len(ids), ids[0]; n > 1 {
+		n, e = n+len(ids), ids[0]
+		if n > 1 {
 			return entity.ID{}, false
 		}
 	}

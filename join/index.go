@@ -16,6 +16,11 @@ type index struct {
 	built         bool
 	moves         uint64 // position in Group.Moves
 	reallocations uint64
+	columns       [maxElements][]uintptr // by element and Table.Index, where the links lead
+	displaced     []entity.ID            // scratch
+
+	linked  store.Stamp // tree.position when it was last brought up to date
+	deepest int         // no row has a greater level
 }
 
 type tableIndex struct {
@@ -26,16 +31,15 @@ type tableIndex struct {
 	// or absent throughout, so the links need not be read.
 	straight, anchored bool
 	origin             [maxElements]uintptr
+
+	levels levels // only under ParentsFirst
 }
+
+// If columns with more than one in this many rows have moved, an index is built again, which also finds its straight tables.
+const mendableShare = 8
 
 func (q *query) updateIndex() {
 	p, x := &q.plan, &q.plan.index
-	var reallocations uint64
-	for _, e := range q.elements {
-		if p.foreign.elements && e.World != nil {
-			reallocations += e.World.Tables.Reallocations
-		}
-	}
 	if missing := len(p.ranks) - len(x.tables); missing > 0 {
 		x.tables = append(x.tables, make([]tableIndex, missing)...)
 	}
@@ -44,12 +48,50 @@ func (q *query) updateIndex() {
 	}
 
 	moved, known := q.group.Moves.Since(x.moves)
-	if x.built && known && x.reallocations == reallocations && len(moved) <= 2*p.rows {
+	displaced := q.displaced()
+	if x.built && known && len(moved) <= 2*p.rows && len(displaced) <= p.rows/mendableShare {
+		if len(displaced) > 0 {
+			x.displaced = append(displaced, moved...)
+			moved = x.displaced
+		}
 		q.mend(moved)
 	} else {
 		q.rebuild()
 	}
-	x.built, x.moves, x.reallocations = true, q.group.Moves.End(), reallocations
+	x.built, x.moves = true, q.group.Moves.End()
+	if q.tree != nil {
+		x.linked = q.tree.position
+	}
+}
+
+// displaced returns the entities in the elements' columns that have moved since it was last called.
+func (q *query) displaced() []entity.ID {
+	x := &q.plan.index
+	var reallocations uint64
+	for _, e := range q.elements {
+		if q.plan.foreign.elements && e.World != nil {
+			reallocations += e.World.Tables.Reallocations
+		}
+	}
+	entities := x.displaced[:0]
+	if x.reallocations == reallocations {
+		return entities
+	}
+	x.reallocations = reallocations
+	for k, e := range q.elements {
+		x.columns[k] = handle.Extend(x.columns[k], len(e.Columns))
+		for i, column := range e.Columns {
+			if column == nil || x.columns[k][i] == uintptr(column.Data) {
+				continue
+			}
+			x.columns[k][i] = uintptr(column.Data)
+			if x.built && len(entities) <= q.plan.rows/mendableShare {
+				entities = append(entities, column.Table.Entities...)
+			}
+		}
+	}
+	x.displaced = entities
+	return entities
 }
 
 func (q *query) fit(x *tableIndex, t *store.Table) {
@@ -60,6 +102,7 @@ func (q *query) fit(x *tableIndex, t *store.Table) {
 }
 
 func (q *query) rebuild() {
+	q.plan.index.deepest = 0
 	for _, t := range q.plan.tables {
 		x := &q.plan.index.tables[t.Index]
 		x.anchored = false
@@ -71,42 +114,55 @@ func (q *query) rebuild() {
 }
 
 func (q *query) mend(moved []entity.ID) {
-	p := &q.plan
+	if q.tree != nil {
+		q.mendTree(moved)
+		return
+	}
 	var previous entity.ID
 	for _, e := range moved {
-		if e == previous { // it changed in several worlds at once
-			continue
+		if e != previous { // else it changed in several worlds at once
+			q.reindex(e)
 		}
 		previous = e
-		if at := p.driver.Locations.At(e); at != nil && at.Generation == e.Generation() && p.ranks[at.Table] != 0 {
-			q.indexRow(&p.index.tables[at.Table], p.driver.Tables.ByIndex[at.Table], int(at.Row))
-		}
 	}
 }
 
-func (q *query) indexRow(x *tableIndex, t *store.Table, row int) {
+// reindex is indexRow for e's row, if that is in a matching table.
+func (q *query) reindex(e entity.ID) (levelKept bool) {
+	p := &q.plan
+	at := p.locate(e)
+	return at != nil && q.indexRow(&p.index.tables[at.Table], p.driver.Tables.ByIndex[at.Table], int(at.Row))
+}
+
+// indexRow reports whether the row has a level, and the same as before.
+func (q *query) indexRow(x *tableIndex, t *store.Table, row int) (levelKept bool) {
 	p, e := &q.plan, t.Entities[row]
+	if q.parentsFirst() {
+		level := q.tree.levelOf(e)
+		levelKept, p.index.deepest = x.levels.set(row, level), max(p.index.deepest, level)
+	}
 	word, bit := &x.matches[uint(row)/store.BlockRows], uint64(1)<<(uint(row)%store.BlockRows)
 	*word &^= bit
-	if p.foreign.filtered && !q.holds(e, p.foreign.with, p.foreign.without) {
-		return
+	if (p.foreign.filtered || q.disabled.skipping) && !q.holds(e, p.foreign.with, p.foreign.without) {
+		return levelKept
 	}
 	if !p.foreign.elements {
 		*word |= bit
-		return
+		return levelKept
 	}
 	links := x.links[row*len(q.elements):]
-	for k, el := range q.elements {
-		if column, row := el.Find(e); column != nil {
-			links[k] = column.At(row)
-		} else if links[k] = nil; !el.optional {
-			return
+	for k := range q.elements {
+		el := &q.elements[k]
+		links[k] = el.addressFor(e)
+		if links[k] == nil && !el.optional {
+			return levelKept
 		}
 	}
 	*word |= bit
 	if x.straight || !x.anchored {
 		x.align(q.elements, links, row)
 	}
+	return levelKept
 }
 
 // align checks that a row's links are in line with the first that was indexed.

@@ -25,15 +25,15 @@ func (l *listing) reset() {
 
 func (l *listing) add(q *query, e entity.ID) {
 	l.ids = append(l.ids, e)
-	for _, el := range q.elements {
-		l.links = append(l.links, el.Pointer(e))
+	for k := range q.elements {
+		l.links = append(l.links, q.elements[k].addressFor(e))
 	}
 }
 
 // offer notes e, in any order, if it has the components and tags of a match.
 func (l *listing) offer(q *query, e entity.ID) {
 	p := &q.plan
-	if at := p.driver.Locations.At(e); at != nil && p.ranks[at.Table] != 0 && q.holds(e, p.foreign.with, p.foreign.without) {
+	if at := p.locate(e); at != nil && q.holds(e, p.foreign.with, p.foreign.without) {
 		l.keys = append(l.keys, uint64(p.ranks[at.Table]-1)<<32|uint64(at.Row))
 	}
 }
@@ -41,64 +41,67 @@ func (l *listing) offer(q *query, e entity.ID) {
 // arrange adds what was offered, in the driver's order.
 func (l *listing) arrange(q *query) {
 	slices.Sort(l.keys)
-	for _, key := range l.keys {
+	for _, key := range slices.Compact(l.keys) {
 		l.add(q, q.plan.tables[key>>32].Entities[uint32(key)])
 	}
 }
 
-// rare is the smallest set that holds every match, among the tags and the other worlds' components.
-type rare struct {
-	size      int
-	tag       *store.Tag
-	component *store.Component
-}
-
-func (q *query) rarest() rare {
-	best := rare{size: math.MaxInt}
-	for _, t := range q.tags {
-		if t.wanted && t.Members.Len() < best.size {
-			best = rare{size: t.Members.Len(), tag: t.Tag}
-		}
-	}
-	for _, c := range q.plan.foreign.with {
-		if n := c.Count(); n < best.size {
-			best = rare{size: n, component: c}
-		}
-	}
-	return best
-}
-
-func (q *query) listRare(r rare) {
-	l := &q.plan.list
+// byHandle makes l those of the entities that a query with no driver admits. It reorders ids.
+func (l *listing) byHandle(q *query, ids []entity.ID) {
 	l.reset()
-	if r.tag != nil {
-		for index := range r.tag.Members.All() {
-			l.offer(q, q.group.Entities.Occupant(index))
-		}
-	} else {
-		for _, column := range r.component.Columns {
-			for i := 0; column != nil && i < column.Table.Len(); i++ {
-				l.offer(q, column.Table.Entities[i])
-			}
-		}
-	}
-	l.arrange(q)
-}
-
-// listByHandle lists the matches of a query that no world drives.
-func (q *query) listByHandle() {
-	l, entities := &q.plan.list, &q.group.Entities
-	l.reset()
-	consider := func(e entity.ID) {
-		if e.Generation() != 0 && q.holds(e, nil, q.without) {
+	slices.SortFunc(ids, entity.Compare)
+	for _, e := range slices.Compact(ids) {
+		if q.admits(e) {
 			l.add(q, e)
 		}
 	}
-	if tag := q.rarest().tag; tag != nil {
-		for index := range tag.Members.All() {
-			consider(entities.Occupant(index))
+}
+
+// rarest returns the smallest set that holds every match, among the tags, the other
+// worlds' components and the choices. It is nil if there is none.
+func (q *query) rarest() (rare subset, size int) {
+	size = math.MaxInt
+	for _, t := range q.tags {
+		if n := t.Members.Len(); t.wanted && n < size {
+			rare, size = tagged{t.Tag}, n
 		}
+	}
+	for _, c := range q.plan.foreign.with {
+		if n := c.Count(); n < size {
+			rare, size = holders{c}, n
+		}
+	}
+	for i := range q.choices {
+		if n := q.choices[i].most(); n < size {
+			rare, size = &q.choices[i], n
+		}
+	}
+	return rare, size
+}
+
+func (q *query) listRare(rare subset) {
+	p := &q.plan
+	p.list.reset()
+	p.found = rare.appendTo(p.found[:0], 0)
+	for _, e := range p.found {
+		p.list.offer(q, e)
+	}
+	p.list.arrange(q)
+}
+
+// listUndriven lists the matches of a query that no world drives.
+func (q *query) listUndriven() {
+	p, entities := &q.plan, &q.group.Entities
+	if rare, _ := q.rarest(); rare != nil {
+		p.found = rare.appendTo(p.found[:0], 0)
+		p.list.byHandle(q, p.found)
 		return
+	}
+	p.list.reset()
+	consider := func(e entity.ID) {
+		if e.Generation() != 0 && q.holds(e, nil, q.without) {
+			p.list.add(q, e)
+		}
 	}
 	for i, generation := range entities.Generations.Shared {
 		consider(handle.New(uint32(i), generation))
@@ -113,12 +116,10 @@ func (q *query) listByHandle() {
 func (q *query) listChanged(l *listing, c change, since store.Stamp) bool {
 	l.reset()
 	budget := q.plan.rows / rarity
-	for _, column := range c.Columns {
-		if column == nil {
-			continue
-		}
+	for column := range c.WrittenSince(since) {
 		for lo, hi := range c.stamps(column).Since(since, column.Table.Len()) {
-			if budget -= hi - lo; budget < 0 {
+			budget -= hi - lo
+			if budget < 0 {
 				return false
 			}
 			for _, e := range column.Table.Entities[lo:hi] {

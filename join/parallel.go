@@ -2,6 +2,7 @@ package join
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,10 +23,10 @@ type visitor interface{ visit(*span) }
 func (q *query) parallel(v visitor, code uintptr) {
 	q.prepare()
 	rows := q.plan.rows
-	if q.plan.strategy == byList {
+	if q.plan.strategy == byList && len(q.subsets) == 0 {
 		rows = len(q.plan.list.ids)
 	}
-	if rows <= store.BlockRows {
+	if rows <= store.BlockRows || q.needsOrder() {
 		q.visitAlone(v)
 		return
 	}
@@ -40,6 +41,12 @@ func (q *query) parallel(v visitor, code uintptr) {
 		took, shared := q.sampleAndShare(v, rows)
 		q.pace.measured(rows, took, shared)
 	}
+}
+
+// needsOrder reports whether a row may read what another writes.
+func (q *query) needsOrder() bool {
+	readsWritten := func(el element) bool { return el.owner != self && slices.Contains(q.written, el.Component) }
+	return q.tree != nil && (q.tree.ordered || slices.ContainsFunc(q.elements, readsWritten))
 }
 
 func (q *query) visitAlone(v visitor) {

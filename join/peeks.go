@@ -27,7 +27,7 @@ func (r *run) checkPeeks() {
 func (q *query) notePeeks(list *store.PeekList, s *span) {
 	for k, el := range q.elements {
 		for i := 0; i < s.rows && !el.written; i++ {
-			if e := s.ids[s.rowOf(i)]; s.direct == 0 && s.links == nil { // the span of Pairs
+			if e := el.ownerFor(s.ids[s.rowOf(i)]); s.direct == 0 && s.links == nil { // the span of Pairs
 				list.Add(el.Component, e, el.Pointer(e))
 			} else {
 				list.Add(el.Component, e, s.address(i, k, len(q.elements)))
@@ -48,7 +48,7 @@ func (q *query) noteRow(e entity.ID) {
 		if el.written {
 			q.group.Peeks.Lend(el.Component, e)
 		} else {
-			q.group.Peeks.NoteRow(el.Component, e)
+			q.group.Peeks.NoteRow(el.Component, el.ownerFor(e))
 		}
 	}
 }

@@ -3,7 +3,7 @@ package join
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -13,15 +13,13 @@ type strategy uint8
 
 const (
 	byTables strategy = iota // every row of the matching tables matches
+	byMasks                  // the same, but for the rows of disabled entities
 	byIndex                  // each matching table has a mask of rows, and links to other worlds
 	byList                   // the matches are few, or no world drives: they are listed one by one
 )
 
 // A list is made when a required component or tag is this much rarer than the driver's rows.
 const rarity = 32
-
-// Putting a table among a plan's costs about as much as matching this many.
-const insertCost = 128
 
 // A join of up to this many rows keeps its spans if it can, as finding them would be most of a run.
 const smallJoin = 1024
@@ -30,7 +28,7 @@ const smallJoin = 1024
 type plan struct {
 	checked  uint64 // Group.Version when the plan was last found current
 	strategy strategy
-	rows     int // in the matching tables
+	rows     int // in the matching tables; only a bound if the query is varying
 
 	spanned bool    // spans hold what every run yields; always so byTables, unless the query is varying
 	spans   []*span // one for each table that has matches, if spanned
@@ -47,16 +45,18 @@ type plan struct {
 	whole  []*span // by position in tables; kept between plans, and nil until the table has a match
 	placed uint64  // Tables.Reallocations of the driver when whole was made
 	ranks  []int32 // by Table.Index: 1 + the position in tables, or 0
+	hidden *hidden // only byMasks
 	index  index
 	list   listing
+	found  []entity.ID // scratch for list
 }
 
 // foreign is the terms of a query that are not about its driver.
 type foreign struct {
 	with, without []*store.Component
 	changes       []change
-	elements      bool // some element is of another world
-	filtered      bool // finding the elements does not settle whether an entity holds
+	elements      bool // some element is of another world or entity
+	filtered      bool // finding the elements does not settle whether an enabled entity holds
 }
 
 const never = ^uint64(0)
@@ -77,24 +77,46 @@ func (q *query) resolve() {
 	p := &q.plan
 	*p = plan{checked: never, built: never, shape: never, registered: q.registered()}
 	p.hopeless = slices.ContainsFunc(q.with, func(c *store.Component) bool { return c.World == nil })
-	if p.hopeless || len(q.with) == 0 {
-		return
+	if !p.hopeless {
+		p.driver = q.driver()
 	}
-	p.driver = q.with[0].World
-	if i := slices.IndexFunc(q.elements, func(e element) bool { return e.written && !e.optional }); i >= 0 {
-		p.driver = q.elements[i].World
+	if p.driver != nil {
+		p.foreign = q.foreignTo(p.driver)
 	}
+}
 
-	native := func(c *store.Component) bool { return c.World == nil || c.World == p.driver }
-	p.foreign = foreign{
+// driver returns the world whose tables the query goes through, or nil if no one world holds every match.
+func (q *query) driver() *store.World {
+	for _, e := range q.elements {
+		if e.written && !e.optional {
+			return e.World
+		}
+	}
+	if len(q.with) > 0 {
+		return q.with[0].World
+	}
+	for _, choice := range q.choices {
+		if w := choice.world(); w != nil {
+			return w
+		}
+	}
+	return nil
+}
+
+func (q *query) foreignTo(driver *store.World) foreign {
+	native := func(c *store.Component) bool { return c.World == nil || c.World == driver }
+	f := foreign{
 		with:     slices.DeleteFunc(slices.Clone(q.with), native),
 		without:  slices.DeleteFunc(slices.Clone(q.without), native),
 		changes:  slices.DeleteFunc(slices.Clone(q.changes), func(c change) bool { return native(c.Component) }),
-		elements: slices.ContainsFunc(q.elements, func(e element) bool { return !native(e.Component) }),
+		elements: slices.ContainsFunc(q.elements, func(e element) bool { return !native(e.Component) || e.owner != self }),
 	}
-	p.foreign.filtered = len(q.tags)+len(p.foreign.without) > 0 || slices.ContainsFunc(p.foreign.with, func(c *store.Component) bool {
+	noElement := func(c *store.Component) bool {
 		return !slices.ContainsFunc(q.elements, func(e element) bool { return e.Component == c && !e.optional })
-	})
+	}
+	f.filtered = len(q.tags) > q.disabled.terms() || len(f.without) > 0 || slices.ContainsFunc(f.with, noElement) ||
+		slices.ContainsFunc(q.choices, func(u union) bool { return u.world() != driver })
+	return f
 }
 
 // registered returns how many of the query's types have a member.
@@ -111,10 +133,12 @@ func (q *query) registered() (n int) {
 func (q *query) forget() {
 	q.plan = plan{checked: never, built: never, registered: -1}
 	q.spare = nil
+	q.forgetDisabled()
 }
 
 // refresh brings the plan up to date with the group's structure.
 func (q *query) refresh() {
+	q.followDisabled()
 	p, latest := &q.plan, q.latest()
 	if p.built != latest {
 		if p.registered != q.registered() {
@@ -135,22 +159,27 @@ func (q *query) replan() {
 		return
 	case p.driver == nil:
 		p.strategy = byList
-		q.listByHandle()
+		if len(q.subsets) == 0 {
+			q.listUndriven()
+		}
 		return
 	case p.shape != p.driver.Tables.Shape:
 		q.matchTables()
 	}
 
-	if len(q.tags)+len(p.foreign.with)+len(p.foreign.without) == 0 && !p.foreign.elements {
+	if !p.foreign.filtered && !p.foreign.elements && !q.parentsFirst() {
 		p.strategy = byTables
 		q.spanTables()
+		if q.disabled.skipping {
+			q.maskDisabled()
+		}
 		return
 	}
 	p.rows = 0
 	for _, t := range p.tables {
 		p.rows += t.Len()
 	}
-	if rare := q.rarest(); rare.size < p.rows/rarity {
+	if rare, size := q.rarest(); size < p.rows/rarity {
 		p.strategy = byList
 		q.listRare(rare)
 	} else {
@@ -160,106 +189,13 @@ func (q *query) replan() {
 	}
 }
 
-// matchTables follows the driver's tables. It looks only at the new ones, unless the others have changed too.
-func (q *query) matchTables() {
-	p, all := &q.plan, q.plan.driver.Tables
-	firstNew := 0
-	if behind := all.Shape - p.shape; p.shape != never && behind <= uint64(min(len(all.Newest), len(all.Ordered)/insertCost+1)) {
-		firstNew = len(p.tables)
-		for _, t := range all.Newest[len(all.Newest)-int(behind):] {
-			if q.accepts(t) {
-				at, _ := slices.BinarySearchFunc(p.tables, t, store.CompareTables)
-				p.tables, p.whole = slices.Insert(p.tables, at, t), slices.Insert(p.whole, at, nil)
-				firstNew = min(firstNew, at)
-			}
-		}
-	} else {
-		p.tables = p.tables[:0]
-		for _, t := range all.Ordered {
-			if q.accepts(t) {
-				p.tables = append(p.tables, t)
-			}
-		}
-		p.whole = make([]*span, len(p.tables))
-		clear(p.ranks)
+// locate returns where e is in the driver, or nil unless that is a matching table.
+func (p *plan) locate(e entity.ID) *store.Location {
+	at := p.driver.Locations.At(e)
+	if at == nil || at.Generation != e.Generation() || p.ranks[at.Table] == 0 {
+		return nil
 	}
-	p.shape, p.ranks = all.Shape, handle.Extend(p.ranks, len(all.ByIndex))
-	for i, t := range p.tables[firstNew:] {
-		p.ranks[t.Index] = int32(firstNew + i + 1)
-	}
-}
-
-// accepts reports whether a table of the driver has the components that the query asks for there.
-func (q *query) accepts(t *store.Table) bool {
-	for _, c := range q.with {
-		if c.World == q.plan.driver && c.In(t) == nil {
-			return false
-		}
-	}
-	for _, c := range q.without {
-		if c.World == q.plan.driver && c.In(t) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-// spanTables takes a span of each table that has rows. Unless a column has moved, only their lengths change.
-func (q *query) spanTables() {
-	p := &q.plan
-	moved := p.placed != p.driver.Tables.Reallocations
-	spans, whole, rows := p.spans, p.whole[:len(p.tables)], 0
-	for i, t := range p.tables {
-		s, n := whole[i], t.Len()
-		rows += n
-		switch {
-		case q.varying:
-			continue
-		case n == 0:
-			if moved {
-				whole[i] = nil // lets go of outgrown columns
-			}
-			continue
-		case s == nil || moved || &s.ids[0] != &t.Entities[0]:
-			s = p.wholeSpan(i)
-			q.spanRows(s, t, 0, n)
-		case s.rows != n:
-			s.resize(n)
-		}
-		spans = append(spans, s)
-	}
-	p.spans, p.spanned, p.rows, p.placed = spans, !q.varying, rows, p.driver.Tables.Reallocations
-}
-
-func (p *plan) wholeSpan(i int) *span {
-	if p.whole[i] == nil {
-		p.whole[i] = new(span)
-	}
-	return p.whole[i]
-}
-
-// spanJoin takes a span of each table that has matches. It gives up, and
-// reports false, if the matches can vary or are only some rows of a table.
-func (q *query) spanJoin() bool {
-	if q.varying {
-		return false
-	}
-	p := &q.plan
-	for i, t := range p.tables {
-		x := p.indexOf(t)
-		matches := x.count(t)
-		if matches == 0 {
-			continue
-		}
-		if matches < t.Len() {
-			return false
-		}
-		s := p.wholeSpan(i)
-		p.spans = append(p.spans, s)
-		q.spanIndexed(s, x, t, 0, matches)
-		p.linked = p.linked || s.direct == 0
-	}
-	return true
+	return at
 }
 
 // indexOf returns the index of a matching table, or nil if the plan uses none.

@@ -48,6 +48,12 @@ func New1[A any](g *group.Group, filters ...Filter) *Query1[A] {
 	return q
 }
 
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query1[A]) To(targets ...entity.ID) *Query1[A] {
+	q.aim(targets)
+	return q
+}
+
 // All yields each match with its row.
 func (q *Query1[A]) All() iter.Seq2[entity.ID, Row1[A]] {
 	return func(yield func(entity.ID, Row1[A]) bool) {
@@ -136,7 +142,8 @@ func (q *Query1[A]) Pairs() iter.Seq2[[2]entity.ID, [2]Row1[A]] {
 
 // Single returns the match if there is exactly one.
 func (q *Query1[A]) Single() (e entity.ID, row Row1[A], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -144,14 +151,15 @@ func (q *Query1[A]) Single() (e entity.ID, row Row1[A], ok bool) {
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query1[A]) Lookup(e entity.ID) (row Row1[A], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
 }
 
 func (q *Query1[A]) row(e entity.ID) Row1[A] {
-	return Row1[A]{(*A)(q.elements[0].Pointer(e))}
+	return Row1[A]{(*A)(q.elements[0].addressFor(e))}
 }
 
 func (*Query1[A]) chunk(s *span) Chunk1[A] {
@@ -186,6 +194,12 @@ func (c Chunk2[A, B]) Get() ([]A, []B) { return c.a, c.b }
 func New2[A, B any](g *group.Group, filters ...Filter) *Query2[A, B] {
 	q := new(Query2[A, B])
 	q.init(g, filters, wrappingOf[A](), wrappingOf[B]())
+	return q
+}
+
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query2[A, B]) To(targets ...entity.ID) *Query2[A, B] {
+	q.aim(targets)
 	return q
 }
 
@@ -277,7 +291,8 @@ func (q *Query2[A, B]) Pairs() iter.Seq2[[2]entity.ID, [2]Row2[A, B]] {
 
 // Single returns the match if there is exactly one.
 func (q *Query2[A, B]) Single() (e entity.ID, row Row2[A, B], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -285,14 +300,15 @@ func (q *Query2[A, B]) Single() (e entity.ID, row Row2[A, B], ok bool) {
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query2[A, B]) Lookup(e entity.ID) (row Row2[A, B], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
 }
 
 func (q *Query2[A, B]) row(e entity.ID) Row2[A, B] {
-	return Row2[A, B]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e))}
+	return Row2[A, B]{(*A)(q.elements[0].addressFor(e)), (*B)(q.elements[1].addressFor(e))}
 }
 
 func (*Query2[A, B]) chunk(s *span) Chunk2[A, B] {
@@ -329,6 +345,12 @@ func (c Chunk3[A, B, C]) Get() ([]A, []B, []C) { return c.a, c.b, c.c }
 func New3[A, B, C any](g *group.Group, filters ...Filter) *Query3[A, B, C] {
 	q := new(Query3[A, B, C])
 	q.init(g, filters, wrappingOf[A](), wrappingOf[B](), wrappingOf[C]())
+	return q
+}
+
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query3[A, B, C]) To(targets ...entity.ID) *Query3[A, B, C] {
+	q.aim(targets)
 	return q
 }
 
@@ -420,7 +442,8 @@ func (q *Query3[A, B, C]) Pairs() iter.Seq2[[2]entity.ID, [2]Row3[A, B, C]] {
 
 // Single returns the match if there is exactly one.
 func (q *Query3[A, B, C]) Single() (e entity.ID, row Row3[A, B, C], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -428,14 +451,15 @@ func (q *Query3[A, B, C]) Single() (e entity.ID, row Row3[A, B, C], ok bool) {
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query3[A, B, C]) Lookup(e entity.ID) (row Row3[A, B, C], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
 }
 
 func (q *Query3[A, B, C]) row(e entity.ID) Row3[A, B, C] {
-	return Row3[A, B, C]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e)), (*C)(q.elements[2].Pointer(e))}
+	return Row3[A, B, C]{(*A)(q.elements[0].addressFor(e)), (*B)(q.elements[1].addressFor(e)), (*C)(q.elements[2].addressFor(e))}
 }
 
 func (*Query3[A, B, C]) chunk(s *span) Chunk3[A, B, C] {
@@ -474,6 +498,12 @@ func (c Chunk4[A, B, C, D]) Get() ([]A, []B, []C, []D) { return c.a, c.b, c.c, c
 func New4[A, B, C, D any](g *group.Group, filters ...Filter) *Query4[A, B, C, D] {
 	q := new(Query4[A, B, C, D])
 	q.init(g, filters, wrappingOf[A](), wrappingOf[B](), wrappingOf[C](), wrappingOf[D]())
+	return q
+}
+
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query4[A, B, C, D]) To(targets ...entity.ID) *Query4[A, B, C, D] {
+	q.aim(targets)
 	return q
 }
 
@@ -565,7 +595,8 @@ func (q *Query4[A, B, C, D]) Pairs() iter.Seq2[[2]entity.ID, [2]Row4[A, B, C, D]
 
 // Single returns the match if there is exactly one.
 func (q *Query4[A, B, C, D]) Single() (e entity.ID, row Row4[A, B, C, D], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -573,14 +604,15 @@ func (q *Query4[A, B, C, D]) Single() (e entity.ID, row Row4[A, B, C, D], ok boo
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query4[A, B, C, D]) Lookup(e entity.ID) (row Row4[A, B, C, D], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
 }
 
 func (q *Query4[A, B, C, D]) row(e entity.ID) Row4[A, B, C, D] {
-	return Row4[A, B, C, D]{(*A)(q.elements[0].Pointer(e)), (*B)(q.elements[1].Pointer(e)), (*C)(q.elements[2].Pointer(e)), (*D)(q.elements[3].Pointer(e))}
+	return Row4[A, B, C, D]{(*A)(q.elements[0].addressFor(e)), (*B)(q.elements[1].addressFor(e)), (*C)(q.elements[2].addressFor(e)), (*D)(q.elements[3].addressFor(e))}
 }
 
 func (*Query4[A, B, C, D]) chunk(s *span) Chunk4[A, B, C, D] {
@@ -635,6 +667,12 @@ func (c Chunk5[A, B, C, D, E]) Get() ([]A, []B, []C, []D, []E) { return c.a, c.b
 func New5[A, B, C, D, E any](g *group.Group, filters ...Filter) *Query5[A, B, C, D, E] {
 	q := new(Query5[A, B, C, D, E])
 	q.init(g, filters, wrappingOf[A](), wrappingOf[B](), wrappingOf[C](), wrappingOf[D](), wrappingOf[E]())
+	return q
+}
+
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query5[A, B, C, D, E]) To(targets ...entity.ID) *Query5[A, B, C, D, E] {
+	q.aim(targets)
 	return q
 }
 
@@ -693,7 +731,8 @@ func (q *Query5[A, B, C, D, E]) Pairs() iter.Seq2[[2]entity.ID, [2]Row5[A, B, C,
 
 // Single returns the match if there is exactly one.
 func (q *Query5[A, B, C, D, E]) Single() (e entity.ID, row Row5[A, B, C, D, E], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -701,7 +740,8 @@ func (q *Query5[A, B, C, D, E]) Single() (e entity.ID, row Row5[A, B, C, D, E], 
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query5[A, B, C, D, E]) Lookup(e entity.ID) (row Row5[A, B, C, D, E], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
@@ -771,6 +811,12 @@ func New6[A, B, C, D, E, F any](g *group.Group, filters ...Filter) *Query6[A, B,
 	return q
 }
 
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query6[A, B, C, D, E, F]) To(targets ...entity.ID) *Query6[A, B, C, D, E, F] {
+	q.aim(targets)
+	return q
+}
+
 // All yields each match with its row.
 func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[entity.ID, Row6[A, B, C, D, E, F]] {
 	return func(yield func(entity.ID, Row6[A, B, C, D, E, F]) bool) {
@@ -826,7 +872,8 @@ func (q *Query6[A, B, C, D, E, F]) Pairs() iter.Seq2[[2]entity.ID, [2]Row6[A, B,
 
 // Single returns the match if there is exactly one.
 func (q *Query6[A, B, C, D, E, F]) Single() (e entity.ID, row Row6[A, B, C, D, E, F], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -834,7 +881,8 @@ func (q *Query6[A, B, C, D, E, F]) Single() (e entity.ID, row Row6[A, B, C, D, E
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query6[A, B, C, D, E, F]) Lookup(e entity.ID) (row Row6[A, B, C, D, E, F], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
@@ -907,6 +955,12 @@ func New7[A, B, C, D, E, F, G any](g *group.Group, filters ...Filter) *Query7[A,
 	return q
 }
 
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query7[A, B, C, D, E, F, G]) To(targets ...entity.ID) *Query7[A, B, C, D, E, F, G] {
+	q.aim(targets)
+	return q
+}
+
 // All yields each match with its row.
 func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[entity.ID, Row7[A, B, C, D, E, F, G]] {
 	return func(yield func(entity.ID, Row7[A, B, C, D, E, F, G]) bool) {
@@ -962,7 +1016,8 @@ func (q *Query7[A, B, C, D, E, F, G]) Pairs() iter.Seq2[[2]entity.ID, [2]Row7[A,
 
 // Single returns the match if there is exactly one.
 func (q *Query7[A, B, C, D, E, F, G]) Single() (e entity.ID, row Row7[A, B, C, D, E, F, G], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -970,7 +1025,8 @@ func (q *Query7[A, B, C, D, E, F, G]) Single() (e entity.ID, row Row7[A, B, C, D
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query7[A, B, C, D, E, F, G]) Lookup(e entity.ID) (row Row7[A, B, C, D, E, F, G], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok
@@ -1046,6 +1102,12 @@ func New8[A, B, C, D, E, F, G, H any](g *group.Group, filters ...Filter) *Query8
 	return q
 }
 
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query8[A, B, C, D, E, F, G, H]) To(targets ...entity.ID) *Query8[A, B, C, D, E, F, G, H] {
+	q.aim(targets)
+	return q
+}
+
 // All yields each match with its row.
 func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[entity.ID, Row8[A, B, C, D, E, F, G, H]] {
 	return func(yield func(entity.ID, Row8[A, B, C, D, E, F, G, H]) bool) {
@@ -1101,7 +1163,8 @@ func (q *Query8[A, B, C, D, E, F, G, H]) Pairs() iter.Seq2[[2]entity.ID, [2]Row8
 
 // Single returns the match if there is exactly one.
 func (q *Query8[A, B, C, D, E, F, G, H]) Single() (e entity.ID, row Row8[A, B, C, D, E, F, G, H], ok bool) {
-	if e, ok = q.single(); ok {
+	e, ok = q.single()
+	if ok {
 		row = q.row(e)
 	}
 	return e, row, ok
@@ -1109,7 +1172,8 @@ func (q *Query8[A, B, C, D, E, F, G, H]) Single() (e entity.ID, row Row8[A, B, C
 
 // Lookup returns e's row if e matches. It does not count as a run.
 func (q *Query8[A, B, C, D, E, F, G, H]) Lookup(e entity.ID) (row Row8[A, B, C, D, E, F, G, H], ok bool) {
-	if ok = q.lookup(e); ok {
+	ok = q.lookup(e)
+	if ok {
 		row = q.row(e)
 	}
 	return row, ok

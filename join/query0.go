@@ -18,6 +18,12 @@ func New0(g *group.Group, filters ...Filter) *Query0 {
 	return q
 }
 
+// To gives the query's [Related] filters their targets, in order, for the runs that follow. It returns q.
+func (q *Query0) To(targets ...entity.ID) *Query0 {
+	q.aim(targets)
+	return q
+}
+
 // All yields each match.
 func (q *Query0) All() iter.Seq[entity.ID] {
 	return func(yield func(entity.ID) bool) {

@@ -1,6 +1,10 @@
 package join
 
-import "github.com/orrery/orrery/internal/store"
+import (
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
+)
 
 const (
 	anyRows = 1 << 30
@@ -36,11 +40,14 @@ type run struct {
 // scratch is the memory of one run that is not plain. A run takes it from its
 // query and gives it back, so loops over one query can nest.
 type scratch struct {
-	walk            walk
-	batch           batch
-	chunker         chunker
-	rest            span // of a span that an unrelated structural change interrupted
-	changed, sorted listing
+	walk           walk
+	batch          batch
+	chunker        chunker
+	rest           span // of a span that an unrelated structural change interrupted
+	listed, sorted listing
+	found          []entity.ID    // by a subset
+	only           handle.Set     // the same, if they are too many to list
+	written        []*store.Table // those that a change filter lets through
 	edit
 	crew   crew
 	peeked store.PeekList
@@ -66,6 +73,9 @@ func (q *query) giveBack(s *scratch) {
 func (q *query) prepare() {
 	if store.Checked {
 		q.report(q.group.Use)
+	}
+	if q.tree != nil {
+		q.followLinks()
 	}
 	if q.plan.checked != q.group.Version {
 		q.refresh()
@@ -105,9 +115,9 @@ func (r *run) begin(q *query) {
 	q.prepare()
 	r.q, r.version, r.seen = q, &q.group.Version, q.group.Version
 	r.components = len(q.group.Components)
-	if tracked := q.recordsWrites(); tracked || len(q.changes) > 0 {
+	if tracked := q.recordsWrites(); tracked || len(q.followed)+len(q.lost) > 0 {
 		r.position = q.group.Clock.Advance()
-		for _, c := range q.changes {
+		for _, c := range q.followed {
 			c.MarkRead(r.position)
 		}
 		if tracked {
@@ -144,10 +154,8 @@ func (r *run) close(early bool) {
 func (r *run) startWalk(limit int) {
 	s := r.q.takeScratch()
 	r.scratch = s
-	s.walk.start(r.q, limit, &s.changed)
-	if len(r.q.orders) > 0 {
-		s.walk.sort(&s.batch, &s.sorted)
-	}
+	s.walk.start(r.q, limit, s)
+	s.walk.order(&s.batch)
 }
 
 // after returns the span that follows s, or what is left of s, or nil at the end.
@@ -185,7 +193,10 @@ func (r *run) advance() *span {
 	if r.taken < len(r.spans) {
 		s = r.spans[r.taken]
 		r.taken++
-	} else if s = r.advanceWalk(); s == nil {
+	} else {
+		s = r.advanceWalk()
+	}
+	if s == nil {
 		r.finish()
 		return nil
 	}
@@ -206,7 +217,10 @@ func (r *run) enter(s *span) {
 
 // finish ends a run that has reached its end.
 func (r *run) finish() {
-	r.q.position = max(r.q.position, r.position)
+	// A watcher hears of a loss before it happens, so its run leaves losses for the next to find too.
+	if len(r.q.lost) == 0 || !r.q.group.Timeline.Watching() {
+		r.q.position = max(r.q.position, r.position)
+	}
 	if r.writing {
 		r.close(false)
 	}

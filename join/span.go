@@ -57,7 +57,7 @@ func (q *query) spanRows(s *span, t *store.Table, lo, hi int) {
 	s.ids, s.picks, s.links, s.table, s.row, s.absent = t.Entities[lo:hi], nil, nil, t, lo, false
 	for k, e := range q.elements {
 		s.at[k], s.step[k] = nil, 0
-		if e.World == q.plan.driver {
+		if e.World == q.plan.driver && e.owner == self {
 			if column := e.In(t); column != nil {
 				s.at[k], s.step[k] = column.At(lo), column.Size
 			}
@@ -182,8 +182,8 @@ func (r wideRow) addresses() (at [maxElements]unsafe.Pointer) {
 		}
 		return at
 	}
-	for k, e := range r.query.elements {
-		at[k] = e.Pointer(r.entity)
+	for k := range r.query.elements {
+		at[k] = r.query.elements[k].addressFor(r.entity)
 	}
 	return at
 }

@@ -12,7 +12,8 @@ func (r *run) restamp() {
 		if c.ReadAt() > r.stamp {
 			// The query's position follows, unless that would hide a write that is not its own.
 			follows := r.position == r.stamp && !r.q.changedAfter(r.stamp)
-			if r.stamp = r.q.group.Clock.Advance(); follows {
+			r.stamp = r.q.group.Clock.Advance()
+			if follows {
 				r.position = r.stamp
 			}
 			r.q.stamp(r.current, r.stamp)
@@ -29,16 +30,16 @@ func (r *run) restampMoved() {
 	}
 }
 
-// changedAfter reports whether a change filter may have a row stamped later than at.
+// changedAfter reports whether a filter may have a change or a loss that is stamped later than at.
 func (q *query) changedAfter(at store.Stamp) bool {
-	for _, c := range q.changes {
-		for _, column := range c.Columns {
-			if column != nil && c.stamps(column).Latest > at {
+	for _, c := range q.followed {
+		for column := range c.WrittenSince(at) {
+			if c.stamps(column).Latest > at {
 				return true
 			}
 		}
 	}
-	return false
+	return len(q.lost) > 0
 }
 
 // stamp records a write to the written elements of every row of s.

@@ -139,3 +139,28 @@ func TestAWriteThroughALookupRightAfterASetIsReportedToo(t *testing.T) {
 	g.Step()
 	assert.Equal(t, []Position{{X: 1}, {X: 2}}, seen)
 }
+
+func TestAWriteBetweenAReaderAndAPanicIsSeenWhenTheTickEnds(t *testing.T) {
+	g := newGame()
+	e, q := g.Spawn(Position{}), join.New1[Position](g)
+	byX := group.NewIndex(g, func(p Position) bool { return p.X > 0 })
+	assert.Equal(t, "left", panicOf(func() {
+		for _, row := range q.All() {
+			assert.Empty(t, byX.Find(true))
+			row.Get().X++
+			panic("left")
+		}
+	}))
+	g.Step()
+	assert.Equal(t, []entity.ID{e}, byX.Find(true))
+}
+
+func TestALoopCanSpawnATypeThatIsNotRegisteredYet(t *testing.T) {
+	g := newGame()
+	g.SpawnN(3, Health{})
+	for range join.New1[Health](g, join.Without[shield]()).All() {
+		g.Spawn(sword{})
+		g.Spawn(Health{}, shield{})
+	}
+	assert.Equal(t, 9, g.Len())
+}

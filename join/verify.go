@@ -61,24 +61,29 @@ func (r *run) disturbance() disturbance {
 			return disturbance{component: c}
 		}
 	}
-	for _, t := range q.tags {
+	for _, t := range q.usedTags {
 		if t.Version > r.seen {
-			return disturbance{tag: t.Tag}
+			return disturbance{tag: t}
 		}
 	}
-	anyone := len(q.with) == 0 && !slices.ContainsFunc(q.tags, func(t tagTerm) bool { return t.wanted })
-	return disturbance{population: anyone && q.group.Population > r.seen}
+	q.followDisabled()
+	if t := q.disabled.tag; t != nil && t.Version > r.seen {
+		return disturbance{tag: t}
+	}
+	everyEntity := len(q.subsets) == 0 && !q.requiresSomething()
+	return disturbance{population: everyEntity && q.group.Population > r.seen}
 }
 
 // disturbedIn reports whether c's world has had a change other than new rows in tables that the
-// loop does not use. It uses the driver's tables that match, and any other that has one of its components.
+// loop does not use. It uses the driver's tables that match, and any that has a component that it reads by entity.
 func (r *run) disturbedIn(c *store.Component) bool {
 	driving := c.World == r.q.plan.driver
-	if c.World.EditedAfter(r.seen) || !driving && c.ID >= r.components {
+	joined := !driving || slices.ContainsFunc(r.q.elements, func(el element) bool { return el.Component == c && el.owner != self })
+	if c.World.EditedAfter(r.seen) || joined && c.ID >= r.components {
 		return true
 	}
 	for t := range c.World.GrownAfter(r.seen) {
-		if driving && r.q.accepts(t) || !driving && c.In(t) != nil {
+		if driving && r.q.accepts(t) || joined && c.In(t) != nil {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -22,14 +23,27 @@ type walk struct {
 	// picking is set if the walk's reader takes spans with picks, as a loop by rows does.
 	picking bool
 
-	list     *listing // set if the walk goes through one
-	filtered bool     // every entry of list matches
-	next     int      // in list
+	scratch *scratch
 
-	table *store.Table
-	index *tableIndex // nil if every row of the table has the right components and tags
-	block int
-	mask  uint64 // the matches of that block that are still to come
+	list     *listing    // set if the walk goes through one
+	filtered bool        // every entry of list matches
+	byDepth  bool        // list is in that order
+	next     int         // in list, or in written
+	only     *handle.Set // if set, it has every match
+
+	// If skipping, only the tables in written had changes at the start. Writes from began on came later.
+	skipping bool
+	began    store.Stamp
+
+	byLevel bool // the tables are gone through once for each level
+	level   int
+	relinks uint64 // tree.relinks at the start
+
+	table  *store.Table
+	index  *tableIndex // nil if every row of the table has the right components and tags
+	hidden []uint64    // the table's disabled rows, if the plan is byMasks
+	block  int
+	mask   uint64 // the matches of that block that are still to come
 }
 
 // batch is a span with room for gathered rows.
@@ -39,34 +53,60 @@ type batch struct {
 	picked   [pickedRows + 8]uint8 // spread writes up to 8 past the last pick
 }
 
-func (w *walk) start(q *query, limit int, own *listing) {
-	*w = walk{q: q, since: q.position, limit: limit}
+// start begins a walk in the driver's order.
+func (w *walk) start(q *query, limit int, s *scratch) {
+	*w = walk{q: q, since: q.position, limit: limit, scratch: s}
 	switch p := &q.plan; {
+	case len(q.subsets) > 0:
+		w.narrow()
 	case p.strategy == byList:
-		w.list, w.filtered = &p.list, len(q.changes)+len(q.predicates) == 0
-	case slices.ContainsFunc(p.foreign.changes, func(c change) bool { return q.listChanged(own, c, w.since) }):
-		w.list = own
+		w.list = &p.list
+	case slices.ContainsFunc(p.foreign.changes, func(c change) bool { return q.listChanged(&s.listed, c, w.since) }):
+		w.list = &s.listed
+	case len(p.tables) > fewTables && !q.parentsFirst():
+		w.skipping = slices.ContainsFunc(q.changes, w.listWritten)
+	}
+	w.filtered = len(q.changes)+len(q.predicates) == 0
+}
+
+// order has a walk that has just started go in the query's order, and see what a loop's body writes.
+func (w *walk) order(b *batch) {
+	q := w.q
+	w.began = q.group.Clock.Now()
+	switch {
+	case len(q.orders) > 0 || q.parentsFirst() && w.list != nil:
+		w.sort(b)
+	case q.parentsFirst():
+		w.byLevel, w.relinks = true, q.tree.relinks
 	}
 }
 
-// sort turns the walk into one through the same matches in the query's order.
-func (w *walk) sort(b *batch, sorted *listing) {
+// sort turns the walk into one through the matches that are left, in the query's order.
+func (w *walk) sort(b *batch) {
+	q, sorted, ids := w.q, &w.scratch.sorted, w.scratch.found[:0]
+	for w.picking = false; w.advance(b); {
+		ids = append(ids, b.ids...)
+	}
+	w.scratch.found = ids
+	if len(q.orders) > 0 {
+		slices.SortStableFunc(ids, q.compare)
+	}
 	sorted.reset()
-	for w.advance(b) {
-		sorted.ids = append(sorted.ids, b.ids...)
-	}
-	ids := sorted.ids
-	slices.SortStableFunc(ids, func(x, y entity.ID) (order int) {
-		for i := 0; order == 0 && i < len(w.q.orders); i++ {
-			order = w.q.orders[i](x, y)
+	if q.parentsFirst() {
+		sorted.sortByDepth(q, ids)
+	} else {
+		for _, e := range ids {
+			sorted.add(q, e)
 		}
-		return order
-	})
-	sorted.ids = ids[:0]
-	for _, e := range ids {
-		sorted.add(w.q, e)
 	}
-	w.list, w.filtered, w.next = sorted, true, 0
+	w.list, w.filtered, w.byDepth, w.next = sorted, true, q.parentsFirst(), 0
+}
+
+func (q *query) compare(x, y entity.ID) (order int) {
+	for i := 0; order == 0 && i < len(q.orders); i++ {
+		order = q.orders[i](x, y)
+	}
+	return order
 }
 
 // advance puts the next span, which is not empty, in b.
@@ -74,9 +114,12 @@ func (w *walk) advance(b *batch) bool {
 	if w.list != nil {
 		return w.advanceList(b)
 	}
+	if w.byLevel && w.relinks != w.q.tree.relinks {
+		mistake("a loop that goes parents first wrote a parent, and then ran its own query again; use a second query inside it")
+	}
 	for w.mask == 0 {
 		if !w.nextBlock() && !w.nextTable() {
-			return false
+			return w.nextLevel(b)
 		}
 	}
 	switch {
@@ -94,7 +137,11 @@ func (w *walk) advanceList(b *batch) bool {
 	q, l, width := w.q, w.list, len(w.q.elements)
 	if w.filtered {
 		lo := w.next
-		w.next += min(len(l.ids)-lo, w.limit)
+		n := min(len(l.ids)-lo, w.limit)
+		if w.byDepth { // a chunk may hold a copy of a parent's value, so the parent cannot be in it
+			n = l.sameDepth(lo, n)
+		}
+		w.next += n
 		b.link(l.ids[lo:w.next:w.next], l.links[lo*width:w.next*width])
 		return w.next > lo
 	}
@@ -107,64 +154,6 @@ func (w *walk) advanceList(b *batch) bool {
 	b.gathered.ids, b.gathered.links = ids, links
 	b.link(ids, links)
 	return len(ids) > 0
-}
-
-func (w *walk) nextTable() bool {
-	p := &w.q.plan
-	next := 0
-	if w.table != nil { // a nested run may have put an empty table before it
-		next = int(p.ranks[w.table.Index])
-	}
-	if next == len(p.tables) {
-		return false
-	}
-	w.table, w.block = p.tables[next], -1
-	w.index = p.indexOf(w.table)
-	return true
-}
-
-// nextBlock moves to the table's next block that has a match.
-func (w *walk) nextBlock() bool {
-	if w.table == nil {
-		return false
-	}
-	q, t, end := w.q, w.table, blocksOf(w.table)
-	for w.mask == 0 && w.block+1 < end {
-		w.block++
-		for _, c := range q.changes {
-			if c.World == q.plan.driver {
-				w.block = c.stamps(c.In(t)).NextBlock(w.block, end, w.since)
-			}
-		}
-		if w.block < end {
-			w.mask = w.matchesIn(w.block)
-		}
-	}
-	return w.mask != 0
-}
-
-func (w *walk) matchesIn(block int) uint64 {
-	q, t := w.q, w.table
-	mask := store.BlockMask(block, t.Len())
-	if w.index != nil {
-		mask &= w.index.matches[block]
-	}
-	if !q.varying {
-		return mask
-	}
-	for _, c := range q.changes {
-		if c.World == q.plan.driver {
-			mask &= c.stamps(c.In(t)).Mask(block, w.since)
-		}
-	}
-	if foreign := q.plan.foreign.changes; len(foreign)+len(q.predicates) > 0 {
-		for rest := mask; rest != 0; rest &= rest - 1 {
-			if !q.passes(t.Entities[block*store.BlockRows+bits.TrailingZeros64(rest)], foreign, w.since) {
-				mask &^= rest & -rest
-			}
-		}
-	}
-	return mask
 }
 
 // runsIn returns how many runs of set bits a mask has.
@@ -187,7 +176,8 @@ func (w *walk) spanRun(s *span) {
 			break
 		}
 		w.block++
-		if w.mask = w.matchesIn(w.block); w.mask&1 == 0 {
+		w.mask = w.matchesIn(w.block)
+		if w.mask&1 == 0 {
 			break
 		}
 	}

@@ -14,6 +14,8 @@ import (
 // targets has the most that a row should take of Ark's time, where that is not 1.
 var targets = map[string]float64{
 	"transform from the parent's, by key": 0.95,
+	"transform, parents first":            0.6,
+	"transform, a few changed":            0.1,
 	"frame of 50 queries":                 0.6,
 	"get with no key, shuffled":           1.5,
 	"spawn, 2 components of 48 bytes":     0.55,

@@ -1,5 +1,7 @@
 package workload
 
+import "math/rand/v2"
+
 // Transform is a matrix of two rows and three columns: 48 bytes.
 type Transform struct{ A, B, C, D, X, Y float64 }
 
@@ -29,31 +31,54 @@ func inlined(f func()) { f() }
 type Forest struct {
 	Parents []int // by node; -1 for a root
 	Roots   int
-	levels  [5]int // where each starts, and the last ends
+	Locals  []Local // by node; they hold whole numbers, so that products are exact
+	levels  [5]int  // where each starts, and the last ends
+	random  *rand.Rand
 }
 
 // NewForest returns a forest of n nodes.
 func NewForest(n int) *Forest {
-	f, random := &Forest{Parents: make([]int, n)}, Seeded()
+	f := &Forest{Parents: make([]int, n), Locals: make([]Local, n), random: Seeded()}
 	for level, fortieths := range []int{1, 4, 13, 40} {
 		f.levels[level+1] = min(n, max(n*fortieths/40, level+1))
-		for node := f.levels[level]; node < f.levels[level+1]; node++ {
-			f.Parents[node] = -1
-			if level > 0 {
-				f.Parents[node] = f.levels[level-1] + random.IntN(f.levels[level]-f.levels[level-1])
-			}
-		}
 	}
 	f.Roots = f.levels[1]
+	for node := range n {
+		f.Parents[node], f.Locals[node] = f.pickParent(node), Local{0, 1, -1, 0, float64(node % 100), 1}
+	}
 	return f
 }
 
-// Local returns a node's transform from its parent. It holds whole numbers, so that products are exact.
-func (f *Forest) Local(node int) Local { return Local{0, 1, -1, 0, float64(node % 100), 1} }
+func (f *Forest) pickParent(node int) int {
+	for level := 3; level > 0; level-- {
+		if node >= f.levels[level] {
+			return f.levels[level-1] + f.random.IntN(f.levels[level]-f.levels[level-1])
+		}
+	}
+	return -1
+}
+
+// Reparent gives a hundredth of the nodes another parent at the level of their own, and tells of each.
+func (f *Forest) Reparent(tell func(node int)) {
+	for range len(f.Parents) / 100 {
+		node := f.Roots + f.random.IntN(len(f.Parents)-f.Roots)
+		f.Parents[node] = f.pickParent(node)
+		tell(node)
+	}
+}
+
+// Nudge changes the Local of one node in ten thousand, but of no root, and tells of each.
+func (f *Forest) Nudge(tell func(node int)) {
+	for range (len(f.Parents) - f.Roots + 9_999) / 10_000 {
+		node := f.Roots + f.random.IntN(len(f.Parents)-f.Roots)
+		f.Locals[node].Y++
+		tell(node)
+	}
+}
 
 // Global returns the transform that a node should end up with.
 func (f *Forest) Global(node int) Global {
-	local := f.Local(node)
+	local := f.Locals[node]
 	if node < f.Roots {
 		return Global(local)
 	}

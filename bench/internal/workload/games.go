@@ -4,6 +4,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/tags"
 )
 
 var games = []Workload{
@@ -12,8 +13,12 @@ var games = []Workload{
 	{"long body, 6 elements, by Get", Standard, 0, flySixByGet},
 	{"long body, 8 elements", Standard, 0, flyEight},
 	{"transform from the parent's, by key", Standard, 0, transformByKey},
-	{"frame of 50 queries", Standard, 0, func(n int) Case { return frame(n, moveRows) }},
-	{"frame of 50 queries, by chunks", Standard, 0, func(n int) Case { return frame(n, moveChunks) }},
+	{"transform, parents first", Standard, 0, func(n int) Case { return newScene(n).propagating(func() {}) }},
+	{"transform, 1% reparented", Standard, 0, transformReparented},
+	{"transform, a few changed", Standard, 0, transformNudged},
+	{"frame of 50 queries", Standard, 0, func(n int) Case { return frame(n, moveRows, 0) }},
+	{"frame of 50 queries, 1 disabled", Standard, 0, func(n int) Case { return frame(n, moveRows, 1) }},
+	{"frame of 50 queries, by chunks", Standard, 0, func(n int) Case { return frame(n, moveChunks, 0) }},
 }
 
 // fleet returns a group of n ships, and the check of a body with that many elements.
@@ -96,9 +101,9 @@ func transformByKey(n int) Case {
 	g, forest, nodes := inUse(), NewForest(n), make([]entity.ID, n)
 	for i := range nodes {
 		if i < forest.Roots {
-			nodes[i] = g.Spawn(forest.Local(i), forest.Global(i))
+			nodes[i] = g.Spawn(forest.Locals[i], forest.Global(i))
 		} else {
-			nodes[i] = g.Spawn(forest.Local(i), Global{}, parent{nodes[forest.Parents[i]]})
+			nodes[i] = g.Spawn(forest.Locals[i], Global{}, parent{nodes[forest.Parents[i]]})
 		}
 	}
 	q, globals := join.New3[Global, join.Read[Local], join.Read[parent]](g), group.KeyOf[Global](g)
@@ -113,7 +118,62 @@ func transformByKey(n int) Case {
 	}
 }
 
-func frame(n int, move func(*movers)) Case {
+// scene is a forest whose nodes are linked by group.ChildOf.
+type scene struct {
+	*Forest
+	g     *group.Group
+	nodes []entity.ID
+}
+
+func newScene(n int) *scene {
+	s := &scene{NewForest(n), inUse(), make([]entity.ID, n)}
+	for i := range s.nodes {
+		s.nodes[i] = s.g.Spawn(s.Locals[i], Global{})
+		if i >= s.Roots {
+			group.Set(s.g, s.nodes[i], group.ChildOf{Parent: s.nodes[s.Parents[i]]})
+		}
+	}
+	return s
+}
+
+// propagating times change too, which comes first in each run.
+func (s *scene) propagating(change func(), filters ...join.Filter) Case {
+	q := join.New3[Global, join.Read[Local], join.Parent[Global]](s.g, append(filters, join.ParentsFirst())...)
+	return Case{
+		Run: func() {
+			change()
+			propagate(q)
+		},
+		Check: func(int) error { return ExpectEach("transform", s.nodes, valueOf[Global](s.g), s.Global) },
+	}
+}
+
+func propagate(q *join.Query3[Global, join.Read[Local], join.Parent[Global]]) {
+	for _, row := range q.All() {
+		global, local, parent := row.Get()
+		if above := parent.Peek(); above != nil {
+			Compose(global, above, local.Peek())
+		} else {
+			*global = Global(local.Get())
+		}
+	}
+}
+
+func transformReparented(n int) Case {
+	s := newScene(n)
+	links := group.KeyOf[group.ChildOf](s.g)
+	relink := func(node int) { links.Set(s.nodes[node], group.ChildOf{Parent: s.nodes[s.Parents[node]]}) }
+	return s.propagating(func() { s.Reparent(relink) })
+}
+
+func transformNudged(n int) Case {
+	s := newScene(n)
+	locals := group.KeyOf[Local](s.g)
+	write := func(node int) { locals.Set(s.nodes[node], s.Locals[node]) }
+	return s.propagating(func() { s.Nudge(write) }, join.SelfOrAncestorChanged[Local]())
+}
+
+func frame(n int, move func(*movers), disabled int) Case {
 	with := []join.Filter{join.With[C0](), join.With[C1](), join.With[C2](), join.With[C3](),
 		join.With[C4](), join.With[C5](), join.With[C6](), join.With[C7]()}
 	without := []join.Filter{join.Without[C0](), join.Without[C1](), join.Without[C2](), join.Without[C3](),
@@ -121,6 +181,9 @@ func frame(n int, move func(*movers)) Case {
 	g, scene, entities := inUse(), NewFrame(n), make([]entity.ID, n)
 	for i, set := range scene.Sets {
 		entities[i] = g.Spawn(append(Pick(extras, set), Position{}, Unit)...)
+	}
+	for range disabled {
+		tags.Disabled(g).Add(g.Spawn(append(Pick(extras, 7), Position{}, Unit)...))
 	}
 	var queries []*movers
 	for _, q := range scene.Queries {

@@ -25,7 +25,10 @@ var Workloads = map[string]func(n int) w.Case{
 	"long body, 6 elements":               flySix,
 	"long body, 6 elements, by Get":       flySix,
 	"long body, 8 elements":               flyEight,
-	"transform from the parent's, by key": transformByKey,
+	"transform from the parent's, by key": transform,
+	"transform, parents first":            transform,
+	"transform, 1% reparented":            transformReparented,
+	"transform, a few changed":            transformNudged,
 	"frame of 50 queries":                 func(n int) w.Case { return frame(n, moveRows) },
 	"frame of 50 queries, by chunks":      func(n int) w.Case { return frame(n, moveTables) },
 

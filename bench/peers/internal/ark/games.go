@@ -68,29 +68,61 @@ func flyEight(n int) w.Case {
 
 type parent struct{ Entity ecs.Entity }
 
-// transformByKey keeps the parent's handle in a component. Ark's relations make a
-// table for each parent, which is slower for so many.
-func transformByKey(n int) w.Case {
+// scene keeps each parent's handle in a component, as Ark's relations make a table for
+// each parent. Its rows are in the order of the levels, so one pass goes parents first.
+type scene struct {
+	*w.Forest
+	world *ecs.World
+	nodes []ecs.Entity
+}
+
+func newScene(n int) *scene {
 	world, forest, nodes := ecs.NewWorld(), w.NewForest(n), make([]ecs.Entity, n)
 	roots, children := ecs.NewMap2[w.Local, w.Global](world), ecs.NewMap3[w.Local, w.Global, parent](world)
 	for i := range nodes {
 		if i < forest.Roots {
-			nodes[i] = roots.NewEntity(new(forest.Local(i)), new(forest.Global(i)))
+			nodes[i] = roots.NewEntity(&forest.Locals[i], new(forest.Global(i)))
 		} else {
-			nodes[i] = children.NewEntity(new(forest.Local(i)), &w.Global{}, &parent{nodes[forest.Parents[i]]})
+			nodes[i] = children.NewEntity(&forest.Locals[i], &w.Global{}, &parent{nodes[forest.Parents[i]]})
 		}
 	}
-	filter, globals := ecs.NewFilter3[w.Global, w.Local, parent](world).Register(), ecs.NewMap[w.Global](world)
+	return &scene{forest, world, nodes}
+}
+
+func (s *scene) propagating(change func()) w.Case {
+	filter, globals := ecs.NewFilter3[w.Global, w.Local, parent](s.world).Register(), ecs.NewMap[w.Global](s.world)
 	return w.Case{
 		Run: func() {
-			query := filter.Query()
-			for query.Next() {
-				global, local, parent := query.Get()
-				w.Compose(global, globals.Get(parent.Entity), local)
-			}
+			change()
+			propagate(filter, globals)
 		},
-		Check: func(int) error { return w.ExpectEach("transform", nodes, valueOf[w.Global](world), forest.Global) },
+		Check: func(int) error { return w.ExpectEach("transform", s.nodes, valueOf[w.Global](s.world), s.Global) },
 	}
+}
+
+func propagate(filter *ecs.Filter3[w.Global, w.Local, parent], globals *ecs.Map[w.Global]) {
+	query := filter.Query()
+	for query.Next() {
+		global, local, parent := query.Get()
+		w.Compose(global, globals.Get(parent.Entity), local)
+	}
+}
+
+func transform(n int) w.Case { return newScene(n).propagating(func() {}) }
+
+func transformReparented(n int) w.Case {
+	s := newScene(n)
+	links := ecs.NewMap[parent](s.world)
+	relink := func(node int) { links.Get(s.nodes[node]).Entity = s.nodes[s.Parents[node]] }
+	return s.propagating(func() { s.Reparent(relink) })
+}
+
+// transformNudged goes through every node, as Ark does not track changes.
+func transformNudged(n int) w.Case {
+	s := newScene(n)
+	locals := ecs.NewMap[w.Local](s.world)
+	write := func(node int) { *locals.Get(s.nodes[node]) = s.Locals[node] }
+	return s.propagating(func() { s.Nudge(write) })
 }
 
 func frame(n int, move func(*movers)) w.Case {

@@ -105,7 +105,7 @@ func transformByKey(n int) w.Case {
 	nodes := append(world.CreateMany(forest.Roots, local, global), world.CreateMany(n-forest.Roots, local, global, parent)...)
 	for i, e := range nodes {
 		entry := world.Entry(e)
-		local.SetValue(entry, forest.Local(i))
+		local.SetValue(entry, forest.Locals[i])
 		if i < forest.Roots {
 			global.SetValue(entry, forest.Global(i))
 		} else {

@@ -1,0 +1,4 @@
+package store
+
+// DisabledTag names the tag of the entities that queries skip.
+const DisabledTag = "orrery.disabled"
