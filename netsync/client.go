@@ -135,7 +135,7 @@ func (c *Client) ID() ClientID {
 func (c *Client) Err() error { return c.err }
 
 // Close sends the last events, says goodbye, and waits up to a second for the
-// server to hang up. The group keeps its state and is an authority again.
+// server to hang up; in a browser it does not wait. The group keeps its state and is an authority again.
 func (c *Client) Close() (err error) {
 	if c.closed {
 		return nil

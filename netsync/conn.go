@@ -37,6 +37,14 @@ type DatagramConn interface {
 	SendDatagram(msg []byte) error
 }
 
+// ReasonConn is a Conn whose way of closing can carry the reason, for when the bye
+// is stuck behind other messages. The other end's Receive should return it as a bye.
+type ReasonConn interface {
+	Conn
+	// CloseWithReason is Close with the two items of a bye.
+	CloseWithReason(reason int, detail string) error
+}
+
 // SleepyConn is a client's Conn on a platform that stops the game loop of a program
 // which is out of sight, as a browser does. A client that is asleep stays connected.
 type SleepyConn interface {
@@ -62,8 +70,14 @@ func (g guarded) Receive(limit int) (msg []byte, err error) {
 	return g.Conn.Receive(limit)
 }
 
-func (g guarded) Close() (err error) {
+func (g guarded) Close() error { return g.closeWith(nil) }
+
+// closeWith passes on a bye, if there is one and the transport can.
+func (g guarded) closeWith(b *bye) (err error) {
 	defer catch(&err, "netsync: the connection's Close")
+	if conn, ok := g.Conn.(ReasonConn); ok && b != nil {
+		return conn.CloseWithReason(b.code, b.detail)
+	}
 	return g.Conn.Close()
 }
 

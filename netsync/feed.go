@@ -108,7 +108,7 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	p.last = sentState{update: s.update, captured: captured, at: now}
 	p.sendEvents()
 	if p.farewell != nil {
-		p.line.end(p.farewell)
+		p.line.endWithGrace(p.farewell, s.config.Timeout/2) // the last state may be large, and the client must not give up first
 	}
 }
 

@@ -115,10 +115,18 @@ func readWelcome(data []byte, protocol uint64) (w welcome, err error) {
 	return w, nil
 }
 
-func encodeBye(code int, reason error) []byte {
-	detail := strings.TrimPrefix(strings.TrimPrefix(reason.Error(), reasons[code].Error()), ": ")
-	return encodeItems(kindBye, code, clipDetail(detail))
+// bye ends a connection.
+type bye struct {
+	code   int // of the reason
+	detail string
 }
+
+func newBye(code int, reason error) *bye {
+	detail := strings.TrimPrefix(strings.TrimPrefix(reason.Error(), reasons[code].Error()), ": ")
+	return &bye{code, clipDetail(detail)}
+}
+
+func (b *bye) encode() []byte { return encodeItems(kindBye, b.code, b.detail) }
 
 // readBye returns the other end's reason, or why it cannot be read.
 func readBye(data []byte) error {
@@ -130,11 +138,11 @@ func readBye(data []byte) error {
 	if code >= uint64(len(reasons)) {
 		return fmt.Errorf("%w: a bye with the reason %d", ErrProtocol, code)
 	}
-	bye := &byeError{reason: reasons[code]}
+	theirs := &byeError{reason: reasons[code]}
 	if detail != "" {
-		bye.detail = ": " + clipDetail(detail)
+		theirs.detail = ": " + clipDetail(detail)
 	}
-	return bye
+	return theirs
 }
 
 func clipDetail(detail string) string {

@@ -1,7 +1,6 @@
 package netsync
 
 import (
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,12 +9,8 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-const (
-	// linger is how long the other end has to read a bye and hang up.
-	linger = time.Second
-	// maxSpare is the size of the largest buffer that a line keeps for reuse.
-	maxSpare = 64 << 10
-)
+// maxSpare is the size of the largest buffer that a line keeps for reuse.
+const maxSpare = 64 << 10
 
 // line puts goroutines and a queue around a Conn, so that the game loop can
 // send and hang up without waiting.
@@ -25,6 +20,7 @@ type line struct {
 	lossy          LossyConn   // conn, if it is one
 	sent, received atomic.Int64
 	wake           chan struct{} // tells the writer of a new message
+	hurried        chan struct{} // cuts the grace short
 	ended          chan struct{} // closed when reason is set
 	frame          []byte        // where the writer puts a state together
 	unreadable     bool          // Receive has failed; for the reader only
@@ -34,6 +30,8 @@ type line struct {
 	queued int // bytes that the writer has yet to finish with
 	spare  []byte
 	reason error
+	bye    *bye          // nil if the other end is not told the reason
+	grace  time.Duration // that it has to read all, before linger
 }
 
 type outgoing struct {
@@ -60,52 +58,11 @@ func (o outgoing) replaceable() bool { return o.state && !o.final }
 
 func newLine(conn Conn) *line {
 	lossy, _ := conn.(LossyConn)
-	l := &line{conn: guarded{conn}, lossy: lossy, wake: make(chan struct{}, 1), ended: make(chan struct{})}
+	l := &line{conn: guarded{conn}, lossy: lossy, wake: make(chan struct{}, 1), hurried: make(chan struct{}, 1), ended: make(chan struct{})}
 	if _, ok := conn.(DatagramConn); ok {
 		l.datagrams = make(chan []byte, maxQueuedDatagrams)
 	}
 	return l
-}
-
-// run calls read, whose error ends the line, and returns the reason for the end
-// once the connection is closed and the line's goroutines are gone.
-func (l *line) run(read func() error) error {
-	var helpers sync.WaitGroup
-	hungUp, closed := make(chan struct{}), make(chan struct{})
-	helpers.Go(func() { l.write(closed) })
-	if conn, ok := l.conn.Conn.(DatagramConn); ok {
-		helpers.Go(func() { l.writeDatagrams(conn, closed) })
-	}
-	helpers.Go(func() {
-		<-l.ended
-		timer := time.NewTimer(linger)
-		defer timer.Stop()
-		select {
-		case <-hungUp:
-		case <-timer.C:
-		}
-		_ = l.conn.Close() // the reason is already known
-		close(closed)
-	})
-	err := read()
-	l.end(err)
-	if l.awaitHangUp(err) {
-		close(hungUp)
-	}
-	helpers.Wait()
-	return l.err()
-}
-
-// awaitHangUp discards messages until the other end is gone, since closing
-// sooner could destroy the bye on its way. It returns false if it cannot tell.
-func (l *line) awaitHangUp(last error) bool {
-	for !l.unreadable {
-		if _, bye := errors.AsType[*byeError](last); bye {
-			return true
-		}
-		_, _, last = l.receive(maxSpare)
-	}
-	return !errors.Is(last, ErrLimit)
 }
 
 // receive returns the next message after its kind. A bye is returned as an error.
@@ -126,16 +83,16 @@ func (l *line) receive(limit int) (kind uint64, r wire.Reader, err error) {
 	return kind, r, nil
 }
 
+// write returns when the line has ended and all that was queued is sent, or cannot be.
 func (l *line) write(closed <-chan struct{}) {
 	var batch []outgoing
-	for {
+	for last := false; !last; {
 		select {
 		case <-l.wake:
-		case <-closed:
-			return
+		case <-l.ended:
 		}
 		l.mu.Lock()
-		batch, l.queue = l.queue, batch[:0]
+		batch, l.queue, last = l.queue, batch[:0], l.reason != nil
 		l.mu.Unlock()
 		for _, out := range batch {
 			if err := l.transmit(out); err != nil {
@@ -240,29 +197,6 @@ func (l *line) backlog() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.queued
-}
-
-// end starts closing the line. The first reason counts, and the other end is
-// told of it unless it came from there or from the transport.
-func (l *line) end(reason error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.reason != nil {
-		return
-	}
-	l.reason = reason
-	_, theirs := errors.AsType[*byeError](reason)
-	if code, known := reasonCode(reason); known && !theirs {
-		l.enqueue(outgoing{msg: encodeBye(code, reason)})
-	}
-	close(l.ended)
-}
-
-// err returns why the line ended, or nil while it is open.
-func (l *line) err() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.reason
 }
 
 // signal wakes whoever waits on a channel of capacity one, now or next.

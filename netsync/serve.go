@@ -119,6 +119,7 @@ func (d *door) hangUp() {
 	d.mu.Lock()
 	for l := range d.lines {
 		l.end(ErrClosed)
+		signal(l.hurried)
 	}
 	d.mu.Unlock()
 	d.serving.Wait()

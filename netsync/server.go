@@ -30,7 +30,7 @@ type Left struct {
 }
 
 // Server sends a group to its clients. Its methods need the group to
-// themselves, except Serve.
+// themselves, except Serve and Config.
 type Server struct {
 	group   *group.Group
 	record  *store.Group
@@ -168,6 +168,10 @@ func (s *Server) post(event *posted) {
 		p.post(event, s.update, s.config.MaxBacklog)
 	}
 }
+
+// Config returns the configuration with its defaults filled in, for a transport
+// that has limits of its own to set.
+func (s *Server) Config() ServerConfig { return s.config }
 
 func (s *Server) peer(id ClientID) *peer {
 	at, found := slices.BinarySearchFunc(s.peers, id, func(p *peer, id ClientID) int { return cmp.Compare(p.id, id) })

@@ -6,4 +6,5 @@
 //
 // The handshake, events and acknowledgements share one ordered stream. Each
 // state has a stream of its own, which is cancelled once four newer ones are sent.
+// Unreliable events are datagrams.
 package quic

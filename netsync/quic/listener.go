@@ -53,6 +53,8 @@ func ListenOn(s *netsync.Server, socket net.PacketConn, config *tls.Config) (*Li
 		MaxStreamReceiveWindow:     512 << 10,
 		MaxConnectionReceiveWindow: 512 << 10,
 		EnableDatagrams:            true,
+		HandshakeIdleTimeout:       s.Config().HandshakeTimeout,
+		MaxIdleTimeout:             never,
 		KeepAlivePeriod:            keepAlive,
 	})
 	if err != nil {

@@ -54,6 +54,9 @@ func (m *merger) deliver(msg []byte, err error) {
 func (m *merger) readOrdered(o *ordered, limit int) {
 	for {
 		msg, err := o.receive(limit)
+		if bye := byeIn(err); bye != nil {
+			m.deliver(bye, nil)
+		}
 		m.deliver(msg, err)
 		if err != nil {
 			return

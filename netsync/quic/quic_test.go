@@ -106,3 +106,25 @@ func TestUnreliableEventsAreDatagramsBothWays(t *testing.T) {
 	assert.Greater(t, slices.Max(up)-slices.Min(up), uint64(len(up)), "none was lost, so they came on a stream")
 	assert.Greater(t, slices.Max(down)-slices.Min(down), uint64(len(down)), "none was lost, so they came on a stream")
 }
+
+func TestAConfigurationThatIsChosenForEachClientConnects(t *testing.T) {
+	g := transporttest.NewGame(t, netsync.ServerConfig{})
+	serverTLS, clientTLS, err := quic.SelfSigned("127.0.0.1")
+	require.NoError(t, err)
+	choose := func(*tls.ClientHelloInfo) (*tls.Config, error) { return serverTLS, nil }
+	listener, err := quic.Listen(g.Server, "127.0.0.1:0", &tls.Config{GetConfigForClient: choose})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, listener.Close()) })
+	c := g.Add(quic.Dialer(listener.Addr().String(), clientTLS), "")
+	g.Until(func() bool { return c.ID() != 0 || c.Err() != nil })
+	assert.NoError(t, c.Err())
+	assert.Empty(t, serverTLS.NextProtos)
+}
+
+func TestASelfSignedCertificateHasAnIssuerAndASerialNumber(t *testing.T) {
+	serverTLS, _, err := quic.SelfSigned("localhost")
+	require.NoError(t, err)
+	leaf := serverTLS.Certificates[0].Leaf
+	assert.NotEmpty(t, leaf.Issuer.Names)
+	assert.Positive(t, leaf.SerialNumber.Sign())
+}

@@ -1,6 +1,7 @@
 package quic
 
 import (
+	"errors"
 	"sync"
 
 	quicgo "github.com/quic-go/quic-go"
@@ -75,6 +76,10 @@ func (c *serverConn) Receive(limit int) ([]byte, error) {
 func (c *serverConn) Close() (err error) {
 	c.stop.Do(func() { err = c.close(func() error { return c.session.CloseWithError(0, "") }) })
 	return err
+}
+
+func (c *serverConn) CloseWithReason(reason int, detail string) error {
+	return errors.Join(closeWithReason(c.session, reason, detail), c.Close())
 }
 
 func (c *serverConn) RemoteAddr() string { return c.session.RemoteAddr().String() }

@@ -4,19 +4,24 @@ import (
 	"bufio"
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"time"
 
 	quicgo "github.com/quic-go/quic-go"
 
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/netsync"
 )
 
 const (
 	protocolName = "orrery"
-	// keepAlive leaves it to netsync's own limits to say when a peer is silent.
+	// keepAlive holds a path through a NAT open while the game sends nothing.
 	keepAlive = 10 * time.Second
+	// never leaves it to netsync's own limits to say when a peer is silent. The library's
+	// defaults are 5 s in the handshake and 30 s after it.
+	never = 24 * time.Hour
 	// smallMessage is the most that is allocated on the word of a length alone.
 	smallMessage = 4 << 10
 )
@@ -26,6 +31,15 @@ func withProtocol(config *tls.Config) *tls.Config {
 		config = &tls.Config{}
 	}
 	config.NextProtos = []string{protocolName}
+	if choose := config.GetConfigForClient; choose != nil {
+		config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			chosen, err := choose(hello)
+			if chosen == nil || err != nil {
+				return nil, err
+			}
+			return withProtocol(chosen), nil
+		}
+	}
 	return config
 }
 
@@ -65,6 +79,21 @@ func (o *ordered) receive(limit int) ([]byte, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	return msg, err
+}
+
+// closeWithReason puts a bye into the close: its reason plus one is the error code.
+func closeWithReason(session *quicgo.Conn, reason int, detail string) error {
+	return session.CloseWithError(quicgo.ApplicationErrorCode(reason+1), detail)
+}
+
+// byeIn returns the bye that the other end closed with, or nil.
+func byeIn(err error) []byte {
+	const kindBye = 1
+	closing, ok := errors.AsType[*quicgo.ApplicationError](err)
+	if !ok || !closing.Remote || closing.ErrorCode == 0 {
+		return nil
+	}
+	return wire.AppendText(wire.AppendUint([]byte{kindBye}, uint64(closing.ErrorCode-1)), closing.ErrorMessage)
 }
 
 func errTooLong(limit int) error {

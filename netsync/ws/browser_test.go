@@ -29,7 +29,7 @@ func TestTheClientWorksInABrowser(t *testing.T) {
 
 	tab := browser.Open(t, web.URL)
 	g.Until(func() bool { return tab.Eval("document.title") == "exited" })
-	assert.Equal(t, "the first address failed\nanswered 42\n", tab.Eval("document.body.textContent"))
+	assert.Equal(t, "the first address failed\nanswered 42\nasleep false\nasleep true\n", tab.Eval("document.body.textContent"))
 	g.Until(func() bool { return len(g.Left) > 0 })
 	assert.ErrorIs(t, g.Left[0].Err, netsync.ErrClosed)
 }

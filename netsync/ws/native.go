@@ -6,23 +6,30 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/coder/websocket"
 
 	"github.com/orrery/orrery/netsync"
 )
 
+const originAdvice = `Ports count: a page on another port is another origin. Give ws.Handler its host and port, as in "localhost:5173" or "localhost:*".` + "\n"
+
 // Handler returns a handler that makes each WebSocket a client of s.
 //
-// A browser is let in only from a page of the same host, or of one that matches
-// a pattern in origins, such as "*.example.com" or "https://example.com" (see
-// [path.Match]). Until the upgrade, the limits are those of the http.Server.
+// A browser is let in only from a page of the same host and port, or of one that
+// matches a pattern in origins, such as "*.example.com", "https://example.com" or
+// "localhost:*" (see [path.Match]). The port counts there too: "localhost" does not
+// match "localhost:5173". Until the upgrade, the limits are those of the http.Server.
 func Handler(s *netsync.Server, origins ...string) http.Handler {
 	options := &websocket.AcceptOptions{Subprotocols: []string{subprotocol}, OriginPatterns: origins}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		socket, err := websocket.Accept(w, r, options)
 		if err != nil {
-			return // Accept has replied
+			if strings.Contains(err.Error(), "is not authorized for Host") {
+				_, _ = io.WriteString(w, originAdvice) // after the reply that Accept has begun
+			}
+			return
 		}
 		_ = s.Serve(newConn(socket, r.RemoteAddr)) // the client is told the reason
 	})

@@ -67,3 +67,20 @@ func TestWebSocketDoesNotBringInQUIC(t *testing.T) {
 	assert.Contains(t, string(imports), "orrery/netsync\n")
 	assert.NotContains(t, string(imports), "quic")
 }
+
+func TestAPageOnAnotherPortIsRefusedAndToldThatPortsCount(t *testing.T) {
+	g := transporttest.NewGame(t, netsync.ServerConfig{})
+	for pattern, admitted := range map[string]bool{"none": false, "127.0.0.1": false, "127.0.0.1:5173": true, "127.0.0.1:*": true} {
+		options := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"http://127.0.0.1:5173"}}}
+		socket, response, err := websocket.Dial(t.Context(), serve(t, ws.Handler(g.Server, pattern)), options) //nolint:bodyclose // Dial closes it
+		if admitted {
+			require.NoError(t, err, pattern)
+			require.NoError(t, socket.CloseNow())
+			continue
+		}
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		assert.Equal(t, http.StatusForbidden, response.StatusCode, pattern)
+		assert.Contains(t, string(body), "Ports count")
+	}
+}

@@ -1,11 +1,15 @@
+//go:build js
+
 // Browser is a client that the tests compile to WebAssembly. Its arguments are
 // a URL that refuses it and one that does not.
 package main
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
+	"syscall/js"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -33,6 +37,34 @@ func main() {
 		}
 		return false
 	})
+	hide(os.Args[2])
+}
+
+// hide prints whether a connection is asleep before and after the page says that it is hidden.
+func hide(url string) {
+	conn, err := ws.Dialer(url)(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer conn.Close()
+	for _, hidden := range []bool{false, true} {
+		js.Global().Get("Object").Call("defineProperty", js.Global().Get("document"), "hidden", map[string]any{"value": hidden, "configurable": true})
+		fmt.Println("asleep", conn.(netsync.SleepyConn).Asleep())
+	}
+}
+
+// closeFromCallback closes a client as a page's button would, and complains if that freezes the page.
+func closeFromCallback(client *netsync.Client) {
+	took := make(chan time.Duration, 1)
+	js.Global().Call("setTimeout", js.FuncOf(func(js.Value, []js.Value) any {
+		start := time.Now()
+		_ = client.Close() // the server checks the goodbye
+		took <- time.Since(start)
+		return nil
+	}))
+	if <-took >= time.Second {
+		fmt.Println("Close waited for a hang-up that could not arrive")
+	}
 }
 
 func play(url string, done func(*group.Group, *netsync.Client) bool) {
@@ -40,7 +72,7 @@ func play(url string, done func(*group.Group, *netsync.Client) bool) {
 	g.Register(member.Define[Score]("score"))
 	declared := []netsync.Event{netsync.FromClient[Ask]("ask"), netsync.FromServer[Answer]("answer")}
 	client := netsync.NewClient(g, ws.Dialer(url), netsync.ClientConfig{Events: declared, Timeout: time.Minute})
-	defer client.Close()
+	defer closeFromCallback(client)
 	events.Send(g, Ask{N: 42})
 	for ; !done(g, client); time.Sleep(time.Millisecond) {
 		if err := client.Update(); err != nil {
