@@ -77,12 +77,14 @@ func (e *knownEvent) decode(r *wire.Reader, room *codec.Allowance) unsafe.Pointe
 	if r.Err() != nil {
 		return value
 	}
-	var err error
-	if e.upgrade != nil {
+	data, err := expand(e.shape, data)
+	switch {
+	case err != nil:
+	case e.upgrade != nil:
 		upgrade := *e.upgrade
 		upgrade.Allowance = room
 		err = upgrade.Decode(data, value, codec.DefaultDepth)
-	} else {
+	default:
 		err = e.codec.ReadWithin(new(wire.NewReader(data)), value, room)
 	}
 	if err != nil {

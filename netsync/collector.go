@@ -10,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -20,7 +21,21 @@ type posted struct {
 	data       []byte
 	named      []entity.ID
 	unreliable bool
-	number     uint64 // its place in the order of sending
+	number     uint64  // its place in the order of sending
+	compact    *posted // the same in that spelling, once a client has needed it
+}
+
+func (p *posted) with(index int, data []byte) *posted {
+	changed := *p
+	changed.index, changed.data, changed.compact = index, data, nil
+	return &changed
+}
+
+func (p *posted) compacted(shape *codec.Shape) *posted {
+	if p.compact == nil {
+		p.compact = p.with(p.index, compact(shape, p.data))
+	}
+	return p.compact
 }
 
 // size returns the bytes that it takes in a message.

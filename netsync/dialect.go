@@ -14,6 +14,7 @@ import (
 type dialect struct {
 	protocol   uint64
 	compresses bool
+	compacts   bool
 	translator *delta.Translator // nil if the client has the server's types
 	events     []knownEvent      // those that the client has, as it numbers them
 	indices    []int             // for each of the server's events, its place in those or -1
@@ -23,6 +24,7 @@ type dialect struct {
 type knownEvent struct {
 	*Event
 	index int // in this end's catalog
+	shape *codec.Shape
 	// One of these is set if the client's type differs: the one for the event's direction.
 	projection *deltafile.Projection
 	upgrade    *codec.Upgrade
@@ -32,14 +34,18 @@ type knownEvent struct {
 func (c catalog) known() []knownEvent {
 	known := make([]knownEvent, len(c))
 	for i := range c {
-		known[i] = knownEvent{Event: &c[i], index: i}
+		known[i] = c.knownAt(i)
 	}
 	return known
 }
 
+func (c catalog) knownAt(i int) knownEvent {
+	return knownEvent{Event: &c[i], index: i, shape: c[i].codec.Shape()}
+}
+
 // agree checks a hello against the server's types.
 func (s *Server) agree(h hello, schema *schema) (d dialect, err error) {
-	d = dialect{protocol: h.protocol, compresses: h.Compression == compression, events: s.catalog.known()}
+	d = dialect{protocol: h.protocol, compresses: h.Compression == compression, compacts: h.Compact, events: s.catalog.known()}
 	if !h.asksForSchema() {
 		if d.translator, err = schema.translatorFor(h.Schema, s.config.AdmitOlder); err != nil {
 			return d, err
@@ -111,7 +117,7 @@ func (c catalog) match(encoded []byte, admitOlder bool) ([]knownEvent, error) {
 }
 
 func (e *Event) match(their declaration, admitOlder bool) (knownEvent, error) {
-	known, ours := knownEvent{Event: e}, e.codec.Shape()
+	known, ours := knownEvent{Event: e, shape: their.Shape}, e.codec.Shape()
 	switch {
 	case their.Shape == nil:
 		return known, fmt.Errorf("%w: the event %q has no shape", ErrProtocol, e.name)
@@ -146,18 +152,20 @@ func (d *dialect) translate(event *posted) (*posted, error) {
 		return nil, nil
 	}
 	known := &d.events[index]
-	if index == event.index && known.projection == nil {
-		return event, nil
-	}
-	theirs := *event
-	theirs.index = index
 	if known.projection != nil {
-		var err error
-		if theirs.data, err = known.projection.Append(nil, event.data); err != nil {
+		data, err := known.projection.Append(nil, event.data)
+		if err != nil {
 			return nil, errUnfit(fmt.Errorf("the event %q: %w", known.name, err))
 		}
+		event = event.with(event.index, data)
 	}
-	return &theirs, nil
+	if d.compacts {
+		event = event.compacted(known.shape)
+	}
+	if index != event.index {
+		event = event.with(index, event.data)
+	}
+	return event, nil
 }
 
 func errUnfit(cause error) error {

@@ -59,6 +59,7 @@ type hello struct {
 	Cursor      []byte `cbor:"cursor,omitempty"`
 	Format      uint64 `cbor:"format,omitempty"` // the latest of deltas that the client reads
 	Compression string `cbor:"compression,omitempty"`
+	Compact     bool   `cbor:"compact,omitempty"` // it reads events in that spelling
 }
 
 func (h hello) encode() []byte {

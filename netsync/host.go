@@ -53,7 +53,7 @@ func (s *Server) sendToHost(collected []*posted) error {
 
 // passOn decodes an event, so that the host's share no more with the sender than a client's do.
 func (s *Server) passOn(event *posted, to inlets, sender ClientID) error {
-	r, e := wire.NewReader(event.data), knownEvent{Event: &s.catalog[event.index]}
+	r, e := wire.NewReader(event.data), s.catalog.knownAt(event.index)
 	value := e.decode(&r, nil)
 	if err := r.Err(); err != nil {
 		return e.errUnsendable(err)

@@ -53,7 +53,7 @@ func (c *Client) hello(protocol uint64) hello {
 	return hello{
 		protocol: protocol, Credentials: c.config.Credentials,
 		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(c.replica.Cursor().MarshalCBOR()),
-		Compression: compression,
+		Compression: compression, Compact: true,
 	}
 }
 

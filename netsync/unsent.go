@@ -96,6 +96,9 @@ func (c *Client) pack(out *packer, event unsent) error {
 	if event.session != c.session || c.session.protocol == 1 {
 		event.seen = 0
 	}
+	if c.session.protocol > 1 {
+		event.posted = event.compacted(c.catalog[event.index].codec.Shape())
+	}
 	out.add(event.seen, event.posted)
 	return nil
 }
