@@ -127,11 +127,7 @@ type packer struct {
 	msg    []byte
 }
 
-// unreliablePacker makes datagrams, or under protocol 1 ordinary messages.
-func unreliablePacker(l *line, protocol uint64, limit int) packer {
-	if protocol == 1 {
-		return packer{line: l, kind: kindEvents, limit: limit}
-	}
+func unreliablePacker(l *line, limit int) packer {
 	return packer{line: l, kind: kindUnreliable, limit: min(limit, maxDatagram)}
 }
 

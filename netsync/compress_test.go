@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/netsync"
 )
 
@@ -26,6 +27,21 @@ func TestAWholeStateIsCompressedIfThatPays(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestUsageSaysWhichFieldsTheBytesGoTo(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		all, p := r.g.SpawnN(100, Position{}, Health{}), r.join()
+		for n := range 20 {
+			for i, e := range all {
+				group.Mut[Position](r.g, e).Y = noise(float64(100*n + i))
+			}
+			r.ticks(1)
+		}
+		most := r.server.Usage()[0]
+		assert.Equal(r, "position.Y", most.Name+"."+most.Field)
+		assert.InEpsilon(r, r.stats(p).BytesSent, most.Bytes, 0.2)
+	})
 }
 
 func TestACrowdWithLargeViewsJoinsOverSeveralTicksWhileOthersPlay(t *testing.T) {

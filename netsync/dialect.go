@@ -13,6 +13,7 @@ import (
 // dialect is what a server and one client have agreed on.
 type dialect struct {
 	protocol   uint64
+	format     int // of deltas
 	compresses bool
 	compacts   bool
 	translator *delta.Translator // nil if the client has the server's types
@@ -45,7 +46,7 @@ func (c catalog) knownAt(i int) knownEvent {
 
 // agree checks a hello against the server's types.
 func (s *Server) agree(h hello, schema *schema) (d dialect, err error) {
-	d = dialect{protocol: h.protocol, compresses: h.Compression == compression, compacts: h.Compact, events: s.catalog.known()}
+	d = dialect{protocol: h.protocol, format: 1, compresses: h.Compression == compression, compacts: h.Compact, events: s.catalog.known()}
 	if !h.asksForSchema() {
 		if d.translator, err = schema.translatorFor(h.Schema, s.config.AdmitOlder); err != nil {
 			return d, err
@@ -53,6 +54,9 @@ func (s *Server) agree(h hello, schema *schema) (d dialect, err error) {
 		if d.events, err = s.catalog.match(h.Events, s.config.AdmitOlder); err != nil {
 			return d, err
 		}
+	}
+	if d.translator == nil {
+		d.format = int(min(max(h.Format, 1), newestFormat))
 	}
 	d.indices = slices.Repeat([]int{-1}, len(s.catalog))
 	for theirs, e := range d.events {

@@ -129,6 +129,7 @@ func (s *Server) updateOf(c delta.Cursor) uint64 {
 
 // encode returns a state that lacks its head.
 func (p *peer) encode(base delta.Cursor) (out outgoing, end delta.Cursor, err error) {
+	base = base.WithFormat(p.format)
 	out = outgoing{state: true, protocol: p.protocol, final: p.farewell != nil, owned: p.budget != nil || !p.sharesView}
 	switch {
 	case p.budget != nil:

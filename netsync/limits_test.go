@@ -3,6 +3,7 @@ package netsync_test
 import (
 	"bytes"
 	"context"
+	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -56,6 +57,11 @@ func TestABadMessageEndsOnlyItsConnection(t *testing.T) {
 		"a huge hello":       {[][]byte{make([]byte, 1<<20)}, netsync.ErrLimit},
 		"two hellos":         {[][]byte{hello, hello}, netsync.ErrProtocol},
 		"a state":            {[][]byte{hello, {3, 1, 0, 0}}, netsync.ErrProtocol},
+		"a ping":             {[][]byte{hello, {9}}, netsync.ErrProtocol},
+		"a cut gap":          {[][]byte{hello, {8}}, netsync.ErrProtocol},
+		"a long asleep":      {[][]byte{hello, {10, 0}}, netsync.ErrProtocol},
+		"a bad datagram":     {[][]byte{hello, {7, 0, 1, 0x81, 0}}, netsync.ErrProtocol},
+		"a hello of no map":  {[][]byte{{0, 2, 0x40}}, netsync.ErrProtocol},
 		"an unknown kind":    {[][]byte{hello, {23}}, netsync.ErrProtocol},
 		"an ack of nothing":  {[][]byte{hello, {4, 0x19, 0xff, 0xff, 0}}, netsync.ErrProtocol},
 		"an empty batch":     {[][]byte{hello, {5, 0}}, netsync.ErrProtocol},
@@ -216,10 +222,19 @@ func TestAClientRefusesAStateOverItsLimit(t *testing.T) {
 
 func FuzzServerMessages(f *testing.F) {
 	hello := realHello(f)
+	for _, version := range []int{1, 2} {
+		golden := readGolden(f, version)
+		for name, msg := range golden {
+			f.Add(golden["client hello"], golden["client ack"], msg)
+			if strings.HasSuffix(name, "hello") {
+				f.Add(msg, golden["client events"], []byte{})
+			}
+		}
+	}
 	f.Add(hello, emptyOrder, []byte{4, 3, 0})
 	f.Add(hello, batchOf(1, "\x07", "\x1b\x00\x00\x00\x01\x00\x00\x00\x00"), []byte{1, 0, 0x61, 'x'})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
-		run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		run(t, &netsync.Link{}, netsync.ServerConfig{AdmitOlder: true}, func(r *rig) {
 			e := r.g.Spawn(Health{HP: 1})
 			good := r.join()
 			near, far := r.link.Pipe()
@@ -240,17 +255,32 @@ func FuzzServerMessages(f *testing.F) {
 }
 
 func FuzzClientMessages(f *testing.F) {
+	golden := readGolden(f, 2)
+	for _, msg := range golden {
+		f.Add(golden["server welcome"], golden["server packed-state"], msg)
+	}
 	f.Add([]byte{2, 1, 0x19, 1, 0, 0xa0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0, 0x80})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := new(netsync.Link).Pipe()
 			g := newGroup()
 			menu := g.SpawnLocal(Label{})
-			client := netsync.NewClient(g, func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+			dials := 0
+			client := netsync.NewClient(g, func(context.Context) (netsync.Conn, error) {
+				dials++
+				if dials > 1 {
+					return nil, net.ErrClosed
+				}
+				return near, nil
+			}, netsync.ClientConfig{Events: declared})
+			track := netsync.NewTrack(netsync.NewTimeline(client, tick), lerp)
 			for _, msg := range [][]byte{first, second, third, {0xff}} {
 				_ = client.Update() // a bye may be final
 				_ = far.Send(msg)   // the client may have hung up
-				synctest.Wait()
+				pass(tick)
+				for e := range track.All() {
+					require.False(t, e.IsLocal())
+				}
 			}
 			_ = client.Update()
 			require.Error(t, client.Err())

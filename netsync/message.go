@@ -29,6 +29,7 @@ const (
 const (
 	oldestProtocol = 1
 	newestProtocol = 2
+	newestFormat   = 2       // of deltas
 	maxMicros      = 1 << 52 // of any duration, so that sums of them do not overflow
 )
 

@@ -115,7 +115,7 @@ func TestAFirstReleaseClientCannotSellTheCrownOfANewServer(t *testing.T) {
 				p := r.join()
 				follower := delta.NewReplica(newGroup())
 				require.NoError(r, follower.Apply(lastDelta(r, p)))
-				cursor = follower.Cursor()
+				cursor = follower.Cursor().WithFormat(1)
 			}
 			near, far := r.link.Pipe()
 			defer near.Close()

@@ -143,7 +143,7 @@ func (s *Server) handshake(l *line) (*peer, error) {
 			return nil, fmt.Errorf("%w: %w", ErrProtocol, err)
 		}
 	}
-	p.base, p.unreliable = p.resumed, unreliablePacker(l, p.protocol, defaultMaxMessage)
+	p.base, p.unreliable = p.resumed, unreliablePacker(l, defaultMaxMessage)
 	if p.name, err = s.authenticate(l, h.Credentials); err != nil {
 		return nil, err
 	}

@@ -50,10 +50,14 @@ type arrival struct {
 }
 
 func (c *Client) hello(protocol uint64) hello {
+	cursor := c.replica.Cursor()
+	if protocol == 1 {
+		cursor = cursor.WithFormat(1)
+	}
 	return hello{
 		protocol: protocol, Credentials: c.config.Credentials,
-		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(c.replica.Cursor().MarshalCBOR()),
-		Compression: compression, Compact: true,
+		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(cursor.MarshalCBOR()),
+		Format: newestFormat, Compression: compression, Compact: true,
 	}
 }
 

@@ -1,6 +1,10 @@
 package netsync
 
-import "time"
+import (
+	"time"
+
+	"github.com/orrery/orrery/delta"
+)
 
 // ConnectionStats describes one client's connection, as the server sees it. Bytes are
 // those of messages, without what the transport adds.
@@ -34,6 +38,10 @@ func (s *Server) Stats() []ConnectionStats {
 	}
 	return stats
 }
+
+// Usage says which components and fields the bytes of the server's deltas have gone
+// to, as delta.Source.Usage does. They are counted before compression.
+func (s *Server) Usage() []delta.Usage { return s.source.Usage() }
 
 // EventsDropped counts the events, to and from all clients, that were dropped
 // because a load or a rewind had taken the meaning from a handle in them, and the

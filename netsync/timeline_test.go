@@ -3,6 +3,7 @@ package netsync_test
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/netsync"
@@ -52,6 +54,9 @@ var drawers = map[string]func(*netsync.Client, time.Duration) func(entity.ID) (P
 	},
 }
 
+// noise returns a number that no format can make small.
+func noise(seed float64) float64 { return rand.New(rand.NewPCG(math.Float64bits(seed), 1)).Float64() }
+
 // strides returns how far the last of some walkers is drawn to move in each frame, where 1 is its true speed.
 func strides(r *rig, p *player, drawn func(entity.ID) (Position, bool), walkers []entity.ID, frames int, due func(int) int) (moved []float64) {
 	last := 0.0
@@ -59,7 +64,7 @@ func strides(r *rig, p *player, drawn func(entity.ID) (Position, bool), walkers 
 		for _, e := range walkers {
 			at := group.Mut[Position](r.g, e)
 			at.X += 5
-			at.Y = math.Sqrt(at.X + float64(e.Index())) // which no format can make small
+			at.Y = noise(at.X + 1000*float64(e.Index()))
 		}
 	}, func() {
 		at, _ := drawn(walkers[len(walkers)-1])
@@ -119,7 +124,7 @@ func TestWalkersUnderABudgetAreDrawnSteady(t *testing.T) {
 				walkers, p := r.g.SpawnN(400, Position{}), r.joinOver(lossy)
 				r.settle()
 				moved := strides(r, p, drawer(p.Client, 500*time.Millisecond), walkers, 400, evenly)[200:]
-				require.Less(r, get[Position](r, p.g, walkers[0]).X+get[Position](r, p.g, walkers[399]).X, 800.0, "the budget held nothing back")
+				require.Error(r, delta.Compare(r.g, p.g), "the budget held nothing back")
 				assert.InDelta(r, 1, slices.Min(moved), 0.02, way)
 				assert.InDelta(r, 1, slices.Max(moved), 0.02, way)
 			})

@@ -73,17 +73,20 @@ func (c *Client) sendUnreliable() (errs []error) {
 	connected := s != nil && s.line != nil
 	var out packer
 	if connected {
-		out = unreliablePacker(s.line, s.protocol, c.maxMessage)
+		out = unreliablePacker(s.line, c.maxMessage)
 	}
 	c.unsent = slices.DeleteFunc(c.unsent, func(event unsent) bool {
 		switch {
 		case !event.unreliable:
+			return false
 		case !connected || event.namesEntities() && !c.isInStep():
 			c.stats.EventsDropped++
+		case s.protocol == 1:
+			return false // it goes with the others
 		default:
 			errs = append(errs, c.pack(&out, event))
 		}
-		return event.unreliable
+		return true
 	})
 	out.flush()
 	return errs

@@ -117,7 +117,8 @@ func TestABudgetHoldsFavoursPriorityAndStarvesNothing(t *testing.T) {
 		r.settle()
 		for range 200 {
 			for _, e := range all {
-				group.Mut[Position](r.g, e).X++
+				at := group.Mut[Position](r.g, e)
+				at.X, at.Y = at.X+1, noise(at.X+1000*float64(e.Index()))
 			}
 			before := r.stats(p).BytesSent
 			r.ticks(1)
@@ -128,7 +129,7 @@ func TestABudgetHoldsFavoursPriorityAndStarvesNothing(t *testing.T) {
 			oldest = min(oldest, get[Position](r, p.g, e).X)
 		}
 		assert.Greater(r, get[Position](r, p.g, all[0]).X, 196.0)
-		assert.InDelta(r, 170, oldest, 25)
+		assert.InDelta(r, 175, oldest, 20)
 		r.settle()
 	})
 }

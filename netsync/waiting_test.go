@@ -31,7 +31,7 @@ func TestAHitWaitsOnlyForTheEntityThatItNames(t *testing.T) {
 			play := func(ticks int) {
 				for range ticks {
 					for i, e := range all {
-						group.Set(r.g, e, Position{X: 1 / float64(int(r.g.Tick())+i), Y: float64(r.g.Tick())})
+						group.Set(r.g, e, Position{X: noise(float64(int(r.g.Tick())*len(all) + i)), Y: float64(r.g.Tick())})
 					}
 					r.ticks(1)
 				}
