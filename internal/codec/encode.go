@@ -1,10 +1,7 @@
 package codec
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
-	"slices"
 	"time"
 	"unsafe"
 
@@ -114,52 +111,3 @@ func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
 	return nil
 }
 
-// mapping has an encoder of its own so that e need not live on the heap.
-func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
-	length := n.at(p).Len()
-	if err := e.room.spendOnMap(n, length); err != nil {
-		return err
-	}
-	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room}
-	pairs := make([]PairSpan, 0, length)
-	err := n.entries(p, func(key, value unsafe.Pointer) error {
-		start := len(inner.buf)
-		if err := inner.value(n.key, key, depth); err != nil {
-			return InField("[key]", err)
-		}
-		middle := len(inner.buf)
-		if err := inner.value(n.elem, value, depth); err != nil {
-			return InField(fmt.Sprintf("[%v]", n.key.at(key)), err)
-		}
-		pairs = append(pairs, PairSpan{start, middle, len(inner.buf)})
-		return nil
-	})
-	if err == nil && !SortPairs(inner.buf, pairs) {
-		err = Problemf(ErrValue, "two keys of a map have the same encoding")
-	}
-	e.buf = inner.buf
-	return err
-}
-
-// PairSpan is where a key and its value lie in a buffer.
-type PairSpan struct{ Start, Middle, End int }
-
-// SortPairs puts the adjacent pairs at the end of buf in the order of their
-// keys, and reports whether the keys are distinct.
-func SortPairs(buf []byte, pairs []PairSpan) bool {
-	if len(pairs) < 2 {
-		return true
-	}
-	start := pairs[0].Start
-	compare := func(a, b PairSpan) int { return bytes.Compare(buf[a.Start:a.Middle], buf[b.Start:b.Middle]) }
-	slices.SortFunc(pairs, compare)
-	sorted := make([]byte, 0, len(buf)-start)
-	for i, pair := range pairs {
-		if i > 0 && compare(pairs[i-1], pair) == 0 {
-			return false
-		}
-		sorted = append(sorted, buf[pair.Start:pair.End]...)
-	}
-	copy(buf[start:], sorted)
-	return true
-}

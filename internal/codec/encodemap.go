@@ -1,0 +1,164 @@
+package codec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// PairSpan is where a key and its value lie in a buffer.
+type PairSpan struct{ Start, Middle, End int }
+
+// pairSorter is the scratch memory for putting one map in order.
+type pairSorter struct {
+	pairs       []PairSpan
+	keys, spare []sortKey
+	sorted      []byte
+}
+
+// sortKey is eight bytes of the key of a pair, and zeros past its end.
+type sortKey struct {
+	digits uint64
+	pair   int
+}
+
+var pairSorters = sync.Pool{New: func() any { return new(pairSorter) }}
+
+// mapping has an encoder of its own so that e need not live on the heap.
+func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
+	length := n.at(p).Len()
+	if err := e.room.spendOnMap(n, length); err != nil {
+		return err
+	}
+	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room}
+	s := pairSorters.Get().(*pairSorter)
+	defer pairSorters.Put(s)
+	s.pairs = slices.Grow(s.pairs[:0], length)
+	err := n.entries(p, func(key, value unsafe.Pointer) error {
+		start := len(inner.buf)
+		if err := inner.value(n.key, key, depth); err != nil {
+			return InField("[key]", err)
+		}
+		middle := len(inner.buf)
+		if err := inner.value(n.elem, value, depth); err != nil {
+			return InField(fmt.Sprintf("[%v]", n.key.at(key)), err)
+		}
+		s.pairs = append(s.pairs, PairSpan{start, middle, len(inner.buf)})
+		return nil
+	})
+	if err == nil && !s.sort(inner.buf) {
+		err = Problemf(ErrValue, "two keys of a map have the same encoding")
+	}
+	e.buf = inner.buf
+	return err
+}
+
+// SortPairs puts the adjacent pairs at the end of buf in the order of their
+// keys, and reports whether the keys are distinct.
+func SortPairs(buf []byte, pairs []PairSpan) bool { return (&pairSorter{pairs: pairs}).sort(buf) }
+
+func (s *pairSorter) sort(buf []byte) bool {
+	n := len(s.pairs)
+	if n < 2 {
+		return true
+	}
+	s.keys, s.spare = slices.Grow(s.keys[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
+	for i := range s.keys {
+		s.keys[i].pair = i
+	}
+	if !s.sortFrom(buf, s.keys, 0) {
+		return false
+	}
+	start := s.pairs[0].Start
+	sorted := slices.Grow(s.sorted[:0], len(buf)-start)
+	for _, key := range s.keys {
+		pair := &s.pairs[key.pair]
+		sorted = append(sorted, buf[pair.Start:pair.End]...)
+	}
+	copy(buf[start:], sorted)
+	s.sorted = sorted
+	return true
+}
+
+// sortFrom sorts keys that agree before an offset, and reports whether they are distinct.
+func (s *pairSorter) sortFrom(buf []byte, keys []sortKey, offset int) bool {
+	var differing uint64
+	longer := true // some key goes on past the offset
+	for ; differing == 0 && longer; offset += 8 {
+		longer = false
+		for i := range keys {
+			pair := &s.pairs[keys[i].pair]
+			keys[i].digits = digitsOf(buf, pair.Start+offset, pair.Middle)
+			differing |= keys[i].digits ^ keys[0].digits
+			longer = longer || pair.Start+offset+8 < pair.Middle
+		}
+	}
+	sortByDigits(keys, s.spare[:len(keys)], differing)
+	for len(keys) > 0 {
+		n := 1
+		for n < len(keys) && keys[n].digits == keys[0].digits {
+			n++
+		}
+		if n > 1 && (!longer || !s.sortFrom(buf, keys[:n], offset)) {
+			return false
+		}
+		keys = keys[n:]
+	}
+	return true
+}
+
+func digitsOf(buf []byte, from, end int) uint64 {
+	switch {
+	case from >= end:
+		return 0
+	case from+8 <= len(buf):
+		return binary.BigEndian.Uint64(buf[from:]) &^ (^uint64(0) >> (8 * uint(end-from)))
+	}
+	var digits [8]byte
+	copy(digits[:], buf[from:end])
+	return binary.BigEndian.Uint64(digits[:])
+}
+
+// sortByDigits is a radix sort over the bytes in which the keys differ.
+func sortByDigits(keys, spare []sortKey, differing uint64) {
+	const fewKeys = 48
+	if len(keys) <= fewKeys {
+		for i, key := range keys {
+			for ; i > 0 && keys[i-1].digits > key.digits; i-- {
+				keys[i] = keys[i-1]
+			}
+			keys[i] = key
+		}
+		return
+	}
+	from, to := keys, spare
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(differing>>shift) != 0 {
+			distribute(to, from, shift)
+			from, to = to, from
+		}
+	}
+	copy(keys, from)
+}
+
+// distribute copies keys in the order of one byte, and otherwise as they are.
+func distribute(to, from []sortKey, shift int) {
+	var places [256]int
+	for _, key := range from {
+		places[byte(key.digits>>(shift&63))]++
+	}
+	next := 0
+	for digit, count := range places {
+		places[digit] = next
+		next += count
+	}
+	for _, key := range from {
+		place := &places[byte(key.digits>>(shift&63))]
+		to[*place] = key
+		*place++
+	}
+}
