@@ -36,7 +36,6 @@ type Budget struct {
 	flights []flight          // oldest first
 
 	scale   float64        // how many estimated bytes fit in a real one
-	round   uint64         // counts the calls of gather
 	sweep   uint32         // the page at which the next look at the backlog starts
 	reached uint32         // what sweep becomes when the delta in the making is launched
 	recent  deltafile.Rows // of the last delta, and of those lost since; in no order
@@ -189,7 +188,7 @@ func (b *Budget) acknowledge(at int) {
 			}
 			w.Bits &= later.rows.At(w.Page) // it may arrive too, and remove what it lacks
 		}
-		b.ledger.amend(w.Page, w.Bits, func(d debt) debt { return b.settle(w.Page, d, arrived.seq) })
+		b.ledger.amend(w.Page, w.Bits, func(d *debt) { b.settle(d, arrived.seq) })
 	}
 	for _, lost := range b.flights[:at] {
 		b.recent = append(b.recent, lost.rows...)
@@ -198,16 +197,17 @@ func (b *Budget) acknowledge(at int) {
 	b.land(at + 1)
 }
 
-// settle returns what is left of a debt once the client has it as of a capture.
-func (b *Budget) settle(page uint32, d debt, seq uint64) debt {
+// settle leaves of a debt what the client lacks once it has it as of a capture.
+func (b *Budget) settle(d *debt, seq uint64) {
 	if d.known >= seq { // an earlier delta settled it, and it has changed again
-		return d
+		return
 	}
 	if d.changed <= seq {
-		return debt{}
+		d.indices = 0
+		return
 	}
 	if unsure := d.indices &^ d.latest; unsure != 0 {
-		w := b.view.wordAt(page)
+		w := b.view.wordAt(d.page)
 		p := b.view.pickIn(&w, span{since: seq}).within(unsure)
 		d.indices = d.latest | b.view.changedIn(&p)
 	}
@@ -215,7 +215,6 @@ func (b *Budget) settle(page uint32, d debt, seq uint64) debt {
 		d.prior = d.known
 	}
 	d.known, d.unacked = seq, 0
-	return d
 }
 
 // land drops the oldest n flights, and leaves their memory behind the others.

@@ -10,24 +10,12 @@ import (
 	"github.com/orrery/orrery/internal/handle"
 )
 
-// A delta chooses among so many entities, or among as many as it has bits. A longer
-// backlog is looked at a part at a time, so that its length costs nothing.
-const (
-	candidates         = 1 << 12
-	priorityCandidates = 1 << 14
-)
-
-// foremost is a priority that no wait makes up for. It is finite, so that those
-// who have it still take turns.
-const foremost = 0x1p100
-
 // claim is a place in the queue for the next delta: of a debt, or with
 // priorities, of one of its entities.
 type claim struct {
 	urgency float64
-	page    uint32
-	first   uint8 // the lowest of indices
-	swept   bool  // the sweep found it
+	first   uint32 // the lowest of its indices
+	swept   bool   // the sweep found it
 	indices uint64
 	debt    *debt
 }
@@ -36,7 +24,7 @@ func (c *claim) precedes(other *claim) bool {
 	if c.urgency != other.urgency {
 		return c.urgency > other.urgency
 	}
-	return c.page < other.page || c.page == other.page && c.first < other.first
+	return c.first < other.first
 }
 
 // offer is a claim that has left the queue, with the pick that pays it.
@@ -51,6 +39,8 @@ type queue struct {
 	claims   []claim // a heap, as there may be far more than fit
 	offers   []offer // the most pressing first
 	chosen   []pick
+	examined handle.Bitmap // the pages that were gathered ahead of the sweep
+	urged    handle.Bitmap
 	entities int // of all the claims that were gathered
 }
 
@@ -79,111 +69,6 @@ func (b *Budget) fill(e *encoder, from Cursor) {
 	}
 }
 
-// gather makes the queue. It looks at the pages of the last delta and of lost
-// ones, and then sweeps on through the backlog.
-func (b *Budget) gather(q *queue) {
-	b.round++
-	q.claims, q.offers = q.claims[:0], q.offers[:0]
-	q.entities = 0
-	most := 8 * min(b.bytes, math.MaxInt32/8)
-	if b.priority == nil {
-		most = max(most, candidates)
-	} else {
-		most = max(most, priorityCandidates)
-	}
-	b.gatherUrged(q)
-	for _, w := range b.recent {
-		if q.entities < most/2 && b.ledger.entities > most {
-			b.examine(q, w.Page, false)
-		}
-	}
-	b.reached = b.sweep
-	for left := b.ledger.pages.Count; left > 0 && q.entities < most; left-- {
-		page, ok := b.ledger.pages.Next(b.reached)
-		if !ok {
-			page, _ = b.ledger.pages.Next(0)
-		}
-		b.examine(q, page, true)
-		b.reached = page + 1
-	}
-	for i := len(q.claims)/2 - 1; i >= 0; i-- {
-		sink(q.claims, i)
-	}
-}
-
-// gatherUrged examines the pages of the entities that are still urged.
-func (b *Budget) gatherUrged(q *queue) {
-	for index, since := range b.urged {
-		if d := b.ledger.debtAt(index); d == nil || d.known > since {
-			delete(b.urged, index)
-		} else {
-			a := b.ledger.accounts[index/64]
-			a.urged |= 1 << (index % 64)
-		}
-	}
-	for index := range b.urged {
-		b.examine(q, index/64, false)
-	}
-}
-
-// examine adds the claims of one page.
-func (b *Budget) examine(q *queue, page uint32, swept bool) {
-	a := b.ledger.accounts[page]
-	if a == nil || a.examined == b.round {
-		return
-	}
-	a.examined = b.round
-	var visible uint64
-	if b.priority != nil {
-		w := b.view.wordAt(page)
-		visible = b.view.visibleIn(&w)
-	}
-	urged := a.urged
-	a.urged = 0
-	claimFor := func(d *debt, indices uint64, urgency float64) {
-		if indices != 0 {
-			q.claims = append(q.claims, claim{urgency, page, uint8(bits.TrailingZeros64(indices)), swept, indices, d})
-		}
-	}
-	for i := range a.debts {
-		d := &a.debts[i]
-		waited := b.waited(d)
-		q.entities += bits.OnesCount64(d.indices)
-		claimFor(d, d.indices&urged, waited*foremost)
-		if b.priority == nil {
-			claimFor(d, d.indices&^urged, waited)
-			continue
-		}
-		for bit := range deltafile.Bits(d.indices &^ urged) {
-			claimFor(d, 1<<bit, waited*b.priorityAt(page*64+uint32(bit), visible>>bit&1 != 0))
-		}
-	}
-}
-
-// waited grows without bound until a delta with the debt is acknowledged.
-func (b *Budget) waited(d *debt) float64 {
-	since := d.sent
-	if d.unacked != 0 && d.unacked < b.acked {
-		since = max(d.known, b.started-1) // lost once, so sending it no longer ends its wait
-	}
-	return float64(b.view.seq - since)
-}
-
-func (b *Budget) priorityAt(index uint32, visible bool) float64 {
-	const most = 1024
-	if !visible {
-		return most
-	}
-	priority := b.priority(handle.New(index, b.view.source.generation(index)))
-	if math.IsInf(priority, 1) {
-		return foremost
-	}
-	if !(priority >= 1.0/most) {
-		return 1.0 / most
-	}
-	return min(priority, most)
-}
-
 func sink(heap []claim, i int) {
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child+1].precedes(&heap[child]) {
@@ -202,7 +87,7 @@ func (b *Budget) promote(q *queue, whole bool) {
 	q.claims[0] = q.claims[last]
 	q.claims = q.claims[:last]
 	sink(q.claims, 0)
-	o := offer{pick: b.view.pickFor(c.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept}
+	o := offer{pick: b.view.pickFor(c.debt.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept}
 	if whole {
 		o.whole = o.visible
 	}

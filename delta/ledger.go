@@ -2,37 +2,28 @@ package delta
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
-
-	"github.com/orrery/orrery/internal/handle"
 )
 
-// keptAccounts is how many accounts a ledger keeps memory for, however few it needs.
-const keptAccounts = 512
+// keptDebts is how many debts a region that has none may keep memory for.
+const keptDebts = 16
 
 // ledger lists the indices at which a budget's client is not known to be up to
 // date. Neighbours with the same past share a debt, so a backlog of a million
 // entities is some 16,000 debts.
 type ledger struct {
-	accounts map[uint32]*account // by page
-	pages    handle.Bitmap       // the keys of accounts
+	regions  [][]debt // each for regionPages pages, ordered by page
 	entities int
 	byKnown  []tally // ordered by capture; none has 0 entities
-	spare    []*account
-	peak     int // the most accounts that the map has held
+	scratch  []debt
 }
 
-// account is the debts of one page. No two share an index.
-type account struct {
-	debts    []debt
-	urged    uint64 // the indices that the round in progress puts first
-	examined uint64 // the last round of choosing that looked at it
-}
-
-// debt is some indices of a page that have the same past.
+// debt is some indices of a page that have the same past. No two share an index.
 type debt struct {
 	past
+	page    uint32
 	indices uint64
 	changed uint64 // the last capture that was seen to change any of them
 	latest  uint64 // those that it changed
@@ -52,27 +43,136 @@ type tally struct {
 	entities int
 }
 
+// find returns where in its region the debts of a page are, or would be.
+func (l *ledger) find(page uint32) (region []debt, start, end int) {
+	if int(page/regionPages) >= len(l.regions) {
+		return nil, 0, 0
+	}
+	region = l.regions[page/regionPages]
+	for end = len(region); start < end; {
+		if middle := (start + end) / 2; region[middle].page < page {
+			start = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	for end < len(region) && region[end].page == page {
+		end++
+	}
+	return region, start, end
+}
+
+// debtsOf returns those of a page.
+func (l *ledger) debtsOf(page uint32) []debt {
+	region, start, end := l.find(page)
+	return region[start:end]
+}
+
+// debtAt returns the debt for an index, or nil.
+func (l *ledger) debtAt(index uint32) *debt {
+	debts := l.debtsOf(index / 64)
+	for i := range debts {
+		if debts[i].indices>>(index%64)&1 != 0 {
+			return &debts[i]
+		}
+	}
+	return nil
+}
+
+// from yields every debt once: from a page to the end, and then from the start.
+func (l *ledger) from(page uint32) iter.Seq[*debt] {
+	return func(yield func(*debt) bool) {
+		first := int(page / regionPages)
+		if first >= len(l.regions) {
+			first, page = 0, 0
+		}
+		home, split, _ := l.find(page)
+		for i := range len(l.regions) + 1 {
+			var debts []debt
+			switch i {
+			case 0:
+				debts = home[split:]
+			case len(l.regions):
+				debts = home[:split]
+			default:
+				debts = l.regions[(first+i)%len(l.regions)]
+			}
+			for k := range debts {
+				if !yield(&debts[k]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // owe notes that a capture changed some indices. Those that had no debt get the given past.
 func (l *ledger) owe(page uint32, indices, seq uint64, p past) {
-	a := l.open(page)
-	for i := range a.debts {
-		d := &a.debts[i]
+	region, start, end := l.find(page)
+	for i := start; i < end; i++ {
+		d := &region[i]
 		if hit := d.indices & indices; hit != 0 {
 			d.changed, d.latest = seq, hit
 			indices &^= hit
 		}
 	}
-	l.count(p.known, bits.OnesCount64(indices))
-	a.add(debt{past: p, indices: indices, changed: seq, latest: indices})
-}
-
-// add puts a debt in an account, as part of another if that has the same past.
-func (a *account) add(d debt) {
-	if d.indices == 0 {
+	if indices == 0 {
 		return
 	}
-	for i := range a.debts {
-		other := &a.debts[i]
+	if missing := int(page/regionPages) + 1 - len(l.regions); missing > 0 {
+		l.regions = extended(l.regions, missing)
+	}
+	l.count(p.known, bits.OnesCount64(indices))
+	l.regions[page/regionPages] = slices.Insert(region, end, debt{p, page, indices, seq, indices})
+}
+
+// amend passes edit the debts for some indices of a page, which it may change or empty.
+func (l *ledger) amend(page uint32, indices uint64, edit func(*debt)) {
+	region, start, end := l.find(page)
+	if start == end {
+		return
+	}
+	amended := l.scratch[:0]
+	for _, d := range region[start:end] {
+		if rest := d.indices &^ indices; rest != 0 {
+			amended = append(amended, d)
+			amended[len(amended)-1].narrow(rest)
+		}
+		if d.indices&indices == 0 {
+			continue
+		}
+		amended = append(amended, d)
+		edited := &amended[len(amended)-1]
+		edited.narrow(indices)
+		before := edited.indices
+		edit(edited)
+		if edited.known != d.known || edited.indices != before {
+			l.count(edited.known, bits.OnesCount64(edited.indices))
+			l.count(d.known, -bits.OnesCount64(before))
+		}
+		amended = mergeLast(amended)
+	}
+	l.scratch = amended
+	region = slices.Replace(region, start, end, amended...)
+	if len(region) == 0 && cap(region) > keptDebts {
+		region = nil
+	}
+	l.regions[page/regionPages] = region
+}
+
+func (d *debt) narrow(indices uint64) {
+	d.indices &= indices
+	d.latest &= indices
+}
+
+// mergeLast drops the last debt if it is empty, or adds it to another with the same past.
+func mergeLast(debts []debt) []debt {
+	others, d := debts[:len(debts)-1], &debts[len(debts)-1]
+	if d.indices == 0 {
+		return others
+	}
+	for i := range others {
+		other := &others[i]
 		if other.past != d.past {
 			continue
 		}
@@ -82,60 +182,14 @@ func (a *account) add(d debt) {
 		} else if d.changed == other.changed {
 			other.latest |= d.latest
 		}
-		return
+		return others
 	}
-	a.debts = append(a.debts, d)
-}
-
-// amend passes edit the debts for some indices of a page, which it may change or empty.
-func (l *ledger) amend(page uint32, indices uint64, edit func(debt) debt) {
-	a := l.accounts[page]
-	if a == nil {
-		return
-	}
-	for i := len(a.debts) - 1; i >= 0; i-- {
-		d := a.debts[i]
-		d.indices &= indices
-		if d.indices == 0 {
-			continue
-		}
-		d.latest &= indices
-		indices &^= d.indices
-		a.debts[i].indices &^= d.indices
-		a.debts[i].latest &^= d.indices
-		if a.debts[i].indices == 0 {
-			a.debts = slices.Delete(a.debts, i, i+1)
-		}
-		edited := edit(d)
-		a.add(edited)
-		if edited.known != d.known || edited.indices != d.indices {
-			l.count(edited.known, bits.OnesCount64(edited.indices))
-			l.count(d.known, -bits.OnesCount64(d.indices))
-		}
-	}
-	if len(a.debts) == 0 {
-		l.close(page, a)
-	}
+	return debts
 }
 
 // markSent notes that the delta of a capture has some indices.
 func (l *ledger) markSent(page uint32, indices, seq uint64) {
-	l.amend(page, indices, func(d debt) debt {
-		d.sent, d.unacked = seq, cmp.Or(d.unacked, seq)
-		return d
-	})
-}
-
-// debtAt returns the debt for an index, or nil.
-func (l *ledger) debtAt(index uint32) *debt {
-	if a := l.accounts[index/64]; a != nil {
-		for i := range a.debts {
-			if a.debts[i].indices>>(index%64)&1 != 0 {
-				return &a.debts[i]
-			}
-		}
-	}
-	return nil
+	l.amend(page, indices, func(d *debt) { d.sent, d.unacked = seq, cmp.Or(d.unacked, seq) })
 }
 
 // count adds to the tally of a capture.
@@ -169,38 +223,4 @@ func (l *ledger) earliestWithout(picks []pick, none uint64) uint64 {
 		}
 	}
 	return none
-}
-
-func (l *ledger) open(page uint32) *account {
-	if a := l.accounts[page]; a != nil {
-		return a
-	}
-	if l.accounts == nil {
-		l.accounts = map[uint32]*account{}
-	}
-	if len(l.spare) == 0 {
-		l.spare = append(l.spare, &account{})
-	}
-	last := len(l.spare) - 1
-	a := l.spare[last]
-	l.spare = slices.Delete(l.spare, last, last+1)
-	l.accounts[page] = a
-	l.pages.Add(page)
-	l.peak = max(l.peak, len(l.accounts))
-	return a
-}
-
-func (l *ledger) close(page uint32, a *account) {
-	delete(l.accounts, page)
-	l.pages.Remove(page)
-	if len(l.spare) < keptAccounts {
-		l.spare = append(l.spare, a)
-	}
-	if l.peak > keptAccounts && len(l.accounts) < l.peak/8 { // a map never shrinks by itself
-		smaller := make(map[uint32]*account, len(l.accounts))
-		for page, a := range l.accounts {
-			smaller[page] = a
-		}
-		l.accounts, l.peak = smaller, len(smaller)
-	}
 }

@@ -33,8 +33,8 @@ func (b *batch) scan(g *store.Group, t *track, position store.Stamp) error {
 		}
 	}
 	b.n = 0
-	for _, column := range c.Columns {
-		if column == nil || column.Table.Local || column.Written.Latest <= t.read {
+	for column := range c.WrittenSince(t.read) {
+		if column.Table.Local {
 			continue
 		}
 		for lo, hi := range column.Written.Since(t.read, column.Table.Len()) {

@@ -46,9 +46,8 @@ type View struct {
 	grown      requests     // scratch memory for those
 	members    []viewMember // the list of trees or of told
 	words      []viewWord
-	wordPages  []uint32 // the page of each word
-	expires    uint64   // the earliest change of a member that is only kept for its history
-	reset      uint64   // earlier cursors get the whole state
+	expires    uint64 // the earliest change of a member that is only kept for its history
+	reset      uint64 // earlier cursors get the whole state
 
 	shared map[Cursor]encoding // the results of Encode for seq, by their start
 }

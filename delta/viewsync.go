@@ -63,12 +63,11 @@ func (v *View) updateMembers() {
 }
 
 func (v *View) summarize() {
-	v.words, v.wordPages, v.expires = v.words[:0], v.wordPages[:0], math.MaxUint64
+	v.words, v.expires = v.words[:0], math.MaxUint64
 	for i, m := range v.members {
 		index := m.entity.Index()
 		if len(v.words) == 0 || v.words[len(v.words)-1].page != index/64 {
 			v.words = append(v.words, viewWord{page: index / 64, first: uint32(i)})
-			v.wordPages = append(v.wordPages, index/64)
 		}
 		w := &v.words[len(v.words)-1]
 		w.levels[m.level] |= 1 << (index % 64)
@@ -164,9 +163,15 @@ func (v *View) flippedIn(w *viewWord, since uint64) (flipped uint64) {
 }
 
 func (v *View) wordAt(page uint32) viewWord {
-	at, found := slices.BinarySearch(v.wordPages, page)
-	if found {
-		return v.words[at]
+	for words := v.words; len(words) > 0; {
+		switch middle := len(words) / 2; {
+		case words[middle].page == page:
+			return words[middle]
+		case words[middle].page < page:
+			words = words[middle+1:]
+		default:
+			words = words[:middle]
+		}
 	}
 	return viewWord{page: page}
 }

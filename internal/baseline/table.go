@@ -144,3 +144,33 @@ func (r *Rewinder) undo(list []uint64, start int, record []uint64) []uint64 {
 func (t *Table) AppendNow(list []uint64, page uint32, number int, slots uint64) []uint64 {
 	return t.column(page, number).appendValues(list, slots)
 }
+
+// Warmer brings scattered numbers and their records into the processor's cache. A
+// [Rewinder] must wait for each record to find the next. A Warmer follows many
+// chains a step at a time, so that their waits overlap. Its fields are scratch memory.
+type Warmer struct {
+	links []uint64
+	sum   uint64 // gives the loads a use
+}
+
+// Add adds the numbers in some slots of a page.
+func (w *Warmer) Add(t *Table, page uint32, number int, slots uint64) {
+	c := t.column(page, number)
+	w.links = append(w.links, c.undo)
+	w.sum += c.values[bits.TrailingZeros64(slots)&63]
+}
+
+// Warm reads their records back to a point, and forgets them.
+func (w *Warmer) Warm(h *History, to Point) {
+	for links := w.links; len(links) > 0; {
+		n := 0
+		for _, link := range links {
+			if link >= uint64(to) {
+				links[n] = h.record(link)[0]
+				n++
+			}
+		}
+		links = links[:n]
+	}
+	w.links = w.links[:0]
+}

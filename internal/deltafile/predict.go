@@ -1,6 +1,7 @@
 package deltafile
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/orrery/orrery/internal/baseline"
@@ -40,6 +41,7 @@ type batch struct {
 	moving          bool
 
 	now, unrelated []uint64 // the numbers of the two kinds of row
+	warmer         baseline.Warmer
 	base, moved    []uint64 // predictions of now
 }
 
@@ -84,6 +86,9 @@ func (c *clock) set(b Baseline) {
 // gather reads a column's predictions for the relative rows, and for a writer its numbers.
 func (b *batch) gather(t *baseline.Table, column int, c *clock, writing, motion bool) {
 	b.now, b.unrelated, b.base, b.moved = b.now[:0], b.unrelated[:0], b.base[:0], b.moved[:0]
+	if scattered := 8*len(b.parts) > b.relative; scattered && b.relative > 0 {
+		b.warm(t, column, c.history)
+	}
 	for i := range b.parts {
 		p := &b.parts[i]
 		if p.Base == 0 {
@@ -107,6 +112,17 @@ func (b *batch) gather(t *baseline.Table, column int, c *clock, writing, motion 
 			extrapolate(b.moved[start:], b.base[start:], c.pace)
 		}
 	}
+}
+
+func (b *batch) warm(t *baseline.Table, column int, h *baseline.History) {
+	earliest := ^uint64(0)
+	for i := range b.parts {
+		if p := &b.parts[i]; p.Base != 0 {
+			b.warmer.Add(t, p.Page, column, p.Slots)
+			earliest = min(earliest, cmp.Or(p.Prior, p.Base))
+		}
+	}
+	b.warmer.Warm(h, h.At(earliest))
 }
 
 // extrapolate replaces each prior number with base + (base-prior)*pace/65,536,
