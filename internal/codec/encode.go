@@ -110,4 +110,3 @@ func (e *encoder) sequence(n *node, p unsafe.Pointer, depth int) error {
 	}
 	return nil
 }
-
