@@ -98,6 +98,11 @@ func deepCopy[T any](copier *codec.Copier, v *T) T {
 	return *copied
 }
 
+func holdsHandle[T any](v *T, matches func(entity.ID) bool) bool {
+	d := store.Definition{Type: reflect.TypeFor[T]()}
+	return d.HasHandles() && d.HoldsHandle(unsafe.Pointer(v), matches)
+}
+
 func (im image) equal(other image) bool {
 	return slices.Equal(im.tags, other.tags) && slices.EqualFunc(im.values, other.values, func(a, b value) bool {
 		return a.component == b.component && (a.at == b.at || a.component.Codec.Equal(a.at, b.at))

@@ -1,5 +1,7 @@
 package predict
 
+import "github.com/orrery/orrery/entity"
+
 // InputStats counts what became of one client's inputs.
 type InputStats struct {
 	// Ticks counts the ticks since the first that had its input, and Missing those
@@ -12,7 +14,8 @@ type InputStats struct {
 	// Malformed counts messages that no client would send, and each copy of an input
 	// that [Game.Valid] refused.
 	Malformed int
-	// Dropped counts inputs that were waiting when a game was loaded.
+	// Dropped counts inputs that were waiting when a game was loaded, or that named an
+	// entity which a restore took back.
 	Dropped int
 }
 
@@ -88,6 +91,16 @@ func (p *player[I]) count(tick uint64) {
 	p.stats.Ticks++
 	if !p.has(tick) {
 		p.stats.Missing++
+	}
+}
+
+// forgetNaming drops the inputs that hold such a handle.
+func (p *player[I]) forgetNaming(voided func(entity.ID) bool) {
+	for i := range p.slots {
+		if s := &p.slots[i]; s.next != 0 && holdsHandle(&s.input, voided) {
+			*s = slot[I]{}
+			p.stats.Dropped++
+		}
 	}
 }
 

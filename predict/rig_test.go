@@ -22,8 +22,9 @@ import (
 // The tests' game is runners on a line, who throw darts and collect coins.
 type (
 	Keys struct {
-		Run   int8
-		Throw bool
+		Run    int8
+		Throw  bool
+		Target entity.ID
 	}
 	Place  struct{ X float64 }
 	Runner struct {

@@ -167,6 +167,8 @@ func (s *Server[I]) jumped(jump store.Jump) {
 	for _, p := range s.players {
 		if jump.NewEpoch {
 			p.forget(s.next)
+		} else {
+			p.forgetNaming(jump.Voids)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package predict_test
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -217,5 +218,28 @@ func TestMisuseNamesTheFix(t *testing.T) {
 	bubble(t, options{game: game}, func(r *rig) {
 		assert.ErrorContains(r.t, r.app.RunTick(), "has no predict.Owner")
 		assert.Panics(r.t, func() { kept.Despawn(entity.ID{}) })
+	})
+}
+
+func TestAnInputThatNamesAnEntityOfAnAbandonedFutureReachesNoStranger(t *testing.T) {
+	played := map[uint64]Keys{}
+	bubble(t, options{game: numbering(played, map[uint64]Keys{})}, func(r *rig) {
+		c := r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		stick := r.g.Spawn(Coin{1})
+		r.play(step * 8)
+		c.keys.Target = stick
+		r.play(step * 4)
+		c.keys = Keys{}
+		r.play(step * 12)
+		require.Contains(r.t, slices.Collect(maps.Values(played)), Keys{Target: stick})
+
+		require.NoError(r.t, checkpoints.Restore(from))
+		require.Equal(r.t, stick, r.g.Spawn(Coin{2}))
+		clear(played)
+		r.play(2 * time.Second)
+		assert.NotContains(r.t, slices.Collect(maps.Values(played)), Keys{Target: stick})
+		assert.Equal(r.t, 4, r.inputs(c).Dropped)
 	})
 }
