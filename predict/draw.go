@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -121,6 +122,9 @@ func (d *clientDrawing[T]) all(yield func(entity.ID, T) bool) {
 // exact returns a predicted value between its last two ticks.
 func (d *clientDrawing[T]) exact(t *tracked) (v T, ok bool) {
 	present, _ := t.at(d.now)
+	if slices.Contains(present.tags, store.Open(d.disabled)) {
+		return v, false
+	}
 	v, ok = valueIn[T](present, d.component)
 	if !ok || d.blend == nil {
 		return v, ok

@@ -11,6 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/tags"
 )
 
 // Past reads a component on a server as a client saw it. It changes nothing in the
@@ -19,6 +20,7 @@ type Past[T any] struct {
 	referee   *referee
 	blend     func(a, b T, t float64) T
 	component *store.Component
+	disabled  *tags.Set
 	copier    *codec.Copier
 	changed   *join.Query1[join.Read[T]]
 
@@ -43,8 +45,8 @@ func Remember[T, I any](s *Server[I], blend func(a, b T, t float64) T) *Past[T] 
 func remember[T any](r *referee, blend func(a, b T, t float64) T) *Past[T] {
 	p := &Past[T]{
 		referee: r, blend: orStepwise(blend), component: store.Open(r.group).ComponentFor(reflect.TypeFor[T]()),
-		changed: join.New1[join.Read[T]](r.group, join.Changed[T]()),
-		copier:  codec.CopierFor(reflect.TypeFor[T]()), tracks: map[entity.ID][]sample[T]{},
+		changed:  join.New1[join.Read[T]](r.group, join.Changed[T](), join.IncludeDisabled()),
+		disabled: tags.Disabled(r.group), copier: codec.CopierFor(reflect.TypeFor[T]()), tracks: map[entity.ID][]sample[T]{},
 	}
 	r.pasts = append(r.pasts, p.record)
 	return p
@@ -58,7 +60,7 @@ func orStepwise[T any](blend func(a, b T, t float64) T) func(a, b T, t float64) 
 }
 
 // Get returns e's T as the client's screen showed it when the player gave the
-// input of this tick. It reports false if e had none then, or has none now. A
+// input of this tick. It reports false if e had none then, or now has none or is disabled. A
 // client draws its own entities in the present, so read those from the group.
 func (p *Past[T]) Get(client netsync.ClientID, e entity.ID) (T, bool) {
 	return p.at(e, p.seenBy(client))
@@ -101,7 +103,7 @@ func (p *Past[T]) at(e entity.ID, moment float64) (v T, ok bool) {
 	track := p.tracks[e]
 	next := sort.Search(len(track), func(i int) bool { return float64(track[i].tick) > moment })
 	switch {
-	case next == 0 || p.component.Pointer(e) == nil:
+	case next == 0 || p.component.Pointer(e) == nil || p.disabled.Has(e):
 		return v, false
 	case next == len(track):
 		return track[next-1].value, true

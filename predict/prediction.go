@@ -12,16 +12,18 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/tags"
 )
 
 // prediction keeps some entities of a replica ahead of the rest. Its work follows
 // their number, and never the replica's size.
 type prediction struct {
-	group   *group.Group
-	record  *store.Group
-	owned   *group.Index[Owner, netsync.ClientID]
-	owners  group.Key[Owner]
-	origins group.Key[origin]
+	group    *group.Group
+	record   *store.Group
+	owned    *group.Index[Owner, netsync.ClientID]
+	owners   group.Key[Owner]
+	origins  group.Key[origin]
+	disabled *tags.Set
 	// play runs the game's step.
 	play func(tick uint64, actors iter.Seq[entity.ID]) error
 
@@ -74,8 +76,8 @@ type corrected interface {
 func newPrediction(g *group.Group) *prediction {
 	return &prediction{
 		group: g, record: store.Open(g), owners: group.KeyOf[Owner](g), origins: group.KeyOf[origin](g),
-		owned:  group.NewIndex(g, func(o Owner) netsync.ClientID { return o.Client }),
-		marked: map[entity.ID]bool{}, byEntity: map[entity.ID]*tracked{}, buried: map[entity.ID]uint64{},
+		owned:    group.NewIndex(g, func(o Owner) netsync.ClientID { return o.Client }),
+		disabled: tags.Disabled(g), marked: map[entity.ID]bool{}, byEntity: map[entity.ID]*tracked{}, buried: map[entity.ID]uint64{},
 	}
 }
 

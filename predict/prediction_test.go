@@ -97,7 +97,7 @@ func TestAPredictedSpawnBecomesTheServersWithNoFlickerAndNoDouble(t *testing.T) 
 			c := r.join()
 			darts, adoptions := predict.Draw[Dart](c, nil), events.NewReader[predict.Adopted](c.g)
 			births := 0
-			c.g.OnSpawn(func(entity.ID) { births++ })
+			group.OnAdd(c.g, func(entity.ID, Dart) { births++ })
 			c.keys.Throw = true
 			r.play(step)
 			runner, _ := group.Get[Runner](c.g, r.runner(c))
@@ -153,6 +153,8 @@ func TestAPredictedDespawnIsConfirmedOrUndone(t *testing.T) {
 			r.play(time.Second)
 			onScreen := func() bool { _, shown := coins.Get(coin); return shown }
 			require.True(r.t, onScreen())
+			losses := 0
+			group.OnRemove(c.g, func(entity.ID, Coin) { losses++ })
 			c.keys.Run = 1
 			r.play(step)
 			c.keys.Run = 0
@@ -162,6 +164,7 @@ func TestAPredictedDespawnIsConfirmedOrUndone(t *testing.T) {
 			}
 			r.play(time.Second, func() { require.True(r.t, stunned || !onScreen() && count[Coin](c.g) == 0) })
 			assert.Equal(r.t, stunned, onScreen())
+			assert.Equal(r.t, map[bool]int{false: 1}[stunned], losses, "watchers hear only of the real despawn")
 			assert.Equal(r.t, stunned, r.g.Alive(coin))
 			r.settle()
 		})

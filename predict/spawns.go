@@ -73,7 +73,7 @@ func (p *prediction) despawn(e entity.ID) bool {
 }
 
 // hide keeps queries from finding an entity.
-func (p *prediction) hide(t *tracked) { image{}.restore(p.record, t.entity) }
+func (p *prediction) hide(t *tracked) { p.disabled.Add(t.entity) }
 
 // adopt has the server's new entities take the place of those that were predicted.
 func (p *prediction) adopt(wanted []entity.ID) {

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/tags"
 )
 
 // Tick is one call of the function from [Game.Step], and is good until that returns.
@@ -23,15 +24,16 @@ type Tick[I any] struct {
 	// Authority is true on the server, for what clients do not predict.
 	Authority bool
 
-	group   *group.Group
-	owners  group.Key[Owner]
-	origins group.Key[origin]
-	end     end
-	step    func(*Tick[I]) error
-	input   func(netsync.ClientID) I
-	actors  []actor
-	spawns  map[entity.ID]uint32 // how many each entity has made in this tick
-	playing bool
+	group    *group.Group
+	owners   group.Key[Owner]
+	origins  group.Key[origin]
+	disabled *tags.Set
+	end      end
+	step     func(*Tick[I]) error
+	input    func(netsync.ClientID) I
+	actors   []actor
+	spawns   map[entity.ID]uint32 // how many each entity has made in this tick
+	playing  bool
 }
 
 // end is the part of a tick that differs between a server and a client.
@@ -45,7 +47,7 @@ type end interface {
 func newTick[I any](g *group.Group, game Game[I], delta time.Duration, on end, input func(netsync.ClientID) I) *Tick[I] {
 	t := &Tick[I]{
 		Delta: delta, group: g, owners: group.KeyOf[Owner](g), origins: group.KeyOf[origin](g),
-		end: on, step: game.Step(g), input: input, spawns: map[entity.ID]uint32{},
+		disabled: tags.Disabled(g), end: on, step: game.Step(g), input: input, spawns: map[entity.ID]uint32{},
 	}
 	if t.step == nil {
 		mistake("Game.Step returned nil; return the function that plays a tick")
@@ -81,7 +83,7 @@ func (t *Tick[I]) quantize() {
 func (t *Tick[I]) actorOf(e entity.ID) (actor, bool) {
 	owner, owned := t.owners.Get(e)
 	born, _ := t.origins.Get(e)
-	return actor{entity: e, origin: born, client: owner.Client}, owned
+	return actor{entity: e, origin: born, client: owner.Client}, owned && !t.disabled.Has(e)
 }
 
 func (t *Tick[I]) requirePlaying(call string) {
@@ -94,7 +96,7 @@ func (t *Tick[I]) requireActor(call string, e entity.ID) actor {
 	t.requirePlaying(call)
 	a, owned := t.actorOf(e)
 	if !owned {
-		mistake("%s is given %v, which is dead or has no predict.Owner; pass an entity from Tick.Actors, before despawning it", call, e)
+		mistake("%s is given %v, which is dead, is disabled or has no predict.Owner; pass an entity from Tick.Actors, before despawning it", call, e)
 	}
 	return a
 }
@@ -105,7 +107,8 @@ func (t *Tick[I]) requireActor(call string, e entity.ID) actor {
 func (t *Tick[I]) Actors() iter.Seq2[entity.ID, I] {
 	return func(yield func(entity.ID, I) bool) {
 		for _, a := range t.actors {
-			if a.origin.Tick == t.Number && a.origin.Key != 0 || !t.owners.Has(a.entity) {
+			newborn := a.origin.Key != 0 && a.origin.Tick == t.Number
+			if newborn || !t.owners.Has(a.entity) || t.disabled.Has(a.entity) {
 				continue
 			}
 			if !yield(a.entity, t.input(a.client)) {
@@ -129,7 +132,7 @@ func (t *Tick[I]) Spawn(by entity.ID, components ...any) entity.ID {
 }
 
 // Despawn despawns any entity, and reports whether it was there. A client only
-// hides it, and brings it back if the server disagrees.
+// disables it, and brings it back if the server disagrees.
 func (t *Tick[I]) Despawn(e entity.ID) bool {
 	t.requirePlaying("Tick.Despawn")
 	return t.end.despawn(e)

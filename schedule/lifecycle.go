@@ -39,7 +39,7 @@ func Each[Row any, Query interface {
 	var matching Query
 	l := newLifecycle(s, func() { matching = newQuery(s.Group, filters...) })
 	l.filters = join.New0(s.Group, filters...)
-	unfiltered := newQuery(s.Group)
+	unfiltered := newQuery(s.Group, join.IncludeDisabled())
 	l.done = func(e entity.ID) error {
 		if row, ok := unfiltered.Lookup(e); ok && steps.Done != nil {
 			return steps.Done(e, row)

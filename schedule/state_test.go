@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
+	"github.com/orrery/orrery/tags"
 )
 
 var (
@@ -130,6 +131,7 @@ func TestEntitiesGoWithTheirStateBetweenItsExitAndTheNextEntry(t *testing.T) {
 		panel := g.Spawn(inMenu)
 		button := g.SpawnLocal(group.ChildOf{Parent: panel}, inMenu)
 		g.SpawnLocal(group.ChildOf{Parent: button})
+		tags.Disabled(g).Add(panel)
 		g.Spawn(inPlay)
 		g.Spawn(Health{})
 		app.goTo(Playing)

@@ -16,6 +16,7 @@ import (
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
+	"github.com/orrery/orrery/tags"
 )
 
 // looting has each entity with a Health drop a Position, at random, when it is done.
@@ -111,6 +112,21 @@ func TestACloneAndAnImportEachHaveALifecycleOfTheirOwn(t *testing.T) {
 	assert.Equal(t, slices.Repeat([]string{"init"}, 7), d.take())
 	require.NoError(t, app.Close())
 	assert.Equal(t, slices.Repeat([]string{"done"}, 7), d.take())
+}
+
+func TestADisabledEntityIsDoneAndBeginsAgainWhenEnabled(t *testing.T) {
+	var d diary
+	app := newApp(t, looting(&d))
+	e, disabled := app.Group().Spawn(Health{}), tags.Disabled(app.Group())
+	play(t, app, 1)
+	disabled.Add(e)
+	play(t, app, 2)
+	assert.Equal(t, []string{"init", "done"}, d.take())
+	disabled.Remove(e)
+	play(t, app, 1)
+	disabled.Add(e)
+	app.Group().Despawn(e)
+	assert.Equal(t, []string{"init", "done"}, d.take())
 }
 
 func TestDoneFindsAQueuedBundleWhole(t *testing.T) {

@@ -161,7 +161,7 @@ func (s *State[S]) despawnBelonging(state S, onlyLocal bool) {
 		return
 	}
 	if s.belonging == nil {
-		s.belonging = join.New1[join.Read[BelongsTo[S]]](a.group)
+		s.belonging = join.New1[join.Read[BelongsTo[S]]](a.group, join.IncludeDisabled())
 	}
 	spared := func(e entity.ID) bool { return onlyLocal && !e.IsLocal() }
 	var found []entity.ID
