@@ -278,13 +278,29 @@ func (r *Restorer) restoreBlock(t *tableImage, saved *columnImage, first, n int,
 	}
 	if !saved.deep && !saved.component.Watched {
 		saved.CopyN(column.At(first), saved.at(first), n)
-		column.Written.MarkMask(first, mask, t.table.Len(), r.group.Clock.Now())
+		now := r.group.Clock.Now()
+		column.Written.MarkMask(first, withStamped(mask, column.Written, first, n, now), t.table.Len(), now)
 		return
 	}
 	for ; mask != 0; mask &= mask - 1 {
 		i := first + bits.TrailingZeros64(mask)
 		r.write(saved, i, t.entities[i], tell)
 	}
+}
+
+// withStamped adds to a nearly full mask the rows that are stamped at now already, as
+// those that were just revived are. A full block takes one stamp, and not one a row.
+func withStamped(mask uint64, stamps *store.Stamps, first, n int, now store.Stamp) uint64 {
+	holes := ^mask & (1<<n - 1)
+	if bits.OnesCount64(holes) > 16 {
+		return mask
+	}
+	for ; holes != 0; holes &= holes - 1 {
+		if stamps.At(first+bits.TrailingZeros64(holes)) >= now {
+			mask |= holes & -holes
+		}
+	}
+	return mask
 }
 
 // write gives e the i'th saved value, as a Set would if tell is set, else as a Mut.

@@ -5,6 +5,7 @@ package rollback
 
 import (
 	"bytes"
+	"math/bits"
 	"reflect"
 	"unsafe"
 
@@ -149,6 +150,15 @@ func (v *valueCopies) differing(first int, p unsafe.Pointer, n int) (mask uint64
 // differingWords is differing for values that are nothing but aligned words.
 func differingWords[W uint32 | uint64](a, b unsafe.Pointer, size uintptr, n int) (mask uint64) {
 	for word := uintptr(0); word < size && mask != 1<<n-1; word += unsafe.Sizeof(W(0)) {
+		if holes := ^mask & (1<<n - 1); word > 0 && bits.OnesCount64(holes) <= 8 { // the rest is quicker row by row
+			for ; holes != 0; holes &= holes - 1 {
+				at := uintptr(bits.TrailingZeros64(holes)) * size
+				if !sameBytes(unsafe.Add(a, at), unsafe.Add(b, at), size) {
+					mask |= holes & -holes
+				}
+			}
+			return mask
+		}
 		var found uint64
 		for at := word + uintptr(n)*size; at > word; {
 			at -= size

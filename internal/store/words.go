@@ -14,14 +14,14 @@ func (l *Layout) FitsWords() bool {
 // CopyWords copies 0, 4, or 8 and more bytes, in moves of which the last may overlap.
 func CopyWords(dst, src unsafe.Pointer, size uintptr) {
 	switch {
-	case size >= 16:
+	case size-8 <= 8:
+		*(*[8]byte)(dst) = *(*[8]byte)(src)
+		*(*[8]byte)(unsafe.Add(dst, size-8)) = *(*[8]byte)(unsafe.Add(src, size-8))
+	case size > 16:
 		for at := uintptr(0); at < size-16; at += 16 {
 			*(*[16]byte)(unsafe.Add(dst, at)) = *(*[16]byte)(unsafe.Add(src, at))
 		}
 		*(*[16]byte)(unsafe.Add(dst, size-16)) = *(*[16]byte)(unsafe.Add(src, size-16))
-	case size >= 8:
-		*(*[8]byte)(dst) = *(*[8]byte)(src)
-		*(*[8]byte)(unsafe.Add(dst, size-8)) = *(*[8]byte)(unsafe.Add(src, size-8))
 	case size == 4:
 		*(*[4]byte)(dst) = *(*[4]byte)(src)
 	}
