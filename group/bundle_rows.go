@@ -144,13 +144,7 @@ func (b *bundle) insert(e entity.ID, v unsafe.Pointer) bool {
 	if !b.placed && !g.Timeline.Watching() && g.Entities.Alive(e) {
 		b.place()
 	}
-	values := b.writable()
-	if store.Checked {
-		for _, v := range values {
-			g.Use(store.Access{Component: v.component, Write: true})
-		}
-	}
-	return g.edit(e, values, v, nil)
+	return g.edit(e, b.writable(), v, nil)
 }
 
 func (b *bundle) remove(e entity.ID) (had bool) {

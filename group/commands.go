@@ -59,8 +59,11 @@ func (c *Commands) Tag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), t
 func (c *Commands) Untag(e entity.ID, s *tags.Set) { c.tag(e, c.group.ownTag(s), false) }
 
 // Do queues a call, which finds the commands before it applied and may change the group
-// directly. The handles that it holds cannot be seen, so a load or a rollback cancels it.
-func (c *Commands) Do(call func()) { c.add(command{verb: callProgram, call: call}) }
+// directly. The handles that it holds cannot be seen, so a load cancels it, and so does
+// a rollback of changes that came before it.
+func (c *Commands) Do(call func()) {
+	c.add(command{verb: callProgram, call: call, version: c.group.Version})
+}
 
 // QueueSet queues a [Set].
 func QueueSet[T any](c *Commands, e entity.ID, v T) {

@@ -63,6 +63,11 @@ func (g *core) remove(e entity.ID, c *store.Component) bool {
 // edit sets or adds some components of e and removes some others, as one operation
 // with one move in each member. It reports whether e is alive.
 func (g *core) edit(e entity.ID, values []value, base unsafe.Pointer, removed []*store.Component) bool {
+	if store.Checked {
+		for _, v := range values {
+			g.Use(store.Access{Component: v.component, Write: true})
+		}
+	}
 	alive := g.Entities.Alive(e)
 	if g.Timeline.Watching() {
 		g.deferred.edit(e, values, base, removed)

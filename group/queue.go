@@ -29,6 +29,7 @@ type command struct {
 	from, to int32 // its values and removals in staging
 	tag      *store.Tag
 	call     func()
+	version  uint64 // of the group, when a call was queued
 }
 
 // stage copies values for the next command, all or none.
@@ -94,7 +95,8 @@ func (c *Commands) forgetVoided(jump store.Jump) {
 			}
 			reserved[cmd.entity] = true
 		}
-		if cmd.verb == callProgram || voids(cmd.entity) || c.staging.holdsHandle(cmd.from, cmd.to, voids) {
+		mayHoldAny := cmd.verb == callProgram && (jump.NewEpoch || cmd.version > jump.Version || len(reserved) > 0)
+		if mayHoldAny || voids(cmd.entity) || c.staging.holdsHandle(cmd.from, cmd.to, voids) {
 			cmd.verb = skip
 		}
 	}
@@ -117,8 +119,8 @@ func (c *Commands) run(cmd command) bool {
 		return false
 	case g.Timeline.Watching():
 		g.deferred.requeue(cmd, values, removed)
-	case cmd.verb == callProgram && g.Timeline.Exact():
-		g.asWatcher(cmd.call) // so that what it does to the shared state is dropped
+	case cmd.verb == callProgram && c == &g.deferred:
+		g.asWatcher(cmd.call) // a watcher has applied it, so the same rules hold
 	case cmd.verb == callProgram:
 		cmd.call()
 	case !g.Entities.Alive(e):

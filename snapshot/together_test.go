@@ -251,3 +251,18 @@ func TestALoadCancelsTheCommandsThatHoldASharedHandle(t *testing.T) {
 	assert.Equal(t, []string{"marker", "soldier"}, g.Components(e), "what was queued about the loaded entity stands")
 	assert.Equal(t, 2, g.Len())
 }
+
+func TestAFailedTransactionSparesTheCallsThatWereQueuedBeforeIt(t *testing.T) {
+	g := army()
+	commands, calls := group.NewCommands(g), 0
+	commands.Do(func() { calls++ })
+	require.Error(t, snapshot.Transact(g, func() error {
+		e := g.Spawn()
+		commands.Do(func() { g.Despawn(e) })
+		return errors.New("undo")
+	}))
+	stranger := g.Spawn()
+	assert.Equal(t, 1, commands.Apply())
+	assert.Equal(t, 1, calls)
+	assert.True(t, g.Alive(stranger))
+}

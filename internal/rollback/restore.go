@@ -51,7 +51,7 @@ func NewRestorer(g *store.Group) *Restorer {
 // a watcher or a marshaler goes on once the state is whole.
 func (r *Restorer) Restore(im, fork *Image) {
 	r.Image, r.fork = im, fork
-	r.jump.Cause = store.Restoring
+	r.jump.Cause, r.jump.Version = store.Restoring, fork.version
 	if im.everything {
 		r.jump.Cause = store.Undoing
 	}

@@ -14,6 +14,8 @@ import (
 type Jump struct {
 	Cause    Cause
 	NewEpoch bool
+	// Version, in a rewind, is a Group.Version up to which no voided handle was alive.
+	Version uint64
 	// Voids reports whether a handle from before the jump may come to name another entity.
 	Voids func(entity.ID) bool
 	// Voided yields those of them that are shared and were ever alive. It is nil in a
