@@ -39,9 +39,10 @@ func (w *worldImage) standIns() (tables []*store.Table) {
 		if len(saved.entities) == 0 {
 			continue
 		}
-		t := &store.Table{Entities: saved.entities}
-		for _, c := range saved.columns {
-			t.Columns = append(t.Columns, &store.Column{Data: c.data, Layout: c.Layout, Component: c.component, Table: t})
+		columns := make([]*store.Column, len(saved.columns))
+		t := &store.Table{Entities: saved.entities, Columns: columns}
+		for i, c := range saved.columns {
+			columns[i] = &store.Column{Data: c.data, Layout: c.Layout, Component: c.component, Table: t}
 		}
 		tables = append(tables, t)
 	}
