@@ -36,7 +36,7 @@ var table = [][]string{
 	{"entity"},
 }
 
-// The packages from schedule down, but for journal and level, may import these, besides the standard library.
+// The packages from schedule down, but for level and journal/disk, may import these, besides the standard library.
 var allowed = []string{"github.com/fxamacker/cbor/v2", "golang.org/x/exp"}
 
 func TestImportsPointDownTheTable(t *testing.T) {
@@ -130,7 +130,7 @@ func follow(imports map[string][]string, dir, via, chain string, seen map[string
 			found = append(found, follow(imports, dir, target, link, seen)...)
 		case own && top(target) != top(dir) && rowOf(target) <= rowOf(dir):
 			found = append(found, link+", which is not below it")
-		case !own && rowOf(dir) >= rowOf("schedule") && rowOf(dir) != rowOf("level") && !permitted(imported):
+		case !own && rowOf(dir) >= rowOf("schedule") && dir != "level" && dir != "journal/disk" && !permitted(imported):
 			found = append(found, link+", which is not an allowed dependency")
 		}
 	}

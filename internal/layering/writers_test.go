@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/tools/go/packages"
 )
 
 // The compiler keeps store.RowOps to package group, and store.TableOps to package member.
@@ -37,7 +38,9 @@ var owners = map[string][]string{
 var changers = []string{"Add", "Remove", "Clear", "CopyFrom", "Reach", "Adopt", "Reserve", "clear", "copy"}
 
 func TestOnlyItsOwnerChangesARecord(t *testing.T) {
-	assert.Empty(t, trespasses(t, "./..."))
+	dirs := slices.Sorted(maps.Keys(importsIn(t, os.DirFS("../.."))))
+	require.Contains(t, dirs, "snapshot")
+	assert.Empty(t, trespasses(t, dirs...))
 }
 
 func TestEachKindOfTrespassIsFound(t *testing.T) {
@@ -48,24 +51,21 @@ func TestEachKindOfTrespassIsFound(t *testing.T) {
 		"trespass.go:13 changes Tag.Members",
 		"trespass.go:14 changes Table.Entities",
 		"trespass.go:15 changes Column.Data",
-	}, trespasses(t, "./internal/layering/testdata/trespass"))
+	}, trespasses(t, "internal/layering/testdata/trespass"))
 }
 
-func trespasses(t *testing.T, pattern string) (found []string) {
-	mode := packages.NeedName | packages.NeedFiles | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	loaded, err := packages.Load(&packages.Config{Mode: mode, Dir: "../.."}, pattern)
-	require.NoError(t, err)
-	require.Zero(t, packages.PrintErrors(loaded))
-	for _, p := range loaded {
-		dir := strings.TrimPrefix(p.PkgPath, module)
+func trespasses(t *testing.T, dirs ...string) (found []string) {
+	l := newLoader(t)
+	for _, dir := range dirs {
 		if dir == "internal/store" || dir == "internal/handle" {
 			continue
 		}
-		for _, file := range p.Syntax {
+		p := l.load(dir)
+		for _, file := range p.files {
 			for node := range ast.Preorder(file) {
-				changed := changedBy(p.TypesInfo, node)
+				changed := changedBy(p.info, node)
 				if i := slices.IndexFunc(changed, func(name string) bool { return forbidden(name, dir) }); i >= 0 {
-					at := p.Fset.Position(node.Pos())
+					at := l.positions.Position(node.Pos())
 					found = append(found, fmt.Sprintf("%s:%d changes %s", filepath.Base(at.Filename), at.Line, changed[i]))
 				}
 			}
