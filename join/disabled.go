@@ -23,6 +23,12 @@ type disabled struct {
 
 // followDisabled adds the term once it is needed.
 func (q *query) followDisabled() {
+	if q.disabled.tag != nil || q.disabled.knownTags != len(q.group.Tags) {
+		q.lookForDisabled()
+	}
+}
+
+func (q *query) lookForDisabled() {
 	d, g := &q.disabled, q.group
 	if d.knownTags != len(g.Tags) && !d.included {
 		d.knownTags, d.tag = len(g.Tags), g.TagNamed(store.DisabledTag)

@@ -23,7 +23,9 @@ type run struct {
 	linked  int // rows if that span is linked, else 0
 	current *span
 
-	// A plain run needs only the plan's spans. Others have a scratch.
+	// A run has the plan's spans, or a scratch to walk with. It is plain
+	// while it has nothing to do but to take those spans in turn.
+	plain   bool
 	spans   []*span
 	taken   int // of spans
 	scratch *scratch
@@ -37,7 +39,7 @@ type run struct {
 	peeks *scratch // has the current span's read-only values, in a Checked build
 }
 
-// scratch is the memory of one run that is not plain. A run takes it from its
+// scratch is the memory of one run that needs any. A run takes it from its
 // query and gives it back, so loops over one query can nest.
 type scratch struct {
 	walk           walk
@@ -96,13 +98,22 @@ func (q *query) recordsWrites() bool {
 // In a loop by chunks every span is direct.
 func (r *run) start(q *query, chunked bool) *span {
 	r.begin(q)
-	r.open()
 	r.chunked = chunked
+	p := &q.plan
+	spanned := p.spanned && (!chunked || !p.linked)
+	if spanned && r.stamp == 0 && !store.Checked {
+		if len(p.spans) == 0 {
+			return nil
+		}
+		r.spans, r.taken, r.plain = p.spans, 1, true
+		return p.spans[0]
+	}
+	r.open()
 	limit := anyRows
 	if r.stamp != 0 && !chunked {
 		limit = stampedRows
 	}
-	if p := &q.plan; p.spanned && p.rows <= limit && (!chunked || !p.linked) {
+	if spanned && p.rows <= limit {
 		r.spans = p.spans
 	} else {
 		r.startWalk(limit)
@@ -159,20 +170,20 @@ func (r *run) startWalk(limit int) {
 }
 
 // after returns the span that follows s, or what is left of s, or nil at the end.
-// It is inlined, and makes no call between the tables of a plain run.
+// It is inlined, and makes no call in a plain run.
 func (r *run) after(s *span) (next *span) {
 	inlined(func() {
-		if i := r.taken; uint(i) < uint(len(r.spans)) && !store.Checked && r.stamp == 0 && *r.version == r.seen {
-			next, r.taken = r.spans[i], i+1
-		} else {
+		if !r.plain || *r.version != r.seen {
 			next = r.next(s)
+		} else if i := r.taken; uint(i) < uint(len(r.spans)) {
+			next, r.taken = r.spans[i], i+1
 		}
 	})
 	return next
 }
 
 func (r *run) next(s *span) *span {
-	r.current = s
+	r.current, r.plain = s, false
 	if store.Checked {
 		r.checkPeeks()
 	}
