@@ -16,8 +16,10 @@ import (
 //
 // Local entities and undeclared or transient resources stay. Keys, queries,
 // bundles and tag sets stay valid. Event channels are emptied. Watchers and logs
-// see every shared entity die and every loaded one born, and what watchers do in
-// answer stays; see [Exact]. Load panics in a watcher, and while a declared resource is lent.
+// see every shared entity die and every loaded one born. What watchers do about
+// the entities that die goes with the old state; what they do about the loaded ones
+// stays, unless [Exact] is given. Load panics in a watcher, and while a declared
+// resource is lent.
 func Load(r io.Reader, g *group.Group, opts ...LoadOption) error {
 	_, err := load(r, store.Open(g), newLoadConfig(opts), store.Loading)
 	return err
@@ -69,18 +71,6 @@ func load(r io.Reader, g *store.Group, config *loadConfig, cause store.Cause) (c
 
 // fileBuffers holds *[]byte. The garbage collector empties it when loads are rare.
 var fileBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// readState stages the snapshot that is all of r, and leaves g as it is.
-func readState(r io.Reader, g *store.Group, config *loadConfig) (*state, error) {
-	f, err := savefile.Read(r, config.limits)
-	if err != nil {
-		return nil, err
-	}
-	if err := savefile.ExpectEnd(r); err != nil {
-		return nil, err
-	}
-	return stageFile(f, g, config)
-}
 
 func (s *state) deliverReport(config *loadConfig) {
 	if config.report != nil {

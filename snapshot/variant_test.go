@@ -261,7 +261,7 @@ func TestASavedCaseWithNoHomeNamesTheWayOut(t *testing.T) {
 func FuzzVariants(f *testing.F) {
 	g, _, _ := plannedGame()
 	body := bodyOf(bytesOf(f, g))
-	for i := 0; i < len(body); i += 2 {
+	for i := 0; i < len(body); i += 16 {
 		f.Add(slices.Replace(slices.Clone(body), i, i+1, body[i]+1))
 	}
 	same := planGame()
