@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fxamacker/cbor/v2"
-
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -86,8 +84,14 @@ func (e ID) MarshalCBOR() ([]byte, error) { return wire.AppendUint(nil, e.bits),
 
 // UnmarshalCBOR reads what [ID.MarshalCBOR] writes.
 func (e *ID) UnmarshalCBOR(data []byte) error {
-	var bits uint64
-	if err := cbor.Unmarshal(data, &bits); err != nil {
+	r, bits := wire.NewReader(data), uint64(0)
+	for r.Peek() == wire.Tag {
+		r.Head()
+	}
+	if !r.Null() {
+		bits = r.Uint()
+	}
+	if err := r.End(); err != nil {
 		return fmt.Errorf("%w: %w", ErrSyntax, err)
 	}
 	e.bits = bits

@@ -2,8 +2,8 @@
 // off the hot path. Struct fields are written in the order of declaration, and
 // floats at full width with every bit kept.
 //
-// Nothing that package group imports may use it: the library's encoder would add
-// 300 kB to every program.
+// Nothing that package group imports may use it: the library would add most of
+// a megabyte to every program.
 package cbormode
 
 import (

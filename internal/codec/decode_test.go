@@ -2,6 +2,7 @@ package codec_test
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -143,4 +144,23 @@ func FuzzDecode(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, encode(t, v), encode(t, again))
 	})
+}
+
+func TestHalfFloatsAndStandardTimesAreReadAsTheLibraryReadsThem(t *testing.T) {
+	for bits := 0; bits < 1<<16; bits += 31 {
+		data := []byte{0xf9, byte(bits >> 8), byte(bits)}
+		var want float64
+		require.NoError(t, cbor.Unmarshal(data, &want))
+		got, err := decode[float64](t, data)
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprint(want), fmt.Sprint(got))
+	}
+	const text = "2031-05-04T10:00:00.5+02:00"
+	for _, from := range []any{text, cbor.Tag{Number: 0, Content: text}, -5, cbor.Tag{Number: 1, Content: 1e9 + 0.25}, math.Inf(1), nil, true, "soon"} {
+		var want time.Time
+		refused := cbor.Unmarshal(foreign(t, from), &want)
+		got, err := decode[time.Time](t, foreign(t, from))
+		require.Equal(t, refused == nil, err == nil, "%v", from)
+		assert.True(t, want.Equal(got), "%v", from)
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"unsafe"
-
-	"github.com/fxamacker/cbor/v2"
 )
 
 // marshaler is a pair of methods by which a type encodes itself.
@@ -21,8 +19,8 @@ type marshaler struct {
 
 type (
 	cborPair interface {
-		cbor.Marshaler
-		cbor.Unmarshaler
+		MarshalCBOR() ([]byte, error)
+		UnmarshalCBOR([]byte) error
 	}
 	binaryPair interface {
 		encoding.BinaryMarshaler

@@ -5,8 +5,6 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/fxamacker/cbor/v2"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/wire"
@@ -81,11 +79,7 @@ func ReadScalar(r *wire.Reader, k Kind) (uint64, error) {
 	case first == wire.Single:
 		return fitFloat(k, widen(uint32(arg)))
 	case first == wire.Half:
-		var f float64
-		if err := cbor.Unmarshal([]byte{first, byte(arg >> 8), byte(arg)}, &f); err != nil {
-			return 0, Mismatchf("%v", err)
-		}
-		return fitFloat(k, math.Float64bits(f))
+		return fitFloat(k, widenHalf(arg))
 	}
 	return 0, wrongItem(first, k)
 }
@@ -143,6 +137,19 @@ func widen(bits uint32) uint64 {
 		return math.Float64bits(float64(f))
 	}
 	return uint64(bits>>31)<<63 | 0x7ff<<52 | uint64(bits&(1<<23-1))<<extraMantissa
+}
+
+// widenHalf follows RFC 8949, appendix D. Like readStandardTime it does without the
+// CBOR library, whose import alone would add half a megabyte to every program.
+func widenHalf(bits uint64) uint64 {
+	sign, exponent, mantissa := bits>>15<<63, int(bits>>10&31), bits&1023
+	switch exponent {
+	case 0:
+		return sign | math.Float64bits(math.Ldexp(float64(mantissa), -24))
+	case 31:
+		return sign | 0x7ff<<52 | mantissa<<42
+	}
+	return sign | math.Float64bits(math.Ldexp(float64(mantissa+1024), exponent-25))
 }
 
 // fitFloat converts the float64 with the given bits to kind k.

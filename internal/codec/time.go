@@ -1,12 +1,11 @@
 package codec
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -39,13 +38,9 @@ func (i Instant) Append(buf []byte) []byte {
 // ReadInstant also reads the forms of time that RFC 8949 defines.
 func ReadInstant(r *wire.Reader) (Instant, error) {
 	if r.Peek() != wire.Array {
-		var t time.Time
-		item := r.Item()
-		if r.Err() != nil {
-			return Instant{}, r.Err()
-		}
-		if err := cbor.Unmarshal(item, &t); err != nil {
-			return Instant{}, Mismatchf("not a time: %v", err)
+		t, err := readStandardTime(r)
+		if err != nil {
+			return Instant{}, cmp.Or(r.Err(), Mismatchf("not a time: %v", err))
 		}
 		return InstantOf(t), nil
 	}
@@ -55,6 +50,28 @@ func ReadInstant(r *wire.Reader) (Instant, error) {
 		r.Failf("a time zone is %d seconds from UTC", i.Offset)
 	}
 	return i, r.Err()
+}
+
+// readStandardTime reads RFC 3339 text or seconds since 1970, with or without a tag.
+func readStandardTime(r *wire.Reader) (time.Time, error) {
+	for r.Peek() == wire.Tag {
+		r.Head()
+	}
+	switch r.Peek() {
+	case wire.Text:
+		return time.Parse(time.RFC3339, string(r.Text()))
+	case wire.Uint, wire.Negative:
+		return time.Unix(r.Int(), 0), r.Err()
+	}
+	if r.Null() {
+		return time.Time{}, nil
+	}
+	bits, err := ReadScalar(r, Float64)
+	seconds, fraction := math.Modf(math.Float64frombits(bits))
+	if err != nil || math.IsNaN(fraction) { // as it is of an infinity too
+		return time.Time{}, err
+	}
+	return time.Unix(int64(seconds), int64(fraction*1e9)), nil
 }
 
 // time uses this machine's rules for the zone only if they give the saved

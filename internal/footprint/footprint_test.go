@@ -30,7 +30,7 @@ func TestAProgramOfGroupAndJoinIsSmall(t *testing.T) {
 	symbols := runGo(t, "tool", "nm", program)
 	require.Regexp(t, ` T github.com/orrery/orrery/group\.New\n`, symbols)
 	for _, unwanted := range []string{
-		" encoding/json.", " regexp.", " regexp/syntax.", "/internal/jsontree.", "/internal/valuejson.",
+		"fxamacker/cbor/v2.", " encoding/json.", " regexp.", " regexp/syntax.", "/internal/jsontree.", "/internal/valuejson.",
 		"/group.(*Group).DespawnRecursive", // unused, so only there if reflection keeps every method
 	} {
 		assert.False(t, strings.Contains(symbols, unwanted), "it links %s", unwanted)
