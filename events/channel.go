@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -117,7 +118,7 @@ func (ch *channel[T]) jumped(jump store.Jump) {
 		}
 	case jump.NewEpoch:
 		ch.network.owed = nil
-		ch.dropNamed()
+		ch.Drop(func(entity.ID) bool { return true })
 	default:
 		ch.repay(jump.Voids)
 	}

@@ -13,6 +13,9 @@
 // A returned slice belongs to the channel: read it, and not after the next
 // Step or Clear. Sending while ranging over it is safe.
 //
+// A load clears the channels, and a replica's new epoch those whose type can hold a
+// handle. Package netsync has its own rule for the events that cross the network.
+//
 // A channel holds at most the group's event limit. Past it the oldest event
 // goes, and whoever had yet to consume it sees that in Missed.
 package events

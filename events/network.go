@@ -10,10 +10,12 @@ import (
 // network is the further state of a channel whose events cross the network, which
 // neither a load nor a rewind can ask to send them again.
 type network[T any] struct {
-	named    func(*T) []entity.ID
-	taps     []*tap[T]
-	dropped  int
-	arrivals []arrival[T] // those that the channel still holds, oldest first
+	named   func(*T) []entity.ID
+	taps    []*tap[T]
+	dropped int
+	// arrivals has those that the channel still holds, oldest first. An open transaction
+	// shares the array, so its elements are never overwritten but by undoing that.
+	arrivals []arrival[T]
 	owed     []arrival[T] // those that a restore has just taken out
 	serial   uint64       // of the last arrival
 	latest   uint64       // the serial of the last arrival on the way to the present state
@@ -31,7 +33,10 @@ type arrival[T any] struct {
 }
 
 // networkMark is the part of a network that a checkpoint covers.
-type networkMark struct{ latest, handled uint64 }
+type networkMark[T any] struct {
+	latest, handled uint64
+	arrivals        []arrival[T] // good only for undoing a transaction
+}
 
 // Connect, Deliver, Dropped and Tap implement store.Port.
 func (ch *channel[T]) Connect(named func(*T) []entity.ID) {
@@ -58,7 +63,6 @@ func (ch *channel[T]) arrive(a arrival[T]) {
 func (ch *channel[T]) forgetExpired() {
 	n := ch.network
 	for len(n.arrivals) > 0 && n.arrivals[0].position < ch.first {
-		n.arrivals[0] = arrival[T]{}
 		n.arrivals = n.arrivals[1:]
 	}
 }
@@ -73,24 +77,31 @@ func (ch *channel[T]) handOut(from, to uint64) []T {
 	return ch.between(from, to)
 }
 
-func (n *network[T]) mark() networkMark { return networkMark{n.latest, n.handled.Load()} }
+func (n *network[T]) mark() networkMark[T] {
+	return networkMark[T]{n.latest, n.handled.Load(), n.arrivals}
+}
 
 // rewindArrivals takes out the arrivals that a saved state lacks. Those of an
 // undone transaction are not owed: their sender is told, and delivers them again.
-func (ch *channel[T]) rewindArrivals(to networkMark, undoing bool) {
+func (ch *channel[T]) rewindArrivals(to networkMark[T], undoing bool) {
 	n := ch.network
+	if undoing {
+		n.arrivals = to.arrivals
+	}
 	kept := len(n.arrivals)
 	for kept > 0 && n.arrivals[kept-1].serial > to.latest {
 		kept--
 	}
 	waiting := max(ch.first, n.handled.Load())
 	for _, a := range n.arrivals[kept:] {
-		if !undoing && a.position >= waiting {
+		if a.position >= waiting {
 			a.inLastFrame = a.position < ch.thisFrame
 			n.owed = append(n.owed, a)
 		}
 	}
-	n.arrivals = slices.Delete(n.arrivals, kept, len(n.arrivals))
+	if kept < len(n.arrivals) {
+		n.arrivals = slices.Clip(n.arrivals[:kept])
+	}
 	n.latest = to.latest
 	n.handled.Store(to.handled)
 }
@@ -113,18 +124,22 @@ func (ch *channel[T]) repay(voids func(entity.ID) bool) {
 	n.owed = nil
 }
 
-// dropNamed drops the events that name an entity. Earlier ones move up into the
+// Drop implements store.Port. The events before those that go move up into the
 // gaps, so that a consumer that is up to date stays so; those that were handled
 // already go too, or a consumer that is past them would get them twice.
-func (ch *channel[T]) dropNamed() {
+func (ch *channel[T]) Drop(voids func(entity.ID) bool) {
 	n := ch.network
 	handled := n.handled.Load()
+	unread := handled
+	for _, r := range ch.readers {
+		unread = min(unread, r.next)
+	}
 	var kept []T // latest first
 	first, lastFrame, thisFrame := ch.end(), ch.end(), ch.end()
 	for i := range slices.Backward(ch.events) {
 		position := ch.first + uint64(i)
-		named, moved := len(n.named(&ch.events[i])) > 0, position+1 < first
-		if named && position >= handled {
+		named, moved := slices.ContainsFunc(n.named(&ch.events[i]), voids), position+1 < first
+		if named && position >= unread {
 			n.dropped++
 		}
 		if named || moved && position < handled {

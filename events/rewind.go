@@ -15,7 +15,7 @@ type saved[T any] struct {
 	readers  []*Reader[T]
 	places   []place
 	restores uint64 // how many the channel had been through
-	network  networkMark
+	network  networkMark[T]
 }
 
 func (ch *channel[T]) Save(old store.ChannelState, deepCopy store.DeepCopy) store.ChannelState {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/rollback"
 )
 
@@ -78,17 +79,18 @@ func (c *Client) deliverReady(s *session, taken *stride, rescue bool) {
 			ready = !blocked
 		}
 		if ready || rescue {
-			c.deliver(b, taken, rescue || b.update < s.epochBegan)
+			c.deliver(b, taken, func(e entity.ID) bool { return rescue || b.update < s.epochBegan || s.recalled.voids(e, b.update) })
 		}
 		return ready || rescue
 	})
 }
 
-func (c *Client) deliver(b batch, taken *stride, handlesAreVoid bool) {
+func (c *Client) deliver(b batch, taken *stride, voids func(entity.ID) bool) {
 	taken.batches = append(taken.batches, b)
-	if handlesAreVoid {
+	isVoid := func(event received) bool { return slices.ContainsFunc(event.named, voids) }
+	if slices.ContainsFunc(b.events, isVoid) {
 		count := len(b.events)
-		b.events = slices.DeleteFunc(slices.Clone(b.events), received.namesEntities)
+		b.events = slices.DeleteFunc(slices.Clone(b.events), isVoid)
 		taken.dropped += count - len(b.events)
 	}
 	for _, event := range b.events {
@@ -176,6 +178,7 @@ func (c *Client) noteApplied(s *session, a arrival) {
 		s.epochBegan = a.state.update
 	}
 	c.stats.RoundTrip, c.stats.ServerTick = a.state.roundTrip, c.group.Tick()
+	c.heed(s, a.state.recalls)
 	c.clock.observe(a.state, c.group.Tick(), a.at, restart)
 	for _, t := range c.timelines {
 		t.record(applied{step: c.clock.stepOf(a.state.update), settled: c.clock.stepOf(s.settled), restart: restart})

@@ -155,6 +155,18 @@ func (all inlets) inOrder() store.Port[Received] {
 	return port
 }
 
+// drop drops the delivered events that name a voided entity.
+func (all inlets) drop(voids func(entity.ID) bool) {
+	for _, in := range all.each {
+		if in.drop != nil {
+			in.drop(voids)
+		}
+	}
+	if port := all.inOrder(); port != nil {
+		port.Drop(voids)
+	}
+}
+
 // dropped counts the events that lost their meaning after they were delivered.
 func (all inlets) dropped() (n int) {
 	for _, in := range all.each {

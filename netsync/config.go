@@ -43,7 +43,7 @@ type ServerConfig struct {
 	// 32 times as many in memory. The default is 64 KiB.
 	MaxMessage int
 	// EventRate limits the events a second from a client, which may save up a
-	// second's worth and 64 more. The default is 1,000.
+	// second's worth and 64 more, and the time of a stall up to Timeout. The default is 1,000.
 	EventRate int
 	// MaxBacklog limits the bytes of events that wait for one client. The default is 4 MiB.
 	MaxBacklog int

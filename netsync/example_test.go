@@ -103,3 +103,65 @@ func ExampleServer_View() {
 	fmt.Println(replica.Alive(hero), replica.Alive(spy))
 	// Output: true false
 }
+
+func ExampleNewTimeline() {
+	world, replica := newGroup(), newGroup()
+	server := netsync.NewServer(world, netsync.ServerConfig{Events: declared})
+	defer server.Close()
+	client := netsync.NewClient(replica, new(netsync.Link).Dialer(server), netsync.ClientConfig{Events: declared})
+	defer client.Close()
+
+	timeline := netsync.NewTimeline(client, 100*time.Millisecond)
+	positions := netsync.NewTrack(timeline, lerp)
+	alerts := netsync.NewDelayedEvents[Alert](timeline)
+
+	for client.ID() == 0 {
+		step(server, world, client, replica)
+	}
+	netsync.Broadcast(world, Alert{Text: "bang", At: world.Spawn(Position{X: 1, Y: 2})})
+	for {
+		step(server, world, client, replica)
+		for _, alert := range alerts.Consume() {
+			at, _ := positions.Get(alert.At)
+			fmt.Println(alert.Text, "at", at)
+			return
+		}
+	}
+	// Output: bang at {1 2}
+}
+
+func ExampleNewInterest() {
+	world, replica := newGroup(), newGroup()
+	near, far := world.Spawn(Position{X: 40}), world.Spawn(Position{X: 400})
+	server := netsync.NewServer(world, netsync.ServerConfig{Views: true})
+	defer server.Close()
+	client := netsync.NewClient(replica, new(netsync.Link).Dialer(server), netsync.ClientConfig{})
+	defer client.Close()
+
+	area := netsync.NewInterest(server, 50, 5, func(p Position) (x, y float64) { return p.X, p.Y })
+	for client.ID() == 0 {
+		for _, joined := range events.Frame[netsync.Joined](world) {
+			hero := world.Spawn(Position{})
+			server.View(joined.Client).Keep(hero)
+			area.Follow(joined.Client, hero)
+		}
+		step(server, world, client, replica)
+	}
+	fmt.Println(replica.Alive(near), replica.Alive(far))
+	// Output: true false
+}
+
+func ExampleServer_Host() {
+	world := newGroup()
+	server := netsync.NewServer(world, netsync.ServerConfig{Events: declared})
+	defer server.Close()
+
+	me := server.Host("ann")
+	events.Send(world, Order{N: 30})
+	server.Receive()
+
+	for _, order := range events.Read[netsync.From[Order]](world) {
+		fmt.Println(order.Client == me, order.Event.N)
+	}
+	// Output: true 30
+}

@@ -75,7 +75,7 @@ func forEachAtOnce(peers []*peer, call func(*peer)) {
 }
 
 func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
-	base, roundTrip := p.position()
+	base, acked, roundTrip := p.position()
 	if base.IsZero() && !s.bulk.admitsWhole(p) {
 		return
 	}
@@ -94,9 +94,10 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 		p.line.end(err)
 		return
 	}
-	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip}
+	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip, recalls: s.recaller.since(max(acked, p.joined+1))}
 	f := flight{update: s.update, cursor: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
 	if p.budget != nil {
+		p.doubts.review(p.budget, sentState{s.update, captured, now}, 2*s.config.Timeout)
 		out.head.partial = p.lacksNamed(now, s.config.Timeout)
 		out.head.behind = s.update - s.updateOf(p.budget.Complete())
 	}

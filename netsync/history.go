@@ -26,6 +26,7 @@ type history[T any] struct {
 	teleport func(from, to T) bool
 	key      group.Key[T]
 	all      *join.Query1[join.Read[T]]
+	every    *join.Query1[join.Read[T]] // all, and those that are disabled
 	changed  *join.Query1[join.Read[T]]
 	samples  map[entity.ID][]sample[T]
 }
@@ -41,7 +42,8 @@ func newHistory[T any](g *group.Group, at *playhead, blend func(a, b T, t float6
 		playhead: at, blend: blend,
 		key:     group.KeyOf[T](g),
 		all:     join.New1[join.Read[T]](g),
-		changed: join.New1[join.Read[T]](g, join.Changed[T]()),
+		every:   join.New1[join.Read[T]](g, join.IncludeDisabled()),
+		changed: join.New1[join.Read[T]](g, join.Changed[T](), join.IncludeDisabled()),
 		samples: map[entity.ID][]sample[T]{},
 	}
 	h.record(applied{restart: true})
@@ -57,7 +59,7 @@ func (h *history[T]) record(state applied) {
 	}
 	if state.restart {
 		clear(h.samples)
-		for e, row := range h.all.All() {
+		for e, row := range h.every.All() {
 			if !e.IsLocal() {
 				h.samples[e] = []sample[T]{{value: row.Get().Get()}}
 			}

@@ -74,7 +74,8 @@ func NewInterest[T any](s *Server, radius, margin float64, at func(T) (x, y floa
 	in := &Interest[T]{
 		server: s, at: at, grid: nearby.NewGrid(radius, margin),
 		places: group.KeyOf[T](g), parents: group.KeyOf[group.ChildOf](g),
-		moved: join.New0(g, join.Changed[T]()), adopted: join.New0(g, join.Changed[group.ChildOf]()),
+		moved:   join.New0(g, join.Changed[T](), join.IncludeDisabled()),
+		adopted: join.New0(g, join.Changed[group.ChildOf](), join.IncludeDisabled()),
 		follows: map[ClientID]*following{}, sights: map[*delta.View]*sight{},
 	}
 	s.onClose = append(s.onClose,

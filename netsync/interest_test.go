@@ -2,6 +2,7 @@ package netsync_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/tags"
 )
 
 func onPlane(p Position) (x, y float64) { return p.X, p.Y }
@@ -186,5 +188,22 @@ func TestInterestStartsAgainAfterALoadAndGoesOnAfterAPanic(t *testing.T) {
 		area.Follow(p.ID(), hero)
 		r.ticks(2)
 		assert.Equal(r, 4, p.g.Len())
+	})
+}
+
+func TestADisabledEntityIsFollowedButNotDrawn(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, pooled, p := r.g.Spawn(Position{}), r.g.Spawn(Position{X: 500}), r.join()
+		track := netsync.NewTrack(netsync.NewTimeline(p.Client, tick), lerp)
+		area.Follow(p.ID(), hero)
+		tags.Disabled(r.g).Add(pooled)
+		r.ticks(2)
+		group.Set(r.g, pooled, Position{X: 1})
+		r.ticks(5)
+		assert.True(r, p.g.Alive(pooled))
+		assert.Equal(r, map[entity.ID]Position{hero: {}}, maps.Collect(track.All()))
+		tags.Disabled(r.g).Remove(pooled)
+		r.ticks(1)
+		assert.Equal(r, map[entity.ID]Position{hero: {}, pooled: {X: 1}}, maps.Collect(track.All()))
 	})
 }

@@ -24,7 +24,7 @@ type Interpolator[T any] struct {
 // Blend returns the value a fraction t of the way from a to b.
 func Interpolate[T any](c *Client, delay time.Duration, blend func(a, b T, t float64) T) *Interpolator[T] {
 	timeline := NewTimeline(c, delay)
-	p := &Interpolator[T]{history: newHistory(c.group, &timeline.playhead, blend), added: join.New0(c.group, join.Added[T]())}
+	p := &Interpolator[T]{history: newHistory(c.group, &timeline.playhead, blend), added: join.New0(c.group, join.Added[T](), join.IncludeDisabled())}
 	for range p.added.All() {
 		continue // those that are there have their first sample
 	}
@@ -45,7 +45,7 @@ func (p *Interpolator[T]) Get(e entity.ID) (T, bool) {
 	return p.valueOf(e, present), true
 }
 
-// All yields what Get would for each entity that has a T.
+// All yields what Get would for each entity that has a T and is not disabled.
 func (p *Interpolator[T]) All() iter.Seq2[entity.ID, T] {
 	return func(yield func(entity.ID, T) bool) {
 		for e, row := range p.history.all.All() {
@@ -71,7 +71,7 @@ func (p *Interpolator[T]) record(state applied) {
 		delete(h.samples, e)
 	}
 	h.record(state)
-	if len(h.samples) > 2*h.all.Count()+64 {
+	if len(h.samples) > 2*h.every.Count()+64 {
 		for e := range h.samples {
 			if !h.key.Has(e) {
 				delete(h.samples, e)

@@ -259,7 +259,7 @@ func FuzzClientMessages(f *testing.F) {
 	for _, msg := range golden {
 		f.Add(golden["server welcome"], golden["server packed-state"], msg)
 	}
-	f.Add([]byte{2, 1, 0x19, 1, 0, 0xa0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0, 0x80})
+	f.Add([]byte{2, 1, 0x19, 1, 0, 0xa0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0, 0x80, 0x80})
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			near, far := new(netsync.Link).Pipe()

@@ -49,7 +49,7 @@ func (o *outgoing) size() int {
 	if !o.state {
 		return len(o.msg)
 	}
-	var room [maxStateHead]byte
+	var room [usualStateHead]byte
 	return len(o.head.appendHead(room[:0], kindState, o.protocol)) + len(o.msg)
 }
 

@@ -35,11 +35,20 @@ func (s *Server) jumped(jump store.Jump) {
 		return
 	case jump.NewEpoch:
 		*m = meanings{epochs: m.epochs + 1, lastOld: s.update}
-		voids = func(entity.ID) bool { return true }
+		s.recaller, voids = recaller{}, func(entity.ID) bool { return true }
+		for _, p := range s.peers {
+			p.doubts = doubts{}
+		}
 	case s.record.Replica:
 		return // a relay's handles are its source's, which has not gone back
 	default:
 		m.void(jump, voiding{s.update, time.Now()}, 2*s.config.Timeout)
+		for e := range jump.Voided {
+			s.recaller.void(e, s.update)
+			for _, p := range s.peers {
+				p.doubts.raise(e, p.budget)
+			}
+		}
 	}
 	for _, p := range s.peers {
 		s.dropped += p.dropPending(voids)
@@ -77,7 +86,7 @@ func (m *meanings) hold(named []entity.ID, p *peer, seen uint64) bool {
 	}
 	return !slices.ContainsFunc(named, func(e entity.ID) bool {
 		then, voided := m.voided[e]
-		return voided && seen <= then.update
+		return voided && seen <= then.update || p.doubts.cover(e, seen)
 	})
 }
 

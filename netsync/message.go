@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -71,19 +72,23 @@ type state struct {
 	update    uint64        // which of the server's updates made it, counting from 1
 	clock     time.Duration // when, since the server started
 	roundTrip time.Duration
-	partial   bool   // a budget has left out entities that events already sent may name
-	behind    uint64 // updates since the last of which a budget has left out nothing; from protocol 2
+	partial   bool     // a budget has left out entities that events already sent may name
+	behind    uint64   // updates since the last of which a budget has left out nothing; from protocol 2
+	recalls   []recall // from protocol 2
 	delta     []byte
 }
 
-// maxStateHead is the most that appendHead appends.
-const maxStateHead = 2 + 4*9
+// usualStateHead is the most that appendHead appends for a state with no recalls.
+const usualStateHead = 3 + 4*9
 
 func (s state) appendHead(buf []byte, kind, protocol uint64) []byte {
 	buf = wire.AppendUint(wire.AppendUint(buf, kind), s.update)
 	buf = wire.AppendBool(appendMicros(appendMicros(buf, s.clock), s.roundTrip), s.partial)
 	if protocol > 1 {
-		buf = wire.AppendUint(buf, s.behind)
+		buf = wire.AppendArray(wire.AppendUint(buf, s.behind), 2*len(s.recalls))
+		for _, r := range s.recalls {
+			buf = wire.AppendUint(wire.AppendUint(buf, r.update), handle.Bits(r.entity))
+		}
 	}
 	return buf
 }
@@ -92,6 +97,13 @@ func readState(r *wire.Reader, protocol uint64) (state, error) {
 	s := state{update: r.Uint(), clock: readMicros(r), roundTrip: readMicros(r), partial: r.Bool()}
 	if protocol > 1 {
 		s.behind = r.UintMax(s.update)
+		items := r.Array()
+		if items%2 != 0 || items > 2*maxRecalls {
+			r.Failf("a list of recalls has %d items", items)
+		}
+		for ; items > 0 && r.Err() == nil; items -= 2 {
+			s.recalls = append(s.recalls, recall{r.UintMax(s.update), handle.FromBits(r.Uint())})
+		}
 	}
 	s.delta = r.Take(uint64(r.Len()))
 	return s, finish(r)

@@ -51,6 +51,7 @@ type peer struct {
 	pendingBytes int
 	named        map[entity.ID]naming // by the latest events, under a budget
 	pruneNamedAt int
+	doubts       doubts
 	farewell     error // if set, the next state is the last
 	wholeStates  int
 	unreliable   packer
@@ -237,11 +238,11 @@ func (p *peer) awaitsWhole() bool {
 	return p.line.lossy != nil && slices.ContainsFunc(p.flights, func(f flight) bool { return f.whole })
 }
 
-func (p *peer) position() (base delta.Cursor, roundTrip time.Duration) {
+func (p *peer) position() (base delta.Cursor, acked uint64, roundTrip time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.awaitsWhole() {
-		return delta.Cursor{}, p.roundTrip
+		return delta.Cursor{}, p.acked, p.roundTrip
 	}
-	return p.base, p.roundTrip
+	return p.base, p.acked, p.roundTrip
 }

@@ -141,7 +141,7 @@ func TestAFirstReleaseClientCannotSellTheCrownOfANewServer(t *testing.T) {
 // lastDelta returns the delta of a client that has been sent its welcome and one state.
 func lastDelta(t require.TestingT, p *player) []byte {
 	rest := []byte(p.received())
-	for range 4 + 6 {
+	for range 4 + 7 {
 		var err error
 		rest, err = cbor.UnmarshalFirst(rest, new(any))
 		require.NoError(t, err)

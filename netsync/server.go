@@ -51,6 +51,7 @@ type Server struct {
 	bulk        *bulk
 	interests   []func() // each brings one up to date
 	onClose     []func()
+	recaller    recaller
 	meanings    meanings
 	dropped     int
 	sending     bool    // Update is encoding states
@@ -160,6 +161,7 @@ func (s *Server) postOnceKept(collected []*posted) {
 }
 
 func (s *Server) post(event *posted) {
+	s.recaller.note(event.named, 2*s.config.Timeout)
 	if event.to == Everyone {
 		for _, p := range s.peers {
 			p.post(event, s.update, s.config.MaxBacklog)

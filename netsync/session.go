@@ -27,8 +27,9 @@ type session struct {
 	maxMessage int
 	heard      time.Time
 	progress
-	states  []arrival // a state can overtake the welcome
-	batches []batch   // and events their state
+	recalled recalled
+	states   []arrival // a state can overtake the welcome
+	batches  []batch   // and events their state
 }
 
 // progress is how far a session has brought its group. An undone transaction takes it back.
@@ -64,7 +65,7 @@ func (c *Client) hello(protocol uint64) hello {
 func (c *Client) connect(protocol uint64, now time.Time) *session {
 	greeting := c.hello(protocol).encode()
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &session{protocol: protocol, inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
+	s := &session{protocol: protocol, recalled: recalled{}, inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
 	c.running.Go(func() {
 		conn, err := guardDial(ctx, c.dial)
 		if err != nil {

@@ -96,7 +96,7 @@ func TestACompressedStateCannotOutgrowItsClaimOrTheLimit(t *testing.T) {
 			client := netsync.NewClient(newGroup(), func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{MaxMessage: 10_000})
 			defer client.Close()
 			require.NoError(t, client.Update())
-			require.NoError(t, far.Send(append(items(t, 6, 1, 0, 0, false, 0, claim), packed.Bytes()...)))
+			require.NoError(t, far.Send(append(items(t, 6, 1, 0, 0, false, 0, []int{}, claim), packed.Bytes()...)))
 			synctest.Wait()
 			require.NoError(t, client.Update())
 			assert.ErrorIs(t, client.Err(), want)

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/orrery/orrery/entity"
 )
 
 // Timeline is one delayed moment for drawing. The values, births and deaths of
@@ -133,11 +135,11 @@ func (t *Timeline) hold(event received, update uint64) {
 	}
 }
 
-// dropNamed drops the events that name an entity, and returns how many.
-func (t *Timeline) dropNamed() (dropped int) {
+// drop drops the events that name a voided entity, and returns how many.
+func (t *Timeline) drop(voids func(entity.ID) bool) (dropped int) {
 	for _, q := range t.queues {
 		count := len(q.waiting)
-		q.waiting = slices.DeleteFunc(q.waiting, timedEvent.namesEntities)
+		q.waiting = slices.DeleteFunc(q.waiting, func(event timedEvent) bool { return slices.ContainsFunc(event.named, voids) })
 		dropped += count - len(q.waiting)
 	}
 	return dropped

@@ -58,7 +58,7 @@ func (t *Track[T]) Get(e entity.ID) (value T, ok bool) {
 	return value, false
 }
 
-// All yields each entity for which Get has a value. Some may be dead in the group.
+// All yields each entity for which Get has a value, unless it is disabled. Some may be dead in the group.
 func (t *Track[T]) All() iter.Seq2[entity.ID, T] {
 	return func(yield func(entity.ID, T) bool) {
 		show := func(e entity.ID) bool {

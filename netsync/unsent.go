@@ -117,7 +117,7 @@ func (c *Client) jumped(jump store.Jump) {
 		c.unsent = slices.DeleteFunc(c.unsent, unsent.namesEntities)
 		c.stats.EventsDropped += count - len(c.unsent)
 		for _, t := range c.timelines {
-			c.stats.EventsDropped += t.dropNamed()
+			c.stats.EventsDropped += t.drop(jump.Voids)
 		}
 	}
 }

@@ -15,6 +15,8 @@ type Port[T any] interface {
 	// Deliver sends an event that has come from the network. Restoring a checkpoint
 	// from before it sends it again, unless the game has been handed it or it has expired.
 	Deliver(event T)
+	// Drop drops the events that name an entity whose handle has lost its meaning.
+	Drop(voids func(entity.ID) bool)
 	// Dropped counts the unhandled events that went because their handles lost their meaning.
 	Dropped() int
 	// Tap returns a reader that numbers the events from a counter as they are sent,
