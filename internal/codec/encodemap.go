@@ -3,6 +3,8 @@ package codec
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
+	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -23,7 +25,7 @@ type pairSorter struct {
 // sortKey is eight bytes of the key of a pair, and zeros past its end.
 type sortKey struct {
 	digits uint64
-	pair   int
+	pair   uint64 // its position; or for a number, its value if that is a scalar
 }
 
 var pairSorters = sync.Pool{New: func() any { return new(pairSorter) }}
@@ -37,6 +39,11 @@ func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room}
 	s := pairSorters.Get().(*pairSorter)
 	defer pairSorters.Put(s)
+	if k := n.key.kind; length >= manyEntries && k > Bool && k.Scalar() && !k.Float() {
+		err := inner.entriesByNumber(n, p, s, depth)
+		e.buf = inner.buf
+		return err
+	}
 	s.pairs = slices.Grow(s.pairs[:0], length)
 	err := n.entries(p, func(key, value unsafe.Pointer) error {
 		start := len(inner.buf)
@@ -57,6 +64,61 @@ func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	return err
 }
 
+// manyEntries is the size of a map from which it pays to copy its values out.
+const manyEntries = 64
+
+// entriesByNumber appends the entries of a map whose keys are integers or handles.
+// It sorts the numbers first, and so encodes each entry in its place.
+func (e *encoder) entriesByNumber(n *node, p unsafe.Pointer, s *pairSorter, depth int) error {
+	const negative = 1 << 63 // CBOR has these after the others, by rising magnitude
+	m, signed := n.at(p), n.key.kind.Signed()
+	scalar, room := n.elem.kind.Scalar(), m.Len()
+	if scalar { // each travels with its key, which saves a cache miss
+		room = 1
+	}
+	keys, values := slices.Grow(s.keys[:0], m.Len()), reflect.MakeSlice(reflect.SliceOf(n.elem.typ), room, room)
+	first, only := values.UnsafePointer(), values.Index(0)
+	key := n.key.allocate()
+	keyValue, differing := n.key.at(key), uint64(0)
+	for it := m.MapRange(); it.Next(); {
+		keyValue.SetIterKey(it)
+		pair := uint64(len(keys))
+		if scalar {
+			only.SetIterValue(it)
+			pair = loadBits(first, n.elem.size)
+		} else {
+			values.Index(len(keys)).SetIterValue(it)
+		}
+		digits := loadBits(key, n.key.size)
+		if signed && SignExtend(n.key.kind, digits) < 0 {
+			digits = negative | ^uint64(SignExtend(n.key.kind, digits))
+		}
+		keys = append(keys, sortKey{digits, pair})
+		differing |= digits ^ keys[0].digits
+	}
+	s.keys, s.spare = keys, slices.Grow(s.spare[:0], len(keys))[:len(keys)]
+	sortByDigits(keys, s.spare, differing)
+	for _, k := range keys {
+		if signed && k.digits >= negative {
+			k.digits = ^(k.digits - negative)
+		}
+		storeBits(key, n.key.size, k.digits)
+		if err := e.value(n.key, key, depth); err != nil {
+			return InField("[key]", err)
+		}
+		value := first
+		if scalar {
+			storeBits(value, n.elem.size, k.pair)
+		} else {
+			value = n.elem.index(first, int(k.pair))
+		}
+		if err := e.value(n.elem, value, depth); err != nil {
+			return InField(fmt.Sprintf("[%v]", keyValue), err)
+		}
+	}
+	return nil
+}
+
 // SortPairs puts the adjacent pairs at the end of buf in the order of their
 // keys, and reports whether the keys are distinct.
 func SortPairs(buf []byte, pairs []PairSpan) bool { return (&pairSorter{pairs: pairs}).sort(buf) }
@@ -68,7 +130,7 @@ func (s *pairSorter) sort(buf []byte) bool {
 	}
 	s.keys, s.spare = slices.Grow(s.keys[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
 	for i := range s.keys {
-		s.keys[i].pair = i
+		s.keys[i].pair = uint64(i)
 	}
 	if !s.sortFrom(buf, s.keys, 0) {
 		return false
@@ -123,7 +185,7 @@ func digitsOf(buf []byte, from, end int) uint64 {
 	return binary.BigEndian.Uint64(digits[:])
 }
 
-// sortByDigits is a radix sort over the bytes in which the keys differ.
+// sortByDigits is a radix sort over the bits in which the keys differ.
 func sortByDigits(keys, spare []sortKey, differing uint64) {
 	const fewKeys = 48
 	if len(keys) <= fewKeys {
@@ -136,20 +198,22 @@ func sortByDigits(keys, spare []sortKey, differing uint64) {
 		return
 	}
 	from, to := keys, spare
-	for shift := 0; shift < 64; shift += 8 {
-		if byte(differing>>shift) != 0 {
-			distribute(to, from, shift)
-			from, to = to, from
-		}
+	for differing != 0 {
+		shift := bits.TrailingZeros64(differing)
+		distribute(to, from, shift)
+		from, to = to, from
+		differing &^= (radix - 1) << shift
 	}
 	copy(keys, from)
 }
 
-// distribute copies keys in the order of one byte, and otherwise as they are.
+const radix = 1 << 9
+
+// distribute copies keys in the order of one digit, and otherwise as they are.
 func distribute(to, from []sortKey, shift int) {
-	var places [256]int
+	var places [radix]int
 	for _, key := range from {
-		places[byte(key.digits>>(shift&63))]++
+		places[key.digits>>(shift&63)%radix]++
 	}
 	next := 0
 	for digit, count := range places {
@@ -157,7 +221,7 @@ func distribute(to, from []sortKey, shift int) {
 		next += count
 	}
 	for _, key := range from {
-		place := &places[byte(key.digits>>(shift&63))]
+		place := &places[key.digits>>(shift&63)%radix]
 		to[*place] = key
 		*place++
 	}
