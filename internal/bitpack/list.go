@@ -20,7 +20,12 @@ type Style struct {
 	centre uint64
 	order  uint
 	Bits   int // about how many the sample takes so
+	count  int // of the sample
 }
+
+// losesTo reports whether the style is clearly longer than so many bits for each
+// number, so that it need not be tried.
+func (s Style) losesTo(width uint) bool { return 8*s.Bits > (8*int(width)+2)*s.count }
 
 // Stride returns the distance between the numbers that make a sample of n.
 func Stride(n int) int { return n/samples | 1 }
@@ -52,12 +57,12 @@ func roughMedian(sample []uint64) uint64 {
 }
 
 func styleAround(sample []uint64, centre uint64) Style {
-	var lengths histogram
+	var h histogram
 	for _, v := range sample {
-		lengths.add(Zigzag(v - centre))
+		h.add(Zigzag(v - centre))
 	}
-	order, size := lengths.bestOrder()
-	return Style{centre, order, size}
+	order, size := h.bestOrder()
+	return Style{centre, order, size, len(sample)}
 }
 
 // histogram counts numbers by their length in bits, which decides that of their code.
@@ -93,7 +98,7 @@ func (h *histogram) bestOrder() (order uint, size int) {
 // the same number of bits if that is shorter. The list must not be empty.
 func (w *Writer) List(list []uint64, style Style) {
 	least, width, shift := spread(list)
-	if width > 0 {
+	if width > 1 && !style.losesTo(width+shift) {
 		start, before := w.Position(), w.Len()
 		w.styled(list, style, shift)
 		if w.Len()-before < int64(len(list))*int64(width)+int64(16+bits.Len64(Zigzag(least))) {
@@ -108,9 +113,28 @@ func (w *Writer) List(list []uint64, style Style) {
 		return
 	}
 	w.Number(uint64(shift), 0)
-	for _, v := range list {
-		w.Bits((v-least)>>shift, width)
+	w.fixed(list, least, width, shift)
+}
+
+// fixed writes the distances from the least number, each in so many bits.
+func (w *Writer) fixed(list []uint64, least uint64, width, shift uint) {
+	if width > atOnce {
+		for _, v := range list {
+			w.Bits((v-least)>>shift, width)
+		}
+		return
 	}
+	w.reserve(8 * len(list))
+	buf, size, last, used := w.buf, w.size, w.last, w.used
+	for _, v := range list {
+		last |= (v - least) >> (shift & 63) << (used & 7)
+		binary.LittleEndian.PutUint64(buf[size:], last)
+		used += width
+		size += int(used / 8)
+		last >>= used & 56
+		used %= 8
+	}
+	w.size, w.last, w.used = size, last, used
 }
 
 // spread returns the least number of a list, and how many bits the distances from
@@ -177,6 +201,21 @@ func (w *Writer) styled(list []uint64, style Style, shift uint) {
 	}
 }
 
+// shortLength is bits.Len64, by a table where it can: without LZCNT, some processors are slow at it.
+func shortLength(v uint64) uint {
+	if v < uint64(len(byteLengths)) {
+		return uint(byteLengths[v])
+	}
+	return uint(bits.Len64(v))
+}
+
+var byteLengths = func() (table [256]uint8) {
+	for v := range table {
+		table[v] = uint8(bits.Len(uint(v)))
+	}
+	return table
+}()
+
 // shortCodes writes numbers until the code of one is longer than a store holds,
 // and returns how many it wrote.
 func (w *Writer) shortCodes(list []uint64, centre uint64, k, shift uint) (n int) {
@@ -184,7 +223,7 @@ func (w *Writer) shortCodes(list []uint64, centre uint64, k, shift uint) (n int)
 	buf, size, last, used := w.buf, w.size, w.last, w.used
 	for ; n < len(list); n++ {
 		z := Zigzag(uint64(int64(list[n]-centre) >> (shift & 63)))
-		zeros := uint(bits.Len64(z >> (k & 63)))
+		zeros := shortLength(z >> (k & 63))
 		width := k + max(zeros, 1) - 1
 		length := zeros + 1 + width
 		if length > atOnce {
@@ -223,6 +262,12 @@ func (r *Reader) List(list []uint64) {
 		return
 	}
 	shift := r.small(0, 63)
+	data, at, mask := r.data, r.at, uint64(1)<<width-1
+	for ; len(list) > 0 && width <= atOnce && at/8+8 <= uint64(len(data)); list = list[1:] {
+		list[0] = origin + binary.LittleEndian.Uint64(data[at/8:])>>(at%8)&mask<<(shift&63)
+		at += uint64(width)
+	}
+	r.at = at
 	for i := range list {
 		list[i] = origin + r.Bits(width)<<shift
 	}

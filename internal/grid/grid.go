@@ -55,14 +55,22 @@ func (g Grid) Elem() wire.Elem {
 }
 
 func (g Grid) code(v float64) (code uint32, ok bool) {
-	steps := math.RoundToEven(v/g.Step) - float64(g.First)
-	return uint32(steps), steps >= 0 && steps <= float64(g.Last)
+	// Adding this rounds to even, and leaves the integer in the low bits. Grids lie
+	// within 2^50 steps of 0; anything larger, and NaN, lands outside them.
+	const rounder = 3 << 51
+	steps := math.Float64bits(v/g.Step+rounder) - math.Float64bits(rounder) - uint64(g.First)
+	return uint32(steps), steps <= uint64(g.Last)
 }
 
 func (g Grid) value(code uint32) float64 { return float64(g.First+int64(code)) * g.Step }
 
 // Round moves each float to the nearest value of the grid. Those outside it stay.
 func (g Grid) Round(floats []byte, width int) {
+	for ; width == 4 && len(floats) >= 4; floats = floats[4:] { // the loop below, with a width that the compiler knows
+		if code, ok := g.code(load(floats, 4)); ok {
+			store(floats, 4, g.value(code))
+		}
+	}
 	for ; len(floats) > 0; floats = floats[width:] {
 		if code, ok := g.code(load(floats, width)); ok {
 			store(floats, width, g.value(code))
