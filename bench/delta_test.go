@@ -97,9 +97,11 @@ func BenchmarkDelta(b *testing.B) {
 // every core, while a tenth of the world moves. Each client sees 1,000 entities
 // drawn at random, and its acknowledgements take three ticks.
 func BenchmarkDeltaClients(b *testing.B) {
-	b.Run("entities=100000", func(b *testing.B) { serveClients(b, 100_000, 0) })
-	b.Run("entities=400000", func(b *testing.B) { serveClients(b, 400_000, 0) })
-	b.Run("entities=100000/budget=600", func(b *testing.B) { serveClients(b, 100_000, 600) })
+	b.Run("entities=100000", func(b *testing.B) { serveClients(b, 100_000, 0, 1) })
+	b.Run("entities=400000", func(b *testing.B) { serveClients(b, 400_000, 0, 1) })
+	b.Run("entities=100000/budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 1) })
+	b.Run("entities=100000/format=2", func(b *testing.B) { serveClients(b, 100_000, 0, 2) })
+	b.Run("entities=100000/format=2/budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 2) })
 }
 
 type servedClient struct {
@@ -110,7 +112,7 @@ type servedClient struct {
 	err    error
 }
 
-func serveClients(b *testing.B, n, budget int) {
+func serveClients(b *testing.B, n, budget, format int) {
 	server, entities, move := newMovers(n, n/10)
 	source, r, clients := delta.NewSource(server), rand.New(rand.NewPCG(2, 2)), make([]servedClient, 256)
 	for i := range clients {
@@ -134,7 +136,7 @@ func serveClients(b *testing.B, n, budget int) {
 				for i := range share {
 					c := &share[i]
 					var next delta.Cursor
-					c.data, next, c.err = c.encode(c.data[:0], c.acks[0])
+					c.data, next, c.err = c.encode(c.data[:0], c.acks[0].WithFormat(format))
 					c.acks = [3]delta.Cursor{c.acks[1], c.acks[2], next}
 				}
 			})

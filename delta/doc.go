@@ -5,8 +5,11 @@
 //	serve many clients               Source.Capture once a tick, then View.Encode for each
 //	choose what a client sees        NewView, View.Show, View.Hide, SetAccess
 //	limit a client's bytes           NewBudget
+//	send differences, in format 2    Cursor.WithFormat
+//	see where the bytes go           Source.Usage
 //	send floats in fewer bytes       member.Quantize
 //	check two programs' types        Schema, CheckSchema
+//	serve an earlier build           NewTranslator
 //	check a replica                  Compare, View.Compare
 //	go on from a snapshot            StartAt, snapshot.WithCursor
 //

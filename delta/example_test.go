@@ -86,3 +86,24 @@ func ExampleBudget() {
 	fmt.Println(largest <= 1200, budget.Deferred())
 	// Output: true 0
 }
+
+func ExampleCursor_WithFormat() {
+	server, client := newGame(), newGame()
+	source, replica := delta.NewSource(server), delta.NewReplica(client)
+	hero := server.Spawn(Bag{Items: make([]string, 10_000)})
+	for _, item := range []string{"rope", "axe"} {
+		group.Mut[Bag](server, hero).Items[500] = item
+
+		data, _, err := source.Since(replica.Cursor().WithFormat(2))
+		if err != nil {
+			log.Fatal(err)
+		}
+		if err := replica.Apply(data); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(len(data) < 100)
+	}
+	// Output:
+	// false
+	// true
+}

@@ -67,6 +67,10 @@ func TestRepeatingTheBaseStaysWithinWhatAReaderAllows(t *testing.T) {
 	assert.Error(t, err)
 }
 
+func TestThePatchInTheManual(t *testing.T) {
+	assert.Equal(t, "abcXefgh", string(patch.Apply(nil, []byte("abcdefgh"), []byte{0, 3, 0, 1, 0x58, 4, 0, 0, 0})))
+}
+
 func FuzzPatch(f *testing.F) {
 	f.Add([]byte("the quick brown fox jumps over the lazy dog"), []byte("a quick brown cat jumps over the lazy dogs"))
 	f.Add([]byte("abcdef"), []byte{1, 'x', 5, 0, 0, 0})
