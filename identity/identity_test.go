@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/identity"
 	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/snapshot"
 )
 
@@ -87,4 +88,24 @@ func TestPrivateIDsAreNotInTheSchemaOfAConnection(t *testing.T) {
 	g.Register(identity.Define(member.Private()))
 	require.NoError(t, identity.For(g).Give(g.Spawn(), "secret"))
 	assert.Equal(t, delta.Schema(group.New()), delta.Schema(g))
+}
+
+func TestACharacterWhoComesBackIsLinkedAgainFromBothEnds(t *testing.T) {
+	type Spouse struct{ Of entity.ID }
+	g := newServer()
+	g.Register(relation.Define[Spouse]("spouse", relation.Symmetric))
+	partner := g.Spawn(identity.ID("partner"))
+	hero := g.Spawn(identity.ID("hero"), Spouse{partner})
+	stored, err := snapshot.NewPrefab(g, hero)
+	require.NoError(t, err)
+	g.Despawn(hero)
+	require.False(t, group.Has[Spouse](g, partner))
+
+	_, err = stored.Import(g)
+	require.NoError(t, err)
+	hero = found(g, "hero")
+	for e, want := range map[entity.ID]entity.ID{hero: partner, partner: hero} {
+		spouse, _ := group.Get[Spouse](g, e)
+		assert.Equal(t, want, spouse.Of)
+	}
 }

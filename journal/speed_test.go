@@ -93,8 +93,8 @@ func BenchmarkTick(b *testing.B) {
 	}
 }
 
-// BenchmarkRecovery opens the longest logs that the defaults allow: one that was being
-// folded, and one that has grown to twice the size meanwhile.
+// BenchmarkRecovery opens a journal whose fold had stalled: a full log, and one that has
+// grown to twice the size meanwhile. Usually there is less than one.
 func BenchmarkRecovery(b *testing.B) {
 	folder := b.TempDir()
 	g, tick := crowd(true)
