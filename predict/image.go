@@ -153,13 +153,49 @@ func (im image) rename(from, to entity.ID) {
 	for _, v := range im.values {
 		if v.component.Codec.HasHandles() {
 			// It fails only if a map has both as keys. The image is then found wrong, and corrected.
-			_ = v.component.Codec.Remap(v.at, 1, func(e entity.ID) entity.ID {
-				if e == from {
-					return to
-				}
-				return e
-			})
+			_ = v.component.Codec.Remap(v.at, 1, renaming(from, to))
 		}
+	}
+}
+
+func renaming(from, to entity.ID) func(entity.ID) entity.ID {
+	return func(e entity.ID) entity.ID {
+		if e == from {
+			return to
+		}
+		return e
+	}
+}
+
+// renameInLocals replaces one handle by another in the components of local entities.
+func renameInLocals(g *store.Group, from, to entity.ID) {
+	isFrom := func(e entity.ID) bool { return e == from }
+	for _, c := range g.Components {
+		if !c.HasHandles() {
+			continue
+		}
+		var holders []entity.ID
+		for _, column := range c.Columns {
+			if column == nil || !column.Table.Local {
+				continue
+			}
+			for row, e := range column.Table.Entities {
+				if c.HoldsHandle(column.At(row), isFrom) {
+					holders = append(holders, e)
+				}
+			}
+		}
+		for _, e := range holders {
+			renameIn(g, c, e, renaming(from, to))
+		}
+	}
+}
+
+// renameIn leaves a value as it is if it cannot be copied, or if two keys of a map would become one.
+func renameIn(g *store.Group, c *store.Component, e entity.ID, rename func(entity.ID) entity.ID) {
+	from, at := c.Pointer(e), c.Allocate(1)
+	if from != nil && c.DeepCopy(at, from, 1) == nil && c.Remap(at, 1, rename) == nil {
+		install(g, []store.ColumnChange{{Component: c, Set: []entity.ID{e}, Values: at}}, nil)
 	}
 }
 

@@ -60,8 +60,8 @@ func orStepwise[T any](blend func(a, b T, t float64) T) func(a, b T, t float64) 
 }
 
 // Get returns e's T as the client's screen showed it when the player gave the
-// input of this tick. It reports false if e had none then, or now has none or is disabled. A
-// client draws its own entities in the present, so read those from the group.
+// input of this tick. It reports false if e had none then, or now has none or is disabled. The
+// client's view is not consulted. A client draws its own entities in the present, so read those from the group.
 func (p *Past[T]) Get(client netsync.ClientID, e entity.ID) (T, bool) {
 	return p.at(e, p.seenBy(client))
 }

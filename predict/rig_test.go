@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/predict"
+	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/tags"
 )
@@ -32,11 +33,12 @@ type (
 		LastDart       entity.ID
 		Path           []int8 // the last few steps
 	}
-	Dart   struct{ Life int }
-	Coin   struct{ X float64 }
-	Winded struct{}
-	Sprite struct{ Name string }
-	Noise  string
+	Dart    struct{ Life int }
+	Coin    struct{ X float64 }
+	Winded  struct{}
+	Sprite  struct{ Name string }
+	TrailOf struct{ Dart entity.ID }
+	Noise   string
 )
 
 const (
@@ -50,7 +52,7 @@ var types = []schedule.Plugin{
 		member.Define[Place]("place", member.Quantize("X", -1e5, 1e5, 0.05)),
 		member.Define[Runner]("runner"), member.Define[Dart]("dart"), member.Define[Coin]("coin"), member.Define[Winded]("winded"),
 	}},
-	{Name: "looks", World: "looks", Types: []member.Definition{member.Define[Sprite]("sprite", member.Transient())}},
+	{Name: "looks", World: "looks", Types: []member.Definition{member.Define[Sprite]("sprite", member.Transient()), relation.Define[TrailOf]("trail of", relation.Cascade)}},
 }
 
 var race = predict.Game[Keys]{Step: raceStep, Valid: func(k Keys) bool { return k.Run >= -1 && k.Run <= 1 }}

@@ -10,7 +10,7 @@ import (
 
 // Adopted is the event, on a client's group, of a predicted spawn having become
 // the server's entity. Shared has taken on the components of Local that are not
-// sent, such as a sprite, and Local is dead.
+// sent, such as a sprite. Local entities that named Local name Shared, and Local is dead.
 type Adopted struct{ Local, Shared entity.ID }
 
 // Withdrawn is the event, on a client's group, of a predicted spawn having been
@@ -90,6 +90,7 @@ func (p *prediction) adopt(wanted []entity.ID) {
 		delete(p.byEntity, local)
 		t.entity, p.byEntity[shared] = shared, t
 		for _, other := range p.tracked {
+			other.confirmed.rename(local, shared)
 			for _, im := range other.history {
 				im.rename(local, shared)
 			}
@@ -101,6 +102,7 @@ func (p *prediction) adopt(wanted []entity.ID) {
 
 func (p *prediction) replace(local, shared entity.ID) {
 	defer p.group.Despawn(local) // also if a watcher panics
+	renameInLocals(p.record, local, shared)
 	copyUnsent(p.record, local, shared)
 }
 

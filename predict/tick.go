@@ -140,7 +140,7 @@ func (t *Tick[I]) Despawn(e entity.ID) bool {
 
 // Emit sends an event of this machine, such as a sound, that the actor by has caused.
 // A client sends it once, however often it plays the tick, and also if a correction
-// moves it to another tick.
+// moves it to another tick. A server sends it for every actor, so its host hears them all.
 func Emit[E comparable, I any](t *Tick[I], by entity.ID, event E) {
 	t.end.emit(effect{
 		tick: t.Number, by: t.requireActor("predict.Emit", by).identity(), event: event,

@@ -259,3 +259,20 @@ func TestAnInputThatNamesAnEntityOfAnAbandonedFutureReachesNoStranger(t *testing
 		assert.Equal(r.t, 4, r.inputs(c).Dropped)
 	})
 }
+
+func TestWhatIsLinkedToAPredictedSpawnFollowsItToTheServersEntity(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		c := r.join()
+		c.keys.Throw = true
+		r.play(step)
+		predicted, _ := group.Get[Runner](c.g, r.runner(c))
+		trail := c.g.Spawn(TrailOf{predicted.LastDart})
+		r.play(11 * step)
+		confirmed, _ := group.Get[Runner](r.g, r.runner(c))
+		link, _ := group.Get[TrailOf](c.g, trail)
+		require.False(r.t, c.g.Alive(predicted.LastDart))
+		assert.Equal(r.t, confirmed.LastDart, link.Dart)
+		r.play(time.Second)
+		assert.False(r.t, c.g.Alive(trail))
+	})
+}
