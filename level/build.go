@@ -28,6 +28,7 @@ type builder struct {
 	names   []string
 	ids     map[identity.ID]entity.ID // of the level's entities, and the outside ones so far
 	outside prefabfile.Outside
+	graphs  map[*store.Component]graph
 	editor  *editor // nil unless the level is to be written again
 
 	file   savefile.File
@@ -54,7 +55,8 @@ func handleOf(names []string, name string) entity.ID {
 func (l *library) build(d *document, g *group.Group, editor *editor) (*Level, error) {
 	b := builder{
 		library: l, editor: editor, drafts: drafts{}, ids: map[identity.ID]entity.ID{}, outside: prefabfile.Outside{},
-		file: savefile.File{Partial: true}, tables: map[string]*table{}, tags: map[string][]entity.ID{},
+		graphs: map[*store.Component]graph{},
+		file:   savefile.File{Partial: true}, tables: map[string]*table{}, tags: map[string][]entity.ID{},
 	}
 	if err := l.expand(b.drafts, d.entries, nil); err != nil {
 		return nil, err
@@ -67,6 +69,9 @@ func (l *library) build(d *document, g *group.Group, editor *editor) (*Level, er
 		if err := b.addEntity(handleAt(i), name); err != nil {
 			return nil, err
 		}
+	}
+	if err := b.checkLinks(); err != nil {
+		return nil, err
 	}
 	if err := b.addStandIns(); err != nil {
 		return nil, err
@@ -114,6 +119,7 @@ func (b *builder) addEntity(e entity.ID, name string) error {
 	if err != nil {
 		return err
 	}
+	b.noteLinks(e, c)
 	if b.editor != nil {
 		if err := b.addNotes(c, name); err != nil {
 			return err

@@ -24,18 +24,19 @@ import (
 // that equal bytes mean equal text.
 type describer struct {
 	*naming
-	types     *vocabulary
-	orphans   map[entity.ID]bool // lose their parents
-	writer    valueWriter
-	handles   map[string]entity.ID // by the text of a reference
-	byID      map[string]string    // the names of the written entities, by "#" and their ids
-	libraries map[string]*library  // by their sources
+	types       *vocabulary
+	orphans     map[entity.ID]bool // lose their parents
+	writer      valueWriter
+	handles     map[string]entity.ID // by the text of a reference
+	byID        map[string]string    // the names of the written entities, by "#" and their ids
+	libraries   map[string]*library  // by their sources
+	prefabLinks map[link]bool
 }
 
 // describe returns the members of "entities", in the order of their names.
 func (n *naming) describe(orphans map[entity.ID]bool) ([]node, error) {
 	d := &describer{
-		naming: n, types: newVocabulary(n.record, nil), orphans: orphans,
+		naming: n, types: newVocabulary(n.record, nil), orphans: orphans, prefabLinks: map[link]bool{},
 		handles: map[string]entity.ID{noEntity: {}}, byID: map[string]string{}, libraries: map[string]*library{},
 	}
 	d.writer.dialects = d.types.dialects
@@ -148,6 +149,7 @@ func (d *describer) unfold(name string, o origin, bases map[string]content) erro
 		if bases[part], err = l.flatten(all[part], refer); err != nil {
 			return err
 		}
+		d.notePrefabLinks(part, bases[part])
 	}
 	return nil
 }
@@ -167,7 +169,9 @@ func (d *describer) contentOf(e entity.ID) (content, error) {
 			if err != nil {
 				return c, savefile.Locate("component", component.Name, nil, err)
 			}
-			c.values[component] = data
+			if data != nil {
+				c.values[component] = data
+			}
 		}
 	}
 	for _, tag := range d.record.AppendTags(nil, e) {
@@ -178,6 +182,7 @@ func (d *describer) contentOf(e entity.ID) (content, error) {
 	return c, nil
 }
 
+// encode returns nil for a value that needs no writing.
 func (d *describer) encode(c *store.Component, e entity.ID) ([]byte, error) {
 	if !c.HasHandles() {
 		return c.Codec.Append(nil, c.Pointer(e))
@@ -197,6 +202,9 @@ func (d *describer) encode(c *store.Component, e entity.ID) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; remove the keys whose entities are dead", snapshot.ErrValue, err)
+	}
+	if c.Link != nil && c.Link.Symmetric && d.dropTwins(c, d.handleFor(d.names[e]), value) {
+		return nil, nil
 	}
 	return c.Codec.Append(nil, value)
 }
@@ -243,7 +251,7 @@ func (d *describer) tagKeys(now, base content) []node {
 	for _, name := range slices.Sorted(maps.Keys(now.tags)) {
 		switch {
 		case base.tags[name]:
-		case d.record.TagNamed(name).Declared:
+		case d.record.TagNamed(name).Declared || name == store.DisabledTag:
 			declared = append(declared, text(name))
 		default:
 			extra = append(extra, text(name))

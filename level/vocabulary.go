@@ -176,7 +176,7 @@ func (v *vocabulary) addTag(e *entry, key string, at *jsontree.Value) error {
 	switch {
 	case v.dropped(name):
 		return nil
-	case tag == nil && key == "tags":
+	case tag == nil && key == "tags" && name != store.DisabledTag:
 		return failf(at, `there is no tag %.80q%s; one that the program does not declare goes under "extraTags"`, name, nearest(name, v.tagNames))
 	case tag != nil && tag.Transient:
 		return failf(at, "the tag is transient, so no file holds it; remove it, or load with level.Drop(%q)", name)
