@@ -30,8 +30,9 @@ func (c *claim) precedes(other *claim) bool {
 // offer is a claim that has left the queue, with the pick that pays it.
 type offer struct {
 	pick
-	size  int // by View.measure
-	swept bool
+	size     int // by View.measure
+	swept    bool
+	foremost bool
 }
 
 // queue is the scratch memory for choosing.
@@ -51,18 +52,21 @@ func (b *Budget) fill(e *encoder, from Cursor) {
 	b.gather(&e.queue)
 	margin, mayGrow := 0.02, 3
 	for room := float64(b.bytes) * b.scale; ; {
-		used, entities, all := b.choose(e, int(min(room, math.MaxInt32)), from.seq == 0)
+		used, least, all := b.choose(e, int(min(room, math.MaxInt32)), from.seq == 0)
 		b.data, b.next = e.append(b.data[:0], b.view, b.stream, from)
 		filled := float64(len(b.data)) / float64(b.bytes)
 		room = float64(used) / filled * (1 - margin)
 		switch {
-		case filled > 1 && entities > 1:
+		case filled > 1 && !least:
 			margin, mayGrow = min(2*margin, 0.5), 0
 		case filled < 0.85 && !all && mayGrow > 0:
 			mayGrow--
 		default:
-			if !all && from.seq > 0 { // each whole state removes what it lacks, so they should all choose alike
-				b.scale = room / float64(b.bytes)
+			// A delta with room to spare understates the scale, as its header counts for
+			// more. Whole states must all choose alike, as each removes what it lacks.
+			scale := room / float64(b.bytes)
+			if from.seq > 0 && (!all || scale > b.scale) {
+				b.scale = scale
 			}
 			return
 		}
@@ -87,7 +91,7 @@ func (b *Budget) promote(q *queue, whole bool) {
 	q.claims[0] = q.claims[last]
 	q.claims = q.claims[:last]
 	sink(q.claims, 0)
-	o := offer{pick: b.view.pickFor(c.debt.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept}
+	o := offer{pick: b.view.pickFor(c.debt.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept, foremost: c.urgency >= foremost}
 	if whole {
 		o.whole = o.visible
 	}
@@ -97,9 +101,11 @@ func (b *Budget) promote(q *queue, whole bool) {
 }
 
 // choose gives the encoder the picks of the most pressing entities whose sizes fit
-// the room, or of one. It reports their size and number, and whether none is left.
-func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, all bool) {
-	q := &e.queue
+// the room. The first always goes. So does a large one that only foremost ones are
+// ahead of, as it might never be first. It reports their size, whether none of them
+// may be left out, and whether they are all.
+func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all bool) {
+	q, entities, forced := &e.queue, 0, false
 	q.chosen, all = q.chosen[:0], true
 	if b.priority == nil { // the sweep has nothing to find beyond what is chosen
 		b.reached = b.sweep
@@ -113,8 +119,10 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, a
 		n := bits.OnesCount64(indices)
 		if used+o.size > room {
 			fitting := int(int64(n) * int64(max(room-used, 0)) / int64(o.size))
-			if entities == 0 {
-				fitting = max(fitting, 1)
+			large := float64(o.size/n) > float64(b.bytes)*b.scale/4
+			forced = fitting == 0 && (i == 0 || large && !o.foremost && q.offers[i-1].foremost)
+			if forced {
+				fitting = 1
 			}
 			all = fitting == n && i+1 == len(q.offers)+len(q.claims)
 			o.pick, o.size = o.within(deltafile.Lowest(indices, fitting)), max(o.size/n*fitting, fitting)
@@ -130,7 +138,7 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used, entities int, a
 		entities += n
 	}
 	e.picks = appendInOrder(e.picks[:0], q.chosen)
-	return used, entities, all
+	return used, forced || entities <= 1, all
 }
 
 // appendInOrder appends picks in rising order. It splits those whose indices interleave.

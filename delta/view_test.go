@@ -1,7 +1,9 @@
 package delta_test
 
 import (
+	"math"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -180,4 +182,28 @@ func TestNothingStarvesWhenLossKeepsStepWithTheQueue(t *testing.T) {
 			assert.Greater(t, get[Position](t, l.client, e).X, float32(200), "period %d", period)
 		}
 	}
+}
+
+func TestAChangeLargerThanTheBudgetGoesBesideAnEntityThatIsAlwaysFirst(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, l *link) {
+		const size = 300
+		karts, chat := l.server.SpawnN(4, Position{}), l.server.Spawn(Bag{})
+		view := delta.NewView(l.source)
+		view.ShowAll()
+		budget := delta.NewBudget(view, size, func(e entity.ID) float64 {
+			return map[entity.ID]float64{karts[0]: math.Inf(1)}[e] + 1
+		})
+		l.catchUp(budget)
+		group.Set(l.server, chat, Bag{Items: []string{strings.Repeat("hello ", size)}})
+		oversized := 0
+		for range 5 {
+			moveAll(l.server)
+			if len(l.sendThrough(budget)) > size {
+				oversized++
+			}
+			require.True(t, l.replica.Touched(karts[0], "position"))
+		}
+		assert.Equal(t, 1, oversized)
+		assert.NoError(t, view.Compare(l.client))
+	})
 }
