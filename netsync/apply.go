@@ -181,7 +181,7 @@ func (c *Client) noteApplied(s *session, a arrival) {
 	c.heed(s, a.state.recalls)
 	c.clock.observe(a.state, c.group.Tick(), a.at, restart)
 	for _, t := range c.timelines {
-		t.record(applied{step: c.clock.stepOf(a.state.update), settled: c.clock.stepOf(s.settled), restart: restart})
+		t.record(applied{step: c.clock.stepOf(a.state.update), settled: c.clock.stepBefore(s.settled), restart: restart})
 	}
 	s.applied, s.partial, s.settled, c.epoch = a.state.update, a.state.partial, a.state.update-a.state.behind, epoch
 	if first {

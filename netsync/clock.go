@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -102,17 +103,23 @@ func (c *serverClock) head(now time.Time) (step float64) {
 	return step
 }
 
-// stepOf returns the step of an update, by estimate if its state was not seen.
+// stepOf returns the step of the first state seen that had an update's changes. What
+// a lost state would have brought appears with the next one.
 func (c *serverClock) stepOf(update uint64) float64 {
 	i, _ := slices.BinarySearchFunc(c.marks, update, func(m mark, update uint64) int { return cmp.Compare(m.lastUpdate, update) })
-	switch {
-	case i == len(c.marks):
+	if i == len(c.marks) {
 		return c.latest()
-	case i == 0 || c.marks[i].update <= update:
-		return c.marks[i].step
 	}
-	before, after := c.marks[i-1], c.marks[i]
-	return before.step + (after.step-before.step)*float64(update-before.lastUpdate)/float64(after.update-before.lastUpdate)
+	return c.marks[i].step
+}
+
+// stepBefore returns the step of the last state seen up to an update.
+func (c *serverClock) stepBefore(update uint64) float64 {
+	later := sort.Search(len(c.marks), func(i int) bool { return c.marks[i].update > update })
+	if later == 0 {
+		return 0
+	}
+	return c.marks[later-1].step
 }
 
 // tickAt returns the server's tick at a step.

@@ -83,7 +83,7 @@ func (t *Timeline) record(state applied) {
 }
 
 // DelayedEvents gives the server's events of one type when a [Timeline] reaches the
-// tick that sent them. The group still gets them as they arrive.
+// tick that sent them, or the next whose state arrived. The group still gets them as they arrive.
 type DelayedEvents[T any] struct {
 	timeline *Timeline
 	queue    *eventQueue

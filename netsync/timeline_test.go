@@ -172,6 +172,23 @@ func TestABulletFliesFromItsFirstFrameToTheWallAndItsEventsKeepStep(t *testing.T
 	})
 }
 
+func TestADelayedEventNeverComesBeforeItsEntityIsDrawn(t *testing.T) {
+	run(t, &netsync.Link{Seed: 1, Loss: 0.2, Delay: 30 * time.Millisecond}, netsync.ServerConfig{}, func(r *rig) {
+		p := r.join()
+		timeline := netsync.NewTimeline(p.Client, 6*tick)
+		positions, sounds := netsync.NewTrack(timeline, lerp), netsync.NewDelayedEvents[Alert](timeline)
+		heard := 0
+		film(r, p, 500, evenly, func() { netsync.Broadcast(r.g, Alert{At: r.g.Spawn(Position{})}) }, func() {
+			for _, sound := range sounds.Consume() {
+				_, shown := positions.Get(sound.At)
+				require.True(r, shown, "sound %d", heard)
+				heard++
+			}
+		})
+		assert.Greater(r, heard, 80)
+	})
+}
+
 func TestATeleportDoesNotGlide(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 		e, p := r.g.Spawn(Position{}), r.join()
