@@ -158,12 +158,13 @@ func byName(a, b *store.Component) int { return strings.Compare(a.Name, b.Name) 
 
 // layOver can bring what lies below up to today's version, but no value back to an older one.
 func (r *valueReader) layOver(below written, s setting) ([]byte, error) {
-	base, err := below.data, error(nil)
+	base := below.data
 	switch {
 	case below.dialect == s.dialect:
 	case below.data == nil || s.dialect.covers(s.value):
 		base = s.dialect.blank
 	case !s.dialect.migrates():
+		var err error
 		if base, err = below.dialect.current(below.data, r.room); err != nil {
 			return nil, inFile(below.file, below.value.Fail(err))
 		}

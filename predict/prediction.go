@@ -187,7 +187,7 @@ func (p *prediction) compare() (wrong bool) {
 		}
 		predicted, there := t.at(p.confirmed)
 		t.confirmed = capture(p.record, t.entity, predicted)
-		wrong = wrong || t.goneBy(p.confirmed) || t.acts && !(there && predicted.equal(t.confirmed))
+		wrong = wrong || t.goneBy(p.confirmed) || t.acts && (!there || !predicted.equal(t.confirmed))
 		return true
 	})
 	return wrong

@@ -64,7 +64,7 @@ func NewServer[I any](g *group.Group, game Game[I], config ServerConfig[I]) *Ser
 	config.Net.Events = game.events(config.Net.Events)
 	config.Net.Priority = ownFirst(group.KeyOf[Owner](g), config.Net.Priority)
 	s := &Server[I]{game: game, config: config, players: map[netsync.ClientID]*player[I]{}}
-	s.group, s.referee.lag = g, s.lagOf
+	s.group, s.lag = g, s.lagOf
 	store.Follow(store.Open(g), s, (*Server[I]).jumped)
 	return s
 }

@@ -56,7 +56,7 @@ func (p *Packer) AppendComponent(buf []byte, c *Component, changes *Changes, des
 	if slices.ContainsFunc(changes.Parts, func(part Part) bool { return part.Base != 0 }) {
 		buf = wire.AppendUint(wire.AppendArray(buf, 3), c.Number)
 	} else {
-		buf = c.Type.Append(wire.AppendUint(wire.AppendArray(buf, 6), c.Number), described)
+		buf = c.Append(wire.AppendUint(wire.AppendArray(buf, 6), c.Number), described)
 	}
 	p.w.Reset()
 	rows := changes.Set.Len()

@@ -12,7 +12,7 @@ import (
 func (r *Relation) Link(source entity.ID, link unsafe.Pointer) bool {
 	r.useForWriting()
 	target := *r.link.TargetIn(link)
-	allowed := r.allows(source, target) && !(r.acyclic && r.search.leads(target, source))
+	allowed := r.allows(source, target) && (!r.acyclic || !r.search.leads(target, source))
 	if r.group.Timeline.Watching() {
 		kept := r.link.Allocate(1)
 		r.link.Copy(kept, link)

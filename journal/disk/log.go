@@ -102,7 +102,7 @@ func judge(file *os.File, offset, from int64) error {
 	window := make([]byte, step+headSize)
 	for ; ; from += step {
 		n, err := file.ReadAt(window, from)
-		if err != nil && err != io.EOF { //nolint:errorlint // ReadAt returns it bare
+		if err != nil && err != io.EOF {
 			return err
 		}
 		if holdsHead(window[:n], from) {

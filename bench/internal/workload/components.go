@@ -2,7 +2,7 @@ package workload
 
 type pair struct{ X, Y float64 }
 
-// The components. Drift and Label are in other members than the rest.
+// Position and the rest are the components. Drift and Label are in other members than the rest.
 type (
 	Position pair
 	Velocity pair
@@ -30,7 +30,7 @@ type (
 	C9 pair
 )
 
-// The bundles that are spawned.
+// Body and the rest are the bundles that are spawned.
 type (
 	Body struct {
 		Position Position

@@ -5,11 +5,11 @@ import "math/rand/v2"
 // Transform is a matrix of two rows and three columns: 48 bytes.
 type Transform struct{ A, B, C, D, X, Y float64 }
 
-// A node's transform from its parent, and from the world.
-type (
-	Local  Transform
-	Global Transform
-)
+// Local is a node's transform from its parent.
+type Local Transform
+
+// Global is a node's transform from the world.
+type Global Transform
 
 // Compose sets a child's transform from its parent's.
 func Compose(child, parent *Global, local *Local) {

@@ -12,10 +12,11 @@ import (
 
 // The measures of the game. Lengths are in pixels, and times in ticks.
 const (
-	Step          = time.Second / 30
-	Width, Height = 800, 600
-	Radius        = 16
-	FullHealth    = 5
+	Step       = time.Second / 30
+	Width      = 800
+	Height     = 600
+	Radius     = 16
+	FullHealth = 5
 
 	walkSpeed, bulletSpeed = 5, 20
 	reloadTime, bulletLife = 8, 30
