@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -107,6 +108,15 @@ func (r *Replica) living(rows deltafile.Rows) []entity.ID {
 	lists := r.lists
 	for _, word := range rows {
 		born := r.born.At(word.Page)
+		if born == 0 && word.Bits == math.MaxUint64 { // a whole page of survivors needs no search for bits
+			first, end := word.Page*64, len(lists)
+			lists = slices.Grow(lists, 64)[:end+64]
+			page := (*[64]entity.ID)(lists[end:])
+			for i, generation := range (*[64]uint32)(generations[first:]) {
+				page[i] = handle.New(first+uint32(i), generation)
+			}
+			continue
+		}
 		for rest := word.Bits; rest != 0; rest &= rest - 1 {
 			index := word.Page*64 + uint32(bits.TrailingZeros64(rest))
 			if born&rest&-rest != 0 {

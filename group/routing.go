@@ -180,8 +180,7 @@ func (g *core) declare(d *store.Definition, home func() *store.World) {
 	case store.AsTag:
 		g.declareTag(d)
 	case store.AsComponent:
-		c := g.ComponentFor(d.Type)
-		c.Definition = d
+		c := g.ComponentDefined(d)
 		if c.World == nil {
 			g.admit(c, home())
 		} else {

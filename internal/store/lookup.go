@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -23,6 +24,20 @@ func (g *Group) ComponentFor(t reflect.Type) *Component {
 	return g.homeless.record(t)
 }
 
+// ComponentDefined returns the record of a declared type, with that definition.
+func (g *Group) ComponentDefined(d *Definition) *Component {
+	c := cmp.Or(g.ByType.Get(d.Type), g.homeless.byType[d.Type])
+	if c == nil {
+		return newComponent(d)
+	}
+	c.Definition = d
+	return c
+}
+
+func newComponent(d *Definition) *Component {
+	return &Component{Locations: &nowhere, Layout: LayoutOf(d.Type), Definition: d, Tracked: Checked}
+}
+
 func (h *homeless) record(t reflect.Type) *Component {
 	h.lock.Lock()
 	defer h.lock.Unlock()
@@ -35,7 +50,7 @@ func (h *homeless) record(t reflect.Type) *Component {
 	if h.byType == nil {
 		h.byType = map[reflect.Type]*Component{}
 	}
-	h.byType[t] = &Component{Locations: &nowhere, Layout: LayoutOf(t), Definition: Undeclared(AsComponent, t), Tracked: Checked}
+	h.byType[t] = newComponent(Undeclared(AsComponent, t))
 	return h.byType[t]
 }
 

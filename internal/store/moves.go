@@ -1,6 +1,10 @@
 package store
 
-import "github.com/orrery/orrery/entity"
+import (
+	"slices"
+
+	"github.com/orrery/orrery/entity"
+)
 
 // Moves lists the entities whose rows or tags changed lately, so that a join
 // can mend its index instead of building it again.
@@ -16,26 +20,32 @@ func movesLimit(living int) int { return 1024 + living/2 }
 // NoteMove lists e, if anyone is reading.
 func (g *Group) NoteMove(e entity.ID) {
 	if g.Moves.On {
-		g.noteMove(e)
+		g.NoteMovePair(e, e)
 	}
-}
-
-func (g *Group) noteMove(e entity.ID) {
-	m := &g.Moves
-	if len(m.entities) >= movesLimit(g.Entities.Len()) {
-		half := len(m.entities) / 2
-		m.dropped += uint64(half)
-		m.entities = m.entities[:copy(m.entities, m.entities[half:])]
-	}
-	m.entities = append(m.entities, e)
 }
 
 // NoteMovePair lists two entities, which may be the same, while Moves.On.
 func (g *Group) NoteMovePair(a, b entity.ID) {
-	g.noteMove(a)
-	if a != b {
-		g.Moves.entities = append(g.Moves.entities, b)
+	m := &g.Moves
+	if cap(m.entities)-len(m.entities) < 2 {
+		m.makeRoom(movesLimit(g.Entities.Len()))
 	}
+	n := len(m.entities)
+	m.entities = m.entities[:n+2]
+	m.entities[n], m.entities[n+1] = a, b
+	if a == b {
+		m.entities = m.entities[:n+1]
+	}
+}
+
+// makeRoom forgets the older half of a list that has reached its limit, and lets a shorter one grow.
+func (m *Moves) makeRoom(limit int) {
+	if len(m.entities) >= limit {
+		half := len(m.entities) / 2
+		m.dropped += uint64(half)
+		m.entities = m.entities[:copy(m.entities, m.entities[half:])]
+	}
+	m.entities = slices.Grow(m.entities, 2)
 }
 
 // NoteMoves lists many entities, or has every index built again if they are too many.
@@ -46,7 +56,7 @@ func (g *Group) NoteMoves(entities []entity.ID) {
 		g.Moves.Forget()
 	default:
 		for _, e := range entities {
-			g.noteMove(e)
+			g.NoteMovePair(e, e)
 		}
 	}
 }
