@@ -1,3 +1,5 @@
+//go:build !js
+
 // Javascript is a small server for client.js, a client in another language that is
 // written from docs/protocol.md alone.
 //

@@ -1,3 +1,5 @@
+//go:build !js
+
 // Command compat is a small game that .ci/compat builds twice: against a release and against
 // the working tree. It may therefore use only what the oldest commit in .ci/released exports.
 //

@@ -2,44 +2,66 @@ package workload
 
 type pair struct{ X, Y float64 }
 
-// Position and the rest are the components. Drift and Label are in other members than the rest.
 type (
+	// Position is where a body is.
 	Position pair
+	// Velocity is how far it moves in a frame.
 	Velocity pair
-	Drift    pair
-	Label    struct{ Text string }
-	Spot     struct{ X, Y float32 }
+	// Drift is a velocity in another member than the rest.
+	Drift pair
+	// Label is in a third member.
+	Label struct{ Text string }
+	// Spot is a position of 8 bytes.
+	Spot struct{ X, Y float32 }
 
-	Place  struct{ X, Y, Z float64 }
+	// Place is a position of 24 bytes.
+	Place struct{ X, Y, Z float64 }
+	// Motion is a velocity of 24 bytes.
 	Motion struct{ X, Y, Z float64 }
 
-	Stats   struct{ Thrust, TopSpeed, Drag, Turn, Armor, Regeneration, Range, Weight float64 }
-	Health  struct{ Points, Most float64 }
+	// Stats is 64 bytes that loops only read.
+	Stats struct{ Thrust, TopSpeed, Drag, Turn, Armor, Regeneration, Range, Weight float64 }
+	// Health grows up to its most.
+	Health struct{ Points, Most float64 }
+	// Heading is the way that a ship points.
 	Heading pair
-	Goal    pair
+	// Goal is where a ship is going.
+	Goal pair
 
+	// C0 widens a row.
 	C0 pair
+	// C1 widens a row.
 	C1 pair
+	// C2 widens a row.
 	C2 pair
+	// C3 widens a row.
 	C3 pair
+	// C4 widens a row.
 	C4 pair
+	// C5 widens a row.
 	C5 pair
+	// C6 widens a row.
 	C6 pair
+	// C7 widens a row.
 	C7 pair
+	// C8 widens a row.
 	C8 pair
+	// C9 widens a row.
 	C9 pair
 )
 
-// Body and the rest are the bundles that are spawned.
 type (
+	// Body is the bundle of two small components.
 	Body struct {
 		Position Position
 		Velocity Velocity
 	}
+	// Projectile is the bundle of 48 bytes.
 	Projectile struct {
 		Place  Place
 		Motion Motion
 	}
+	// Soldier is the bundle of 160 bytes.
 	Soldier struct {
 		Place   Place
 		Stats   Stats
@@ -48,6 +70,7 @@ type (
 		Goal    Goal
 		Motion  Motion
 	}
+	// Ten is the bundle of ten components.
 	Ten struct {
 		C0 C0
 		C1 C1
