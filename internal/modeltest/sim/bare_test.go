@@ -22,7 +22,7 @@ func (s *sim) playBare() {
 	defer func() { s.server, s.model, s.hooks = server, saved.model, hooksBefore }()
 
 	// What the scheduler keeps stays behind.
-	dropped := []string{"schedule"}
+	dropped := []string{"schedule", "stage/visits"}
 	s.hooks = hooks{edits: s.edits, kinds: slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool {
 		schedulers := k.resource && k.definition == nil
 		if schedulers {

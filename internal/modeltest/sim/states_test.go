@@ -3,6 +3,7 @@ package sim
 import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -24,7 +25,12 @@ func states(s *sim) {
 		return value{A: int(machines[n].Current())}, true
 	}}
 	next, entered := &kind{name: "next stage"}, &kind{name: "entered"}
-	s.kinds = append(s.kinds, current, next, entered)
+	restarting := &kind{name: "restarting"}
+	plugin, restarts := schedule.States[stage], s.oneIn(2)
+	if restarts {
+		plugin = schedule.Scenes[stage]
+	}
+	s.kinds = append(s.kinds, current, next, entered, restarting)
 	s.model.cells[cell{none, current}] = value{}
 
 	choose := func(n *node, setup *schedule.Setup) schedule.Func {
@@ -35,19 +41,29 @@ func states(s *sim) {
 				chosen := s.IntN(stages)
 				machines[n].Set(stage(chosen))
 				s.model.cells[cell{none, next}] = value{A: chosen}
+				delete(s.model.cells, cell{none, restarting})
+			} else if restarts && n.role == authority && !s.calm && s.oneIn(8) {
+				machines[n].Restart()
+				s.model.cells[cell{none, next}] = s.model.get(none, current)
+				s.model.cells[cell{none, restarting}] = value{}
 			}
 			return nil
 		}
 	}
 	s.plugins = append(s.plugins,
-		func(*node) schedule.Plugin { return schedule.States("stage", stage(0)) },
+		func(*node) schedule.Plugin { return plugin("stage", stage(0)) },
 		func(n *node) schedule.Plugin {
 			chooser := schedule.Update.System("choose", func(setup *schedule.Setup) schedule.Func { return choose(n, setup) })
 			return schedule.Plugin{Name: "stages", Systems: append(stageSystems(s, n, current), chooser)}
 		})
+	if restarts {
+		decorate(s, current)
+	}
 	s.beforeTick = append(s.beforeTick, func() {
 		from, to, started := s.model.get(none, current), s.model.get(none, next), s.model.has(none, entered)
-		if started && from == to {
+		again := s.model.has(none, restarting)
+		delete(s.model.cells, cell{none, restarting})
+		if started && from == to && !again {
 			return
 		}
 		if started {
@@ -55,6 +71,22 @@ func states(s *sim) {
 		}
 		s.expect("OnEnter", to.A)
 		s.model.cells[cell{none, current}], s.model.cells[cell{none, entered}] = to, value{}
+	})
+}
+
+// decorate has each tick of the server put up a local prop that belongs to the present stage. Loads
+// and restores leave props behind, and none of another stage may be left when the next tick runs.
+func decorate(s *sim, current *kind) {
+	s.plugins = append(s.plugins, func(n *node) schedule.Plugin {
+		return schedule.Plugin{Name: "props", Systems: []schedule.System{onServer(n, schedule.Update, "props", func() {
+			held, _ := current.get(n, entity.ID{})
+			for e, row := range join.New1[join.Read[schedule.BelongsTo[stage]]](n.Group).All() {
+				if owner := row.Get().Get().State; owner != stage(held.A) {
+					s.failf("the prop %v of stage %d is still there in stage %d", e, owner, held.A)
+				}
+			}
+			n.SpawnLocal(schedule.BelongsTo[stage]{State: stage(held.A)})
+		})}}
 	})
 }
 
