@@ -163,7 +163,10 @@ func TestASmallDeltaCannotCostMuchMemory(t *testing.T) {
 		data, _, err := delta.NewSource(server).Since(delta.Cursor{})
 		require.NoError(t, err)
 		replica := delta.NewReplica(groupOf(define), delta.Limits{Bytes: 1 << 20})
-		assert.Less(t, allocatedBy(func() { err = replica.Apply(data) }), uint64(20<<20))
+		allocated := allocatedBy(func() { err = replica.Apply(data) })
+		if allocationsAreExact {
+			assert.Less(t, allocated, uint64(20<<20))
+		}
 		require.ErrorIs(t, err, delta.ErrLimit)
 		assert.ErrorContains(t, err, "Limits.Memory")
 		assert.NoError(t, delta.NewReplica(groupOf(define), delta.Limits{Bytes: 1 << 20, Memory: 32 << 20}).Apply(data))

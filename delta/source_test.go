@@ -316,7 +316,10 @@ func TestWarmCaptureAndApplyAllocateNothing(t *testing.T) {
 		for range 30 {
 			tick()
 		}
-		assert.EqualValues(t, i/3*6, testing.AllocsPerRun(10, tick), "%s: format 2 keeps the resource's new version on both sides", through)
+		want := i / 3 * 6
+		if allocationsAreExact || want == 0 {
+			assert.EqualValues(t, want, testing.AllocsPerRun(10, tick), "%s: format 2 keeps the resource's new version on both sides", through)
+		}
 		require.NoError(t, failure)
 	}
 }
