@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/tags"
@@ -135,7 +136,9 @@ func TestStatsCountWhatIsThere(t *testing.T) {
 	assert.Equal(t, group.Stats{Entities: 3, LocalEntities: 1, FreeHandles: 1, Tags: 1, Channels: 1}, stats)
 	assert.Equal(t, []int{4, 3, 1, 2}, []int{world.Components, world.Rows, world.Resources, len(world.Tables)})
 	assert.Equal(t, []string{"health", "position"}, world.Tables[0].Components)
-	assert.Equal(t, 2*(8+strconv.IntSize/8+16), world.Tables[0].Bytes)
+	if !store.Checked { // which gives every column stamps
+		assert.Equal(t, 2*(8+strconv.IntSize/8+16), world.Tables[0].Bytes)
+	}
 	assert.True(t, world.Tables[1].Local)
 	assert.Greater(t, world.Bytes, world.Tables[0].Bytes+world.Tables[1].Bytes)
 }

@@ -16,6 +16,8 @@ const (
 	gain, mostDrift, tolerance = 0.04, 0.1, 0.5
 	// Beyond this error the clock skips ticks, or waits.
 	leap = time.Second / 5
+	// No timing takes the clock past this tick, as a larger float64 may not fit a uint64.
+	lastTick = 1 << 62
 )
 
 // clock keeps a client's ticks just far enough ahead of the server's.
@@ -68,7 +70,7 @@ func (c *clock) next(tick uint64, backlog float64) (uint64, bool) {
 		return 0, false
 	case behind-backlog > c.leap():
 		c.behind = 0
-		return uint64(math.Round(c.due() - backlog)), true
+		return uint64(math.Round(min(c.due()-backlog, lastTick))), true
 	}
 	return tick, true
 }

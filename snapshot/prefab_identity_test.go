@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,7 +46,9 @@ func TestImportTiesReferencesByIDAndReportsTheRest(t *testing.T) {
 	prefab, guild, rival := storedHero(t)
 	golden, err := os.ReadFile("testdata/prefab-with-ids.orrery")
 	require.NoError(t, err)
-	assert.Equal(t, golden, prefabBytes(t, prefab))
+	if strconv.IntSize == 64 { // a file names the width of an int
+		assert.Equal(t, golden, prefabBytes(t, prefab))
+	}
 	stored, err := snapshot.LoadPrefab(bytes.NewReader(golden), identifiedGame())
 	require.NoError(t, err)
 
