@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,7 @@ func film(r *rig, p *player, frames int, due func(frame int) int, play, look fun
 		for range due(i) {
 			play()
 			r.serverTick()
+			synctest.Wait() // or the goroutines' timing decides which states of a bunch are merged
 		}
 		pass(frame)
 		p.frame()
