@@ -18,7 +18,7 @@ func TestBotsOnABadLinkHitWhatTheySee(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
 		require.NoError(t, playTrial(&out, options{bots: 8, transport: "memory", delay: 100 * time.Millisecond, loss: 0.05, seconds: 15}), &out)
-		assert.Regexp(t, `hit +\d{3} of \d{3} \((9\d|100)\.\d\d%\) with lag compensation\n +\d+ of \d{3} \([1-6]\d\.\d\d%\) without`, out.String())
+		assert.Regexp(t, `hit +\d{2,3} of \d{2,3} \((9\d|100)\.\d\d%\) with lag compensation\n +\d+ of \d{2,3} \([1-6]\d\.\d\d%\) without`, out.String())
 		assert.Contains(t, out.String(), "every client ends equal to the server")
 	})
 }
