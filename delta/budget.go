@@ -31,9 +31,10 @@ type Budget struct {
 	complete  Cursor
 	deferred  int
 
-	ledger  ledger
-	urged   map[uint32]uint64 // by index: the last delta before it was urged
-	flights []flight          // oldest first
+	ledger   ledger
+	urged    map[uint32]uint64 // by index: the last delta before it was urged
+	required map[uint32]uint64 // the same for Require
+	flights  []flight          // oldest first
 
 	scale   float64        // how many estimated bytes fit in a real one
 	sweep   uint32         // the page at which the next look at the backlog starts
@@ -117,6 +118,18 @@ func (b *Budget) Urge(e entity.ID) {
 	}
 }
 
+// Require is Urge for an entity that cannot wait, such as one that the client predicts.
+// Its changes, its death too, are in every delta even if they exceed the size.
+// One more entity then goes as well, so that none starves.
+func (b *Budget) Require(e entity.ID) {
+	if !e.IsLocal() && !e.IsZero() {
+		if b.required == nil {
+			b.required = map[uint32]uint64{}
+		}
+		b.required[e.Index()] = b.seq
+	}
+}
+
 // Encode is AppendEncode into a new slice.
 func (b *Budget) Encode(acked Cursor) (data []byte, next Cursor, err error) {
 	return b.AppendEncode(nil, acked)
@@ -160,6 +173,9 @@ func (b *Budget) restart() {
 	b.started, b.collected, b.acked, b.seq = b.view.seq, 0, 0, 0
 	b.ledger, b.flights = ledger{}, b.flights[:0]
 	b.sweep, b.recent, b.urged = 0, b.recent[:0], nil
+	for index := range b.required {
+		b.required[index] = 0
+	}
 }
 
 // collect adds to the ledger what changed in the view since the last call.

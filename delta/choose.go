@@ -33,6 +33,7 @@ type offer struct {
 	size     int // by View.measure
 	swept    bool
 	foremost bool
+	required bool
 }
 
 // queue is the scratch memory for choosing.
@@ -42,6 +43,7 @@ type queue struct {
 	chosen   []pick
 	examined handle.Bitmap // the pages that were gathered ahead of the sweep
 	urged    handle.Bitmap
+	required handle.Bitmap
 	entities int // of all the claims that were gathered
 }
 
@@ -92,6 +94,7 @@ func (b *Budget) promote(q *queue, whole bool) {
 	q.claims = q.claims[:last]
 	sink(q.claims, 0)
 	o := offer{pick: b.view.pickFor(c.debt.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept, foremost: c.urgency >= foremost}
+	o.required = math.IsInf(c.urgency, 1)
 	if whole {
 		o.whole = o.visible
 	}
@@ -101,11 +104,11 @@ func (b *Budget) promote(q *queue, whole bool) {
 }
 
 // choose gives the encoder the picks of the most pressing entities whose sizes fit
-// the room. The first always goes. So does a large one that only foremost ones are
-// ahead of, as it might never be first. It reports their size, whether none of them
-// may be left out, and whether they are all.
+// the room. The required ones always go, and the first of the others. So does a
+// large one that only foremost ones are ahead of, as it might never be first. It
+// reports their size, whether none of them may be left out, and whether they are all.
 func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all bool) {
-	q, entities, forced := &e.queue, 0, false
+	q, optional, forced := &e.queue, 0, false
 	q.chosen, all = q.chosen[:0], true
 	if b.priority == nil { // the sweep has nothing to find beyond what is chosen
 		b.reached = b.sweep
@@ -117,10 +120,10 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all 
 		o := q.offers[i]
 		indices := o.visible | o.gone
 		n := bits.OnesCount64(indices)
-		if used+o.size > room {
+		if used+o.size > room && !o.required {
 			fitting := int(int64(n) * int64(max(room-used, 0)) / int64(o.size))
 			large := float64(o.size/n) > float64(b.bytes)*b.scale/4
-			forced = fitting == 0 && (i == 0 || large && !o.foremost && q.offers[i-1].foremost)
+			forced = fitting == 0 && (optional == 0 || large && !o.foremost && q.offers[i-1].foremost)
 			if forced {
 				fitting = 1
 			}
@@ -135,10 +138,12 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all 
 			b.reached = o.page
 		}
 		used += o.size
-		entities += n
+		if !o.required {
+			optional += n
+		}
 	}
 	e.picks = appendInOrder(e.picks[:0], q.chosen)
-	return used, forced || entities <= 1, all
+	return used, forced || optional <= 1, all
 }
 
 // appendInOrder appends picks in rising order. It splits those whose indices interleave.

@@ -50,18 +50,26 @@ func (b *Budget) gather(q *queue) {
 	}
 }
 
-// gatherUrged examines the pages of the entities that are still urged.
+// gatherUrged examines the pages of the entities that are still urged or required.
 func (b *Budget) gatherUrged(q *queue) {
-	q.urged.Clear()
-	for index, since := range b.urged {
-		if d := b.ledger.debtAt(index); d == nil || d.known > since {
-			delete(b.urged, index)
-		} else {
-			q.urged.Add(index)
+	b.review(b.urged, &q.urged)
+	b.review(b.required, &q.required)
+	for _, pressing := range [...]map[uint32]uint64{b.urged, b.required} {
+		for index := range pressing {
+			b.examinePage(q, index/64)
 		}
 	}
-	for index := range b.urged {
-		b.examinePage(q, index/64)
+}
+
+// review forgets the pressing entities that the client has acknowledged, and lists the others.
+func (b *Budget) review(pressing map[uint32]uint64, left *handle.Bitmap) {
+	left.Clear()
+	for index, since := range pressing {
+		if d := b.ledger.debtAt(index); d == nil || d.known > since {
+			delete(pressing, index)
+		} else {
+			left.Add(index)
+		}
 	}
 }
 
@@ -79,6 +87,10 @@ func (b *Budget) examinePage(q *queue, page uint32) {
 func (b *Budget) examine(q *queue, d *debt, swept bool) {
 	waited, rest := b.waited(d), d.indices
 	q.entities += bits.OnesCount64(rest)
+	if int(d.page) < len(q.required.Words) {
+		q.claim(d, rest&q.required.Words[d.page], math.Inf(1), swept)
+		rest &^= q.required.Words[d.page]
+	}
 	if int(d.page) < len(q.urged.Words) {
 		q.claim(d, rest&q.urged.Words[d.page], waited*foremost, swept)
 		rest &^= q.urged.Words[d.page]

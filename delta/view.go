@@ -9,6 +9,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -23,6 +24,7 @@ import (
 // Changes to a view take effect with the first delta for each capture. They read
 // the group. A view is safe for concurrent use, but not during a capture.
 type View struct {
+	viewRef
 	source *Source
 	stream uint64
 	lock   sync.Mutex
@@ -71,6 +73,7 @@ const (
 // NewView returns a view of s with no entity in it.
 func NewView(s *Source) *View {
 	v := &View{source: s, stream: s.streams.Add(1), loads: s.group.Timeline.Epoch()}
+	v.viewRef = store.RefTo(&netseam.View{Sight: v.sight})
 	store.Follow(s.group, v, (*View).forgetVoided)
 	return v
 }

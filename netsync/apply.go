@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/rollback"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // receive handles what has arrived. An error ends the session.
@@ -127,11 +128,9 @@ func (c *Client) settle(s *session, taken *stride, kept bool, now time.Time) {
 }
 
 func (c *Client) applyStates(s *session, taken *stride) error {
-	if slices.ContainsFunc(s.states, func(a arrival) bool { return a.state.update > s.applied }) {
-		for _, hook := range c.hooks {
-			hook.before()
-			defer hook.after()
-		}
+	isNew := func(a arrival) bool { return a.state.update > s.applied }
+	if before := store.Open(c).BeforeStates; before != nil && slices.ContainsFunc(s.states, isNew) {
+		before()
 	}
 	for len(s.states) > 0 {
 		a := s.states[0]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/rollback"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -28,6 +29,7 @@ type Disconnected struct{ Err error }
 
 // Client keeps a group equal to a server's. Its methods need the group to themselves.
 type Client struct {
+	clientRef
 	group       *group.Group
 	record      *store.Group
 	dial        Dialer
@@ -55,15 +57,17 @@ type Client struct {
 	clock      serverClock
 	timelines  []*Timeline
 	unsettled  int // Updates whose transaction is still open
-	hooks      []stateHook
 	stats      ClientStats
 }
+
+type clientRef = store.Ref[netseam.Client]
 
 // NewClient makes g a replica of the server that dial reaches, so that what g
 // spawns is local. The first Update starts connecting.
 func NewClient(g *group.Group, dial Dialer, config ClientConfig) *Client {
 	config.fillDefaults()
 	c := &Client{group: g, record: store.Open(g), dial: dial, config: config, catalog: newCatalog(config.Events), maxMessage: 1 << 30}
+	c.clientRef = store.RefTo(new(netseam.Client))
 	c.replica = delta.NewReplica(g, config.Replica...)
 	c.outgoing = c.catalog.collector(g, true)
 	c.incoming = c.catalog.inlets(g, false)
@@ -111,16 +115,6 @@ func (c *Client) Update() error {
 	}
 	return errors.Join(unsendable, c.send())
 }
-
-// AroundStates has before called in each Update that is about to apply states, and
-// after when it has applied them and timelines have noted them, also if that fails.
-// A client that writes ahead of the server puts the confirmed values back in the one,
-// and plays its inputs again in the other.
-func (c *Client) AroundStates(before, after func()) {
-	c.hooks = append(c.hooks, stateHook{before, after})
-}
-
-type stateHook struct{ before, after func() }
 
 // ID returns what the server calls this client, or zero unless it is [Connected].
 func (c *Client) ID() ClientID {

@@ -7,7 +7,7 @@
 //   - Declare events: [FromClient], [FromServer]. Send them: events.Send on a
 //     client, [SendTo] and [Broadcast] on the server. Read a client's as a [From].
 //   - Send input that is soon out of date: [Event.Unreliable]. Read all types in order: [Received].
-//   - Play on the server's own machine: [Server.Host].
+//   - Play on the server's own machine: [Server.AddHost].
 //   - Learn who comes and goes: the events [Joined] and [Left], and on a client
 //     [Connected] and [Disconnected].
 //   - Serve an earlier build: [ServerConfig].AdmitOlder.

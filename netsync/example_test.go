@@ -151,12 +151,12 @@ func ExampleNewInterest() {
 	// Output: true false
 }
 
-func ExampleServer_Host() {
+func ExampleServer_AddHost() {
 	world := newGroup()
 	server := netsync.NewServer(world, netsync.ServerConfig{Events: declared})
 	defer server.Close()
 
-	me := server.Host("ann")
+	me := server.AddHost("ann")
 	events.Send(world, Order{N: 30})
 	server.Receive()
 

@@ -23,7 +23,6 @@ type applied struct {
 type history[T any] struct {
 	playhead *playhead
 	blend    func(a, b T, t float64) T
-	teleport func(from, to T) bool
 	key      group.Key[T]
 	all      *join.Query1[join.Read[T]]
 	every    *join.Query1[join.Read[T]] // all, and those that are disabled
@@ -102,7 +101,7 @@ func (h *history[T]) valueIn(samples []sample[T]) (value T, present bool) {
 		return last.value, !last.absent
 	}
 	next := samples[i]
-	if next.absent || h.blend == nil || h.teleport != nil && h.teleport(last.value, next.value) {
+	if next.absent || h.blend == nil {
 		return last.value, true
 	}
 	return h.blend(last.value, next.value, (shown-last.step)/(next.step-last.step)), true

@@ -15,13 +15,13 @@ type host struct {
 	err      error // of the events that Receive could not pass on
 }
 
-// Host adds a player who has no connection and plays on the server's own group,
+// AddHost adds a player who has no connection and plays on the server's own group,
 // with the game code of a client and no delay. The [FromClient] events sent on the
 // group come back as [From] it at the next Receive, and Update sends on the group
 // the events that are for it. [Joined] and [Connected] announce it.
 //
 // The host sees everything, is in no Stats, and cannot be kicked. A server has at most one.
-func (s *Server) Host(name string) ClientID {
+func (s *Server) AddHost(name string) ClientID {
 	if s.host != nil {
 		panic("netsync: this server has a host already")
 	}

@@ -13,7 +13,7 @@ import (
 func TestAHostPlaysOnTheServersGroupWithNoDelay(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{Views: true}, func(r *rig) {
 		orders, alerts := events.NewReader[netsync.From[Order]](r.g), events.NewReader[Alert](r.g)
-		host := r.server.Host("me")
+		host := r.server.AddHost("me")
 		assert.Equal(r, []netsync.Connected{{Client: host}}, events.Read[netsync.Connected](r.g))
 		p := r.join()
 		assert.Equal(r, []netsync.Joined{{Client: host, Name: "me"}, {Client: p.ID()}}, r.joined)
@@ -34,6 +34,6 @@ func TestAHostPlaysOnTheServersGroupWithNoDelay(t *testing.T) {
 		events.Send(r.g, Order{N: 2})
 		failOnce(r, r.g, func(bool) { r.server.Receive() })
 		assert.Len(r, orders.Consume(), 1)
-		assert.Contains(r, panicOf(func() { r.server.Host("again") }), "has a host")
+		assert.Contains(r, panicOf(func() { r.server.AddHost("again") }), "has a host")
 	})
 }

@@ -21,7 +21,7 @@ type Interpolator[T any] struct {
 
 // Interpolate returns an interpolator of T that runs delay behind the states as
 // they arrive; two or three of the server's ticks hide jitter and a lost packet.
-// Blend returns the value a fraction t of the way from a to b.
+// Blend returns the value a fraction t of the way from a to b, or a for a teleport.
 func Interpolate[T any](c *Client, delay time.Duration, blend func(a, b T, t float64) T) *Interpolator[T] {
 	timeline := NewTimeline(c, delay)
 	p := &Interpolator[T]{history: newHistory(c.group, &timeline.playhead, blend), added: join.New0(c.group, join.Added[T](), join.IncludeDisabled())}
@@ -31,9 +31,6 @@ func Interpolate[T any](c *Client, delay time.Duration, blend func(a, b T, t flo
 	timeline.recorders = append(timeline.recorders, p.record)
 	return p
 }
-
-// SetTeleport is [Track.SetTeleport] for an interpolator.
-func (p *Interpolator[T]) SetTeleport(teleport func(from, to T) bool) { p.history.teleport = teleport }
 
 // Get returns e's T for drawing. An entity appears and disappears without delay,
 // and a local one has its present value.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/rollback"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -32,6 +33,7 @@ type Left struct {
 // Server sends a group to its clients. Its methods need the group to
 // themselves, except Serve and Config.
 type Server struct {
+	serverRef
 	group   *group.Group
 	record  *store.Group
 	config  ServerConfig
@@ -62,11 +64,14 @@ type Server struct {
 	closed      bool
 }
 
+type serverRef = store.Ref[netseam.Server]
+
 // NewServer returns a server of g, which a transport then brings clients to.
 // Declare the types of g first: clients are checked against those of the last Update.
 func NewServer(g *group.Group, config ServerConfig) *Server {
 	config.fillDefaults()
 	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now(), bulk: newBulk()}
+	s.serverRef = store.RefTo(&netseam.Server{Require: s.require})
 	s.source = delta.NewSource(g, config.Source...)
 	s.everything = s.NewView()
 	s.everything.ShowAll()

@@ -194,10 +194,13 @@ func TestADelayedEventNeverComesBeforeItsEntityIsDrawn(t *testing.T) {
 func TestATeleportDoesNotGlide(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 		e, p := r.g.Spawn(Position{}), r.join()
-		far := func(from, to Position) bool { return math.Abs(to.X-from.X) > 100 }
-		track, smooth := netsync.NewTrack(netsync.NewTimeline(p.Client, 2*tick), lerp), netsync.Interpolate(p.Client, 2*tick, lerp)
-		track.SetTeleport(far)
-		smooth.SetTeleport(far)
+		jumpy := func(a, b Position, t float64) Position {
+			if math.Abs(b.X-a.X) > 100 {
+				return a
+			}
+			return lerp(a, b, t)
+		}
+		track, smooth := netsync.NewTrack(netsync.NewTimeline(p.Client, 2*tick), jumpy), netsync.Interpolate(p.Client, 2*tick, jumpy)
 		seen := map[float64]bool{}
 		film(r, p, 100, evenly, func() { group.Mut[Position](r.g, e).X = float64(r.g.Tick() / 10 * 1000) }, func() {
 			a, _ := track.Get(e)
@@ -268,24 +271,5 @@ func TestAServerThatNeverStepsIsStillInterpolated(t *testing.T) {
 			drawn = append(drawn, at.X)
 		}
 		assert.IsIncreasing(r, drawn[100:])
-	})
-}
-
-func TestHooksRunAroundStatesAndTracksSeeOnlyWhatIsBetweenThem(t *testing.T) {
-	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
-		e, p := r.g.Spawn(Position{X: 1}), r.join()
-		track, calls := netsync.NewTrack(netsync.NewTimeline(p.Client, tick), lerp), ""
-		p.AroundStates(func() {
-			calls += "<"
-			group.Set(p.g, e, Position{X: 1})
-		}, func() {
-			calls += ">"
-			group.Set(p.g, e, Position{X: 99})
-		})
-		film(r, p, 15, evenly, func() {}, func() {
-			at, _ := track.Get(e)
-			require.Equal(r, 1.0, at.X)
-		})
-		assert.Equal(r, "<><><>", calls)
 	})
 }

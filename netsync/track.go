@@ -24,7 +24,8 @@ type departure struct {
 }
 
 // NewTrack returns a track of T. Blend returns the value a fraction t of the way
-// from a to b. With a nil blend, values change at their tick.
+// from a to b. For a teleport it returns a, which then stays until the tick of b.
+// With a nil blend, values change at their tick.
 func NewTrack[T any](timeline *Timeline, blend func(a, b T, t float64) T) *Track[T] {
 	g := timeline.client.group
 	t := &Track[T]{history: newHistory(g, &timeline.playhead, blend), removed: map[entity.ID]struct{}{}}
@@ -36,10 +37,6 @@ func NewTrack[T any](timeline *Timeline, blend func(a, b T, t float64) T) *Track
 	timeline.recorders, timeline.closers = append(timeline.recorders, t.record), append(timeline.closers, stop)
 	return t
 }
-
-// SetTeleport gives the function that tells a jump from motion, say by the distance
-// or by a counter in T. A jump is not blended: the old value stays until the new one's tick.
-func (t *Track[T]) SetTeleport(teleport func(from, to T) bool) { t.history.teleport = teleport }
 
 // Get returns e's T for drawing, and whether it had one at that moment. What the
 // client has spawned, added or removed itself is shown as it is.

@@ -62,3 +62,10 @@ func (s *Server) setView(p *peer, view *delta.View, shared bool) {
 		p.urge(event.named)
 	}
 }
+
+// require implements netseam.Server.Require.
+func (s *Server) require(client uint64, e entity.ID) {
+	if p := s.peer(ClientID(client)); p != nil && p.budget != nil {
+		p.budget.Require(e)
+	}
+}

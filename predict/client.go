@@ -57,10 +57,12 @@ type Client[I any] struct {
 	tape   *tape[I]
 	clock  clock
 
-	connection netsync.ClientID // that the clock and the tape belong to
-	newEpoch   bool
-	ticksRun   int     // in this frame
-	backlog    float64 // about how many ticks this frame has yet to run
+	announced         announced
+	connection        netsync.ClientID // that the clock and the tape belong to
+	correctionsBefore int              // that connection
+	newEpoch          bool
+	ticksRun          int     // in this frame
+	backlog           float64 // about how many ticks this frame has yet to run
 }
 
 // screen is the part of a Client that does not depend on the type of input.
@@ -83,7 +85,7 @@ func NewClient[I any](g *group.Group, game Game[I], dial netsync.Dialer, config 
 	c.prediction, c.elapsed = newPrediction(g), &c.clock.elapsed
 	c.aids = Aids{Prediction: true, Repeats: 3, Smoothing: 100 * time.Millisecond, Delay: 100 * time.Millisecond}
 	c.timeline = netsync.NewTimeline(c.net, c.aids.Delay)
-	c.net.AroundStates(c.expose, func() {})
+	store.Open(c.net).BeforeStates = c.expose
 	store.Follow(c.record, c, (*Client[I]).jumped)
 	return c
 }
@@ -119,7 +121,8 @@ func (c *Client[I]) SetAids(aids Aids) {
 
 // Predict marks an entity of the server that is not this client's, such as a ball,
 // as predicted too, or takes the mark away. It counts from the next state on, and
-// while e has an [Owner]. The client plays it with the zero input.
+// while e has an [Owner]. The client plays it with the zero input. A budget holds back
+// none of the first 256 that are marked.
 func (c *Client[I]) Predict(e entity.ID, on bool) {
 	if on && !e.IsLocal() {
 		c.marked[e] = true
@@ -186,9 +189,13 @@ func (c *Client[I]) update() error {
 
 // startOver forgets the clock and the inputs, which were meant for another game.
 func (c *Client[I]) startOver(tick uint64) {
+	if c.connection != c.net.ID() {
+		c.correctionsBefore = c.stats.Corrections
+	}
 	c.connection, c.newEpoch = c.net.ID(), false
 	c.now, c.unsound = tick, true
 	c.effects = effects{}
+	c.announced = announced{}
 	c.clock.reset()
 }
 
@@ -235,9 +242,12 @@ func (c *Client[I]) send(setup *schedule.Setup) schedule.Func {
 	g := setup.TakeGroup()
 	return func(t schedule.Time) error {
 		c.alpha = t.Alpha
+		if c.connection != 0 {
+			c.announced.update(g, c.marked)
+		}
 		if c.ticksRun > 0 && c.connection != 0 {
 			m := c.tape.message(c.now, uint64(min(c.ticksRun+c.aids.Repeats, mostInputs)))
-			m.Sent = c.clock.stamp()
+			m.Sent, m.Corrections = c.clock.stamp(), uint32(c.stats.Corrections-c.correctionsBefore)
 			events.Send(g, m)
 			if c.clock.synced() {
 				c.app.SetTimeScale(c.clock.pace(m.Last))

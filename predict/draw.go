@@ -31,7 +31,7 @@ type drawingSource[T any] interface {
 }
 
 // Draw returns a drawing of T. Blend returns the value a fraction t of the way from
-// a to b; for smoothing t can be 2. It can return b for a jump that should not glide.
+// a to b; for smoothing t can be 2. For a teleport it returns a, which then does not glide.
 // With a nil blend, values change at their tick. Draw needs the group to itself.
 func Draw[T any](on Screen, blend func(a, b T, t float64) T) *Drawing[T] {
 	client, server := on.ends()
@@ -139,7 +139,7 @@ func (d *clientDrawing[T]) exact(t *tracked) (v T, ok bool) {
 func (d *clientDrawing[T]) eased(t *tracked) (T, bool) {
 	v, ok := d.exact(t)
 	e, easing := d.easing[t]
-	if !ok || !easing || d.isOver(e) {
+	if !ok || !easing || d.isOver(e) || !d.glides(e.wrong, v) {
 		return v, ok
 	}
 	// Mirroring right in the point halfway from v to wrong gives v + (wrong - right).
@@ -162,9 +162,19 @@ func (d *clientDrawing[T]) correcting() {
 
 func (d *clientDrawing[T]) corrected() {
 	for _, was := range d.before {
-		if right, ok := d.exact(was.entity); ok && !reflect.DeepEqual(right, was.exact) {
+		switch right, ok := d.exact(was.entity); {
+		case !ok || reflect.DeepEqual(right, was.exact):
+		case d.glides(was.eased, right):
 			d.easing[was.entity] = easing[T]{wrong: was.eased, right: right, began: *d.elapsed}
+		default:
+			delete(d.easing, was.entity)
 		}
 	}
 	d.before = d.before[:0]
+}
+
+// glides reports whether the blend has a value between two, which it has not for a teleport.
+func (d *clientDrawing[T]) glides(from, to T) bool {
+	between := d.blend(from, to, 0.5)
+	return !reflect.DeepEqual(between, from) && !reflect.DeepEqual(between, to)
 }

@@ -82,6 +82,7 @@ func (game Game[I]) events(more []netsync.Event) []netsync.Event {
 	}
 	return slices.Concat(game.Events, more, []netsync.Event{
 		netsync.FromClient[inputs[I]]("predict.inputs").Unreliable(),
+		netsync.FromClient[mark]("predict.mark"),
 		netsync.FromServer[timing]("predict.timing").Unreliable(),
 	})
 }

@@ -1,6 +1,9 @@
 package predict
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// horizon is how far ahead of the server a client may play, and send inputs.
@@ -20,6 +23,8 @@ type inputs[I any] struct {
 	Last   uint64 // the tick of the last input
 	Inputs []I
 	Lags   []uint16 // for each input, how far behind its tick the player's screen was
+
+	Corrections uint32 // so far on this connection
 }
 
 // timing is the server's answer to one message of inputs.
@@ -92,7 +97,8 @@ func (t *tape[I]) message(next, n uint64) inputs[I] {
 	return m
 }
 
-// lagOf returns how far a moment that was drawn is behind a tick.
+// lagOf returns how far a moment that was drawn is behind a tick. It rounds up, so that
+// the server takes the moment to be between the same two states.
 func lagOf(tick uint64, drawn float64) uint16 {
-	return uint16(min(max((float64(tick)-drawn)*lagUnit+0.5, 0), 1<<16-1))
+	return uint16(min(max(math.Ceil((float64(tick)-drawn)*lagUnit), 0), 1<<16-1))
 }

@@ -197,7 +197,7 @@ func TestTheHostPlaysTheSameGameWithNoDelay(t *testing.T) {
 			require.InDelta(r.t, stride/2, drawn.X-last.X, 0.03, "it is drawn between its ticks")
 			last = drawn
 		})
-		assert.Zero(r.t, r.server.Stats(r.server.Host()).Missing)
+		assert.Zero(r.t, r.stats(r.server.Host()).Missing)
 		keys = Keys{}
 		r.settle()
 		assert.Equal(r.t, x(r.g, host), x(c.g, host))

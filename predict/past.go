@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/netsync"
@@ -60,18 +61,21 @@ func orStepwise[T any](blend func(a, b T, t float64) T) func(a, b T, t float64) 
 }
 
 // Get returns e's T as the client's screen showed it when the player gave the
-// input of this tick. It reports false if e had none then, or now has none or is disabled. The
-// client's view is not consulted. A client draws its own entities in the present, so read those from the group.
+// input of this tick. It reports false if e had none then, if the client's view
+// hid it then, or if it now has none or is disabled. A client draws its own entities
+// in the present, so read those from the group.
 func (p *Past[T]) Get(client netsync.ClientID, e entity.ID) (T, bool) {
-	return p.at(e, p.seenBy(client))
+	moment := p.seenBy(client)
+	return p.within(p.referee.sights[client].at(moment), e, moment)
 }
 
 // All yields what Get would for each entity that has a T. The loop may not change the group's structure.
 func (p *Past[T]) All(client netsync.ClientID) iter.Seq2[entity.ID, T] {
 	return func(yield func(entity.ID, T) bool) {
 		moment := p.seenBy(client)
+		sight := p.referee.sights[client].at(moment)
 		for e := range holdersOf(p.component) {
-			if v, ok := p.at(e, moment); ok && !yield(e, v) {
+			if v, ok := p.within(sight, e, moment); ok && !yield(e, v) {
 				return
 			}
 		}
@@ -97,6 +101,14 @@ func holdersOf(c *store.Component) iter.Seq[entity.ID] {
 func (p *Past[T]) seenBy(client netsync.ClientID) float64 {
 	r := p.referee
 	return float64(r.group.Tick()) - min(r.lag(client), float64(r.reach))
+}
+
+// within is at for what a sight shows. A nil one shows everything.
+func (p *Past[T]) within(sight *netseam.Sight, e entity.ID, moment float64) (v T, ok bool) {
+	if sight != nil && !sight.Shows(e, p.component.Type) {
+		return v, false
+	}
+	return p.at(e, moment)
 }
 
 func (p *Past[T]) at(e entity.ID, moment float64) (v T, ok bool) {
@@ -127,19 +139,20 @@ func (p *Past[T]) record() {
 	}
 	p.latest, p.moment = tick, now
 	for e, row := range p.changed.All() {
-		p.tracks[e] = p.extend(p.tracks[e], sample[T]{tick, deepCopy(p.copier, row.Get().Peek())})
+		p.tracks[e] = extend(p.tracks[e], sample[T]{tick, deepCopy(p.copier, row.Get().Peek())}, p.referee.reach)
 	}
 	if len(p.tracks) > p.sweepAt {
 		p.forgetTheDead()
 	}
 }
 
-func (p *Past[T]) extend(track []sample[T], next sample[T]) []sample[T] {
+// extend adds a sample, and drops those that no moment within reach ticks of it needs.
+func extend[T any](track []sample[T], next sample[T], reach uint64) []sample[T] {
 	if n := len(track); n > 0 && track[n-1].tick == next.tick {
 		track = track[:n-1]
 	}
 	expired := 0
-	for expired+1 < len(track) && track[expired+1].tick+p.referee.reach <= next.tick {
+	for expired+1 < len(track) && track[expired+1].tick+reach <= next.tick {
 		expired++
 	}
 	return append(track[expired:], next)

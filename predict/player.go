@@ -1,6 +1,19 @@
 package predict
 
-import "github.com/orrery/orrery/entity"
+import (
+	"math"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/netsync"
+)
+
+// PlayerStats describes one player of a [Server]. The host's connection has only its Client and Name.
+type PlayerStats struct {
+	netsync.ConnectionStats
+	InputStats
+	// Corrections is the client's own count, since it connected.
+	Corrections int
+}
 
 // InputStats counts what became of one client's inputs.
 type InputStats struct {
@@ -25,8 +38,10 @@ const timingEvery = 4
 // player is a server's record of one client.
 type player[I any] struct {
 	*tape[I]
-	stats   InputStats
-	counted uint64 // the ticks before this one are in stats
+	name        string
+	corrections uint32
+	stats       InputStats
+	counted     uint64 // the ticks before this one are in stats
 
 	// The timing of the message that was shortest of time since the last was sent.
 	worst     timing
@@ -41,6 +56,7 @@ func (p *player[I]) accept(m inputs[I], now uint64, valid func(I) bool) {
 		p.stats.Malformed++
 		return
 	}
+	p.corrections = max(p.corrections, min(m.Corrections, math.MaxInt32)) // messages overtake each other
 	oldestNew := m.Last
 	switch {
 	case count == 0:

@@ -61,6 +61,7 @@ func TestASurpriseIsCorrectedOnceAndTheLaterInputsArePlayedAgain(t *testing.T) {
 		group.Mut[Place](r.g, r.runner(c)).X -= 5.013
 		r.play(time.Second)
 		assert.Equal(r.t, 1, c.Stats().Corrections)
+		assert.Equal(r.t, 1, r.stats(c.Net().ID()).Corrections, "as the server has heard")
 		assert.InDelta(r.t, lead, x(c.g, r.runner(c))-x(r.g, r.runner(c)), 0.01)
 		r.settle()
 	})

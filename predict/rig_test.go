@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -260,7 +261,14 @@ func (r *rig) settle() {
 
 func (r *rig) runner(c *client) entity.ID { return r.runners[c.Net().ID()] }
 
-func (r *rig) inputs(c *client) predict.InputStats { return r.server.Stats(c.Net().ID()) }
+func (r *rig) inputs(c *client) predict.InputStats { return r.stats(c.Net().ID()).InputStats }
+
+func (r *rig) stats(id netsync.ClientID) predict.PlayerStats {
+	all := r.server.Stats()
+	at := slices.IndexFunc(all, func(s predict.PlayerStats) bool { return s.Client == id })
+	require.GreaterOrEqual(r.t, at, 0, "the server does not list the client")
+	return all[at]
+}
 
 func x(g *group.Group, e entity.ID) float64 {
 	place, _ := group.Get[Place](g, e)

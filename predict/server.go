@@ -3,7 +3,6 @@ package predict
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 
 // ServerConfig adjusts a server. The zero value works.
 type ServerConfig[I any] struct {
-	// Net adjusts the netsync.Server. Under a Budget a client's own entities go first.
+	// Net adjusts the netsync.Server. What a client predicts is sent even if it exceeds the Budget.
 	Net netsync.ServerConfig
 	// MaxLag is how far back a [Past] goes for a client. The default is a second.
 	MaxLag time.Duration
@@ -39,6 +38,8 @@ type Server[I any] struct {
 	players map[netsync.ClientID]*player[I]
 	order   []netsync.ClientID // the keys of players, sorted
 
+	required *required // nil without a budget
+
 	next     uint64        // the tick after the last one played
 	ticked   bool          // a tick was played since the last state was sent
 	quiet    time.Duration // since then
@@ -47,12 +48,13 @@ type Server[I any] struct {
 
 // referee is the part of a Server that does not depend on the type of input.
 type referee struct {
-	group *group.Group
-	step  time.Duration
-	reach uint64                                // MaxLag in ticks
-	lag   func(client netsync.ClientID) float64 // of that client's screen in this tick, in ticks
-	pasts []func()                              // each has a Past record the present
-	drawn float64                               // the moment that the host's screen shows
+	group  *group.Group
+	step   time.Duration
+	reach  uint64                                // MaxLag in ticks
+	lag    func(client netsync.ClientID) float64 // of that client's screen in this tick, in ticks
+	pasts  []func()                              // each has a Past record the present
+	sights map[netsync.ClientID]sights           // empty without views
+	drawn  float64                               // the moment that the host's screen shows
 }
 
 // NewServer returns a server of g. Give its Plugin to schedule.New, and then its Net to a transport.
@@ -62,24 +64,14 @@ func NewServer[I any](g *group.Group, game Game[I], config ServerConfig[I]) *Ser
 	}
 	config.MaxLag = cmp.Or(config.MaxLag, time.Second)
 	config.Net.Events = game.events(config.Net.Events)
-	config.Net.Priority = ownFirst(group.KeyOf[Owner](g), config.Net.Priority)
 	s := &Server[I]{game: game, config: config, players: map[netsync.ClientID]*player[I]{}}
 	s.group, s.lag = g, s.lagOf
+	if config.Net.Budget > 0 {
+		s.required = newRequired(g)
+	}
+	s.sights = map[netsync.ClientID]sights{}
 	store.Follow(store.Open(g), s, (*Server[I]).jumped)
 	return s
-}
-
-// ownFirst has a client's entities in every state, as it compares them with what it predicted for that tick.
-func ownFirst(owners group.Key[Owner], priority func(netsync.ClientID, entity.ID) float64) func(netsync.ClientID, entity.ID) float64 {
-	return func(client netsync.ClientID, e entity.ID) float64 {
-		if owner, _ := owners.Get(e); owner.Client == client {
-			return math.Inf(1)
-		}
-		if priority == nil {
-			return 1
-		}
-		return priority(client, e)
-	}
 }
 
 // Plugin returns the plugin "predict". It receives when a frame starts, plays
@@ -112,12 +104,22 @@ func (s *Server[I]) Close() error {
 // Host returns the client that stands for [ServerConfig].Host, or zero.
 func (s *Server[I]) Host() netsync.ClientID { return s.host }
 
-// Stats describes the inputs of a client, until it leaves.
-func (s *Server[I]) Stats(client netsync.ClientID) InputStats {
-	if p := s.players[client]; p != nil {
-		return p.stats
+// Stats describes each player, the host too, in the order in which they joined.
+func (s *Server[I]) Stats() []PlayerStats {
+	if s.net == nil {
+		return nil
 	}
-	return InputStats{}
+	connections := map[netsync.ClientID]netsync.ConnectionStats{}
+	for _, connection := range s.net.Stats() {
+		connections[connection.Client] = connection
+	}
+	stats := make([]PlayerStats, len(s.order))
+	for i, client := range s.order {
+		p := s.players[client]
+		stats[i] = PlayerStats{ConnectionStats: connections[client], InputStats: p.stats, Corrections: int(p.corrections)}
+		stats[i].Client, stats[i].Name = client, p.name
+	}
+	return stats
 }
 
 func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
@@ -128,15 +130,21 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	s.net = netsync.NewServer(setup.TakeGroup(), s.config.Net)
 	joins, leaves := schedule.NewReader[netsync.Joined](setup), schedule.NewReader[netsync.Left](setup)
 	messages := schedule.NewReader[netsync.From[inputs[I]]](setup)
+	marks := schedule.NewReader[netsync.From[mark]](setup)
 	return func(schedule.Time) error {
 		if s.config.Host != nil && s.host == 0 {
-			s.host = s.net.Host(s.config.HostName)
+			s.host = s.net.AddHost(s.config.HostName)
 		}
 		s.net.Receive()
 		s.admit(joins.Consume(), leaves.Consume())
 		for _, m := range messages.Consume() {
 			if p := s.players[m.Client]; p != nil {
 				p.accept(m.Event, s.group.Tick(), s.game.Valid)
+			}
+		}
+		for _, m := range marks.Consume() {
+			if s.required != nil && s.players[m.Client] != nil {
+				s.required.mark(m.Client, m.Event)
 			}
 		}
 		return nil
@@ -152,11 +160,15 @@ func requireUnused(setup *schedule.Setup, g *group.Group, used bool) {
 func (s *Server[I]) admit(joins []netsync.Joined, leaves []netsync.Left) {
 	for _, joined := range joins {
 		if s.players[joined.Client] == nil {
-			s.players[joined.Client] = &player[I]{tape: newTape(s.game, s.step)}
+			s.players[joined.Client] = &player[I]{name: joined.Name, tape: newTape(s.game, s.step)}
 		}
 	}
 	for _, left := range leaves {
 		delete(s.players, left.Client)
+		delete(s.sights, left.Client)
+		if s.required != nil {
+			delete(s.required.clients, left.Client)
+		}
 	}
 	if len(joins)+len(leaves) > 0 {
 		s.order = slices.Sorted(maps.Keys(s.players))
@@ -164,6 +176,9 @@ func (s *Server[I]) admit(joins []netsync.Joined, leaves []netsync.Left) {
 }
 
 func (s *Server[I]) jumped(jump store.Jump) {
+	if jump.NewEpoch {
+		clear(s.sights)
+	}
 	for _, p := range s.players {
 		if jump.NewEpoch {
 			p.forget(s.next)
@@ -220,7 +235,12 @@ func (s *Server[I]) spawn(born actor, components []any) entity.ID {
 	return e
 }
 
-func (s *Server[I]) despawn(e entity.ID) bool { return s.group.Despawn(e) }
+func (s *Server[I]) despawn(by actor, e entity.ID) bool {
+	if s.required != nil && s.group.Alive(e) {
+		s.required.despawns = append(s.required.despawns, despawn{by, e})
+	}
+	return s.group.Despawn(e)
+}
 
 func (s *Server[I]) emit(e effect) { e.send() }
 
@@ -240,7 +260,23 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 		}
 		s.ticked, s.quiet = false, 0
 		resources.Insert(g, pace{s.step}) // a loaded game has another's, or none
-		return s.net.Update()
+		if s.required != nil {
+			s.required.submit(s.net, s.order)
+		}
+		err := s.net.Update()
+		if s.config.Net.Views {
+			s.noteSights()
+		}
+		return err
+	}
+}
+
+// noteSights records what each client's view has just been sent with.
+func (s *Server[I]) noteSights() {
+	for _, client := range s.order {
+		if client != s.host && len(s.pasts) > 0 {
+			s.sights[client] = s.sights[client].with(s.net.View(client), s.group.Tick(), s.reach)
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ func (p *prediction) predictedSpawn(born origin) *tracked {
 	return nil
 }
 
-func (p *prediction) despawn(e entity.ID) bool {
+func (p *prediction) despawn(_ actor, e entity.ID) bool {
 	t := p.byEntity[e]
 	switch {
 	case t == nil && (e.IsLocal() || !p.group.Alive(e)):

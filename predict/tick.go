@@ -32,6 +32,7 @@ type Tick[I any] struct {
 	step     func(*Tick[I]) error
 	input    func(netsync.ClientID) I
 	actors   []actor
+	acting   actor                // the one that Actors has yielded, or zero
 	spawns   map[entity.ID]uint32 // how many each entity has made in this tick
 	playing  bool
 }
@@ -40,7 +41,8 @@ type Tick[I any] struct {
 type end interface {
 	// spawn is given the components with the Owner and the origin last.
 	spawn(born actor, components []any) entity.ID
-	despawn(e entity.ID) bool
+	// despawn is given the actor that is being played, or zero.
+	despawn(by actor, e entity.ID) bool
 	emit(effect effect)
 }
 
@@ -106,11 +108,13 @@ func (t *Tick[I]) requireActor(call string, e entity.ID) actor {
 // same on both. The loop may spawn and despawn. A new entity first acts in the next tick.
 func (t *Tick[I]) Actors() iter.Seq2[entity.ID, I] {
 	return func(yield func(entity.ID, I) bool) {
+		defer func(outer actor) { t.acting = outer }(t.acting)
 		for _, a := range t.actors {
 			newborn := a.origin.Key != 0 && a.origin.Tick == t.Number
 			if newborn || !t.owners.Has(a.entity) || t.disabled.Has(a.entity) {
 				continue
 			}
+			t.acting = a
 			if !yield(a.entity, t.input(a.client)) {
 				return
 			}
@@ -135,7 +139,7 @@ func (t *Tick[I]) Spawn(by entity.ID, components ...any) entity.ID {
 // disables it, and brings it back if the server disagrees.
 func (t *Tick[I]) Despawn(e entity.ID) bool {
 	t.requirePlaying("Tick.Despawn")
-	return t.end.despawn(e)
+	return t.end.despawn(t.acting, e)
 }
 
 // Emit sends an event of this machine, such as a sound, that the actor by has caused.

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/examples/predict/shooter"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/predict"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -75,7 +77,7 @@ func (t *trial) noteHits(s *schedule.Setup) schedule.Func {
 // play counts from when every bot has joined, and then lets the game come to rest.
 func (t *trial) play(length time.Duration) (totals, error) {
 	t.rest(true)
-	if err := t.await("a bot could not join", func(bot *shooter.Bot) bool { return t.server.Stats(bot.Net().ID()).Ticks > 0 }); err != nil {
+	if err := t.await("a bot could not join", t.isPlaying); err != nil {
 		return totals{}, err
 	}
 	for _, bot := range t.bots {
@@ -97,6 +99,10 @@ func (t *trial) play(length time.Duration) (totals, error) {
 	return counted, t.await("a bot never got the last state", func(bot *shooter.Bot) bool { return bot.Net().Stats().ServerTick == lastTick })
 }
 
+func (t *trial) isPlaying(bot *shooter.Bot) bool {
+	return slices.ContainsFunc(t.server.Stats(), func(p predict.PlayerStats) bool { return p.Client == bot.Net().ID() && p.Ticks > 0 })
+}
+
 func (t *trial) rest(resting bool) {
 	for _, bot := range t.bots {
 		bot.Resting = resting
@@ -104,9 +110,11 @@ func (t *trial) rest(resting bool) {
 }
 
 func (t *trial) totals() (sum totals) {
+	for _, player := range t.server.Stats() {
+		sum.missing = share{sum.missing.part + player.Missing, sum.missing.whole + player.Ticks}
+	}
 	for _, bot := range t.bots {
-		inputs, bytes := t.server.Stats(bot.Net().ID()), bot.Net().Stats()
-		sum.missing = share{sum.missing.part + inputs.Missing, sum.missing.whole + inputs.Ticks}
+		bytes := bot.Net().Stats()
 		sum.corrections += bot.Stats().Corrections
 		sum.replayed += bot.Stats().Replayed
 		sum.down, sum.up = sum.down+bytes.BytesReceived, sum.up+bytes.BytesSent

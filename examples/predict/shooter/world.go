@@ -76,7 +76,7 @@ var starts = []Position{{60, 60}, {740, 540}, {740, 60}, {60, 540}, {400, 60}, {
 // blend glides from a to b, unless that is a fighter's jump to a new start.
 func blend(a, b Position, t float64) Position {
 	if a.distance(b) > 8*bulletSpeed {
-		return b
+		return a
 	}
 	return Position{a.X + (b.X-a.X)*t, a.Y + (b.Y-a.Y)*t}
 }

@@ -1,0 +1,25 @@
+// Package netseam holds what packages netsync and delta lend to package predict, and
+// do not export. store.Open leads from a client, a server or a view to its record here.
+package netseam
+
+import "github.com/orrery/orrery/entity"
+
+// Client is the record of a netsync.Client.
+type Client struct {
+	// BeforeStates, if set, is called in each Update that is about to apply states.
+	// A client that writes ahead of the server puts the confirmed values back in it.
+	BeforeStates func()
+}
+
+// Server is the record of a netsync.Server.
+type Server struct {
+	// Require is delta.Budget.Require for a client's budget, if it has one.
+	Require func(client uint64, e entity.ID)
+}
+
+// View is the record of a delta.View.
+type View struct {
+	// Sight returns what the view held in its last delta, or nil before the first.
+	// It returns earlier, which may be nil, if that says the same.
+	Sight func(earlier *Sight) *Sight
+}

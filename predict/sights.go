@@ -1,0 +1,36 @@
+package predict
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// sights is what one client's view has held lately, oldest first.
+type sights []sample[*netseam.Sight]
+
+// with adds what a view holds in the state of a tick, and drops what is over reach ticks old.
+func (s sights) with(view *delta.View, tick, reach uint64) sights {
+	s = slices.DeleteFunc(s, func(later sample[*netseam.Sight]) bool { return later.tick >= tick })
+	var last *netseam.Sight
+	if len(s) > 0 {
+		last = s[len(s)-1].value
+	}
+	present := store.Open(view).Sight(last)
+	if present == nil || present == last {
+		return s
+	}
+	return extend(s, sample[*netseam.Sight]{tick, present}, reach)
+}
+
+// at returns the sight at a moment, or the first if that is later, or nil if there is none.
+func (s sights) at(moment float64) *netseam.Sight {
+	if len(s) == 0 {
+		return nil
+	}
+	next := sort.Search(len(s), func(i int) bool { return float64(s[i].tick) > moment })
+	return s[max(next-1, 0)].value
+}
