@@ -1,40 +1,21 @@
 package inspect
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/savefile"
-	"github.com/orrery/orrery/snapshot"
 )
 
 // childOfName is what files call group.ChildOf.
 const childOfName = "orrery.child_of"
 
-// ForSnapshot reads the one snapshot in r and returns the inspector's page and
-// API for it. It needs none of the game's types. The snapshot cannot be edited.
-// The error is that of r, or says what is wrong with the data.
-func ForSnapshot(r io.Reader, limits snapshot.Limits, opts ...Option) (http.Handler, error) {
-	s := &saved{settings: newSettings(opts)}
-	if err := s.read(r, savefile.Limits(limits)); err != nil {
-		return nil, fmt.Errorf("inspect: %w", err)
-	}
-	s.indexEntities()
-	s.indexTables()
-	return newSite(s.settings, s, func(_ context.Context, f func() error) error { return f() }), nil
-}
-
-// saved is a snapshot as a subject. It never changes once read.
+// saved is one state of an [archive]. It never changes.
 type saved struct {
 	*settings
-	data     []byte
 	file     *savefile.File
 	entities []savefile.Entity // in handle order
 	counted  census
@@ -43,16 +24,11 @@ type saved struct {
 	children map[entity.ID][]entity.ID
 }
 
-func (s *saved) read(r io.Reader, limits savefile.Limits) (err error) {
-	var data bytes.Buffer
-	if s.file, err = savefile.ReadOnly(io.TeeReader(r, &data), limits); err != nil {
-		return err
-	}
-	s.data = data.Bytes()
-	if s.entities, err = s.file.Entities(limits); err != nil {
-		return err
-	}
-	return s.file.Verify(limits)
+func newSaved(settings *settings, file *savefile.File, entities []savefile.Entity) *saved {
+	s := &saved{settings: settings, file: file, entities: entities}
+	s.indexEntities()
+	s.indexTables()
+	return s
 }
 
 func (s *saved) indexEntities() {
@@ -166,5 +142,3 @@ func (s *saved) resources() (values []namedValue) {
 	}
 	return values
 }
-
-func (s *saved) snapshot() (download, error) { return snapshotAt(s.file.Tick, s.data), nil }

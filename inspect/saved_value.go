@@ -5,8 +5,10 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/outline"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/valuejson"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // savedValue is valueOf for a value that has only a shape.
@@ -16,7 +18,7 @@ func savedValue(from savefile.Value, budget int) value {
 		note.omit("%d bytes", len(from.Data))
 		return note.value
 	}
-	text, err := valuejson.Append(nil, from.Shape, from.Data)
+	text, err := savedJSON(from)
 	var tree *jsontree.Value
 	if err == nil {
 		tree, err = jsonfile.Parse(text, nil)
@@ -28,6 +30,15 @@ func savedValue(from savefile.Value, budget int) value {
 	v := value{JSON: text, Exact: true, Variants: from.Shape.HasVariant()}
 	v.findLinks(from.Shape, tree)
 	return v
+}
+
+// savedJSON returns all of a value.
+func savedJSON(from savefile.Value) ([]byte, error) {
+	if from.Shape == outline.JSON {
+		r := wire.NewReader(from.Data)
+		return r.StringBytes(), nil
+	}
+	return valuejson.Append(nil, from.Shape, from.Data)
 }
 
 func nesting(v *jsontree.Value) (depth int) {

@@ -140,6 +140,9 @@ func (l *library) fillEntry(e *entry) error {
 			return err
 		}
 	}
+	if l.types == nil { // only an outline is wanted
+		return nil
+	}
 	if err := l.types.fillTags(e, keys); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func startView(t *testing.T, wrap func(net.Listener) net.Listener) (string, func
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	printed, stdout := io.Pipe()
-	go func() { stdout.CloseWithError((&tool{stdout: stdout}).viewOn(wrap(listener), goldenPath)) }()
+	go func() { stdout.CloseWithError((&tool{stdout: stdout}).viewOn(wrap(listener), goldenPath, "")) }()
 	t.Cleanup(func() { assert.NoError(t, listener.Close()) })
 	url, err := bufio.NewReader(printed).ReadString('\n')
 	require.NoError(t, err)

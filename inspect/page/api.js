@@ -1,5 +1,7 @@
 // Calls the JSON API, which lies beside the page under whatever prefix it is mounted.
 
+import { route } from "./route.js";
+
 const tokenKey = `orrery token ${location.pathname}`;
 
 export function setToken(token) {
@@ -21,7 +23,10 @@ export function adoptToken() {
 async function send(method, name, query, body) {
   const token = sessionStorage.getItem(tokenKey);
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(`api/${name}?${new URLSearchParams(query)}`, { method, headers, body })
+  const params = new URLSearchParams(query);
+  const at = route().params.get("at"); // the place on a file's timeline
+  if (at && !params.has("at")) params.set("at", at);
+  const response = await fetch(`api/${name}?${params}`, { method, headers, body })
     .catch(() => Promise.reject(new Error("the game cannot be reached")));
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));

@@ -2,6 +2,7 @@ import { call } from "./api.js";
 import { h } from "./dom.js";
 import { go, hrefTo, hrefWith } from "./route.js";
 import { act, state, update } from "./state.js";
+import { stepRecord } from "./timeline.js";
 import { offeredViews } from "./views.js";
 
 const bindings = [
@@ -11,7 +12,8 @@ const bindings = [
   { keys: ["]"], does: "Next page", run: () => document.getElementById("next")?.click() },
   { keys: ["["], does: "Previous page", run: () => document.getElementById("previous")?.click() },
   { keys: ["p"], does: "Pause or resume", run: () => control(state.overview.paused ? "resume" : "pause") },
-  { keys: ["."], does: "Run one tick", run: () => control("step") },
+  { keys: ["."], does: "Run one tick, or go on one record", run: () => (state.overview.file ? stepRecord(1) : control("step")) },
+  { keys: [","], does: "Go back one record", run: () => stepRecord(-1) },
   { keys: ["Escape"], does: "Close the entity", run: () => go(hrefWith({ id: null })) },
   { keys: ["?"], does: "This list", run: () => update({ helping: true }) },
 ];

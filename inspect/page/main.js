@@ -10,6 +10,7 @@ import { recordTrends } from "./trends.js";
 import { viewNamed } from "./views.js";
 
 const refreshEvery = 250; // milliseconds
+const lookAtFileEvery = 500;
 const retryEvery = 1500;
 
 let timer;
@@ -37,8 +38,9 @@ async function poll() {
   if (mine !== latest) return;
   if (loaded.overview) recordTrends(loaded);
   update(loaded);
-  if (document.hidden || loaded.overview?.live === false) return;
-  timer = setTimeout(poll, loaded.failure ? retryEvery : refreshEvery);
+  const file = loaded.overview?.file;
+  if (document.hidden || (file && !file.modified)) return;
+  timer = setTimeout(poll, loaded.failure ? retryEvery : file ? lookAtFileEvery : refreshEvery);
 }
 
 function arrive() {

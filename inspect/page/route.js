@@ -15,9 +15,10 @@ export function hrefWith(changes, { view, params } = route()) {
   return params.size ? `#/${view}?${params}` : `#/${view}`;
 }
 
-// Returns the address of another view, which keeps the selected entity.
+// Returns the address of another view, which keeps the selected entity and the places on a timeline.
 export function hrefTo(view, changes = {}) {
-  return hrefWith({ ...changes, id: route().params.get("id") }, { view, params: new URLSearchParams() });
+  const kept = Object.fromEntries(["id", "at", "from"].map((name) => [name, route().params.get(name)]));
+  return hrefWith({ ...changes, ...kept }, { view, params: new URLSearchParams() });
 }
 
 export function go(href) {

@@ -7,6 +7,7 @@ import { count } from "./format.js";
 import { keyHelp } from "./keys.js";
 import { hrefTo, route } from "./route.js";
 import { act, refresh, state, update } from "./state.js";
+import { fileBars, fileLabel } from "./timeline.js";
 import { tickRate } from "./trends.js";
 import { offeredViews, viewNamed } from "./views.js";
 import { empty, icon, iconButton } from "./widgets.js";
@@ -17,6 +18,7 @@ export function shell() {
   if (!overview) return failure ? empty("No connection", failure.message) : empty("Connecting…");
   return [
     h("header.top", {}, brand(overview), tabs(overview), overview.live && clock(overview), tools(overview)),
+    fileBars(overview),
     failure && h("div.banner", { role: "alert" }, `Showing tick ${count(overview.tick)}: ${failure.message}. Trying again.`),
     h("div.panes", { class: failure && "stale" }, currentView(), state.entity && detail(state.entity)),
     state.notice && notice(),
@@ -46,11 +48,11 @@ function clock({ paused, tick }) {
     iconButton("step", "Run one tick (.)", () => act(call("POST", "step")), { id: "step" }));
 }
 
-function tools({ live, editable, tick }) {
+function tools({ editable, file }) {
   const mode = editable ? "editable" : "read-only";
   return h("div.tools", {},
-    h("span.badge", { id: "mode" }, live ? mode : `snapshot of tick ${count(tick)}`),
-    h("button", { id: "download", onclick: () => act(downloadSnapshot()) }, icon("download"), h("span", {}, "Snapshot")),
+    h("span.badge", { id: "mode" }, file ? fileLabel(file) : mode),
+    file?.kind !== "level" && h("button", { id: "download", onclick: () => act(downloadSnapshot()) }, icon("download"), h("span", {}, "Snapshot")),
     h("button.quiet", { "aria-label": "Keys", title: "Keys (?)", onclick: () => update({ helping: true }) }, "?"));
 }
 

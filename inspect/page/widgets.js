@@ -13,6 +13,7 @@ const outlines = {
   log: "M5.5 4h8M5.5 8h8M5.5 12h8M2.5 4h.01M2.5 8h.01M2.5 12h.01",
   systems: "M1.5 8h3l2-5 3 10 2-5h3",
   clients: "M2 3h12v8H2zM5.5 14h5M8 11v3",
+  changes: "M2.5 5.5h10M10 3l2.5 2.5L10 8M13.5 10.5h-10M6 8l-2.5 2.5L6 13",
   pause: "M5.5 3.5v9M10.5 3.5v9",
   resume: "M4.5 3l8 5-8 5z",
   step: "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9",

@@ -104,15 +104,21 @@ func (tab *Tab) Click(selector string) {
 // ClickAt is Click at fractions of the element's width and height.
 func (tab *Tab) ClickAt(selector string, across, down float64) {
 	tab.t.Helper()
+	x, y := tab.pointIn(selector, across, down)
+	run(tab, chromedp.MouseClickXY(x, y))
+}
+
+// pointIn scrolls to an element once it is there, and returns a point at fractions of its size.
+func (tab *Tab) pointIn(selector string, across, down float64) (x, y float64) {
+	tab.t.Helper()
 	const locate = `((element) => {
 		element?.scrollIntoView({block: "nearest", inline: "nearest"});
 		const box = element?.getBoundingClientRect();
 		return box && (box.x + box.width * %v) + " " + (box.y + box.height * %v);
 	})(document.querySelector(%q))`
-	var x, y float64
 	_, err := fmt.Sscan(tab.Wait(fmt.Sprintf(locate, across, down, selector), `^\d`), &x, &y)
 	require.NoError(tab.t, err)
-	run(tab, chromedp.MouseClickXY(x, y))
+	return x, y
 }
 
 // Type presses keys. Package chromedp/kb names the special ones.

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/orrery/orrery/internal/timeline"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/journal/disk"
+	"github.com/orrery/orrery/snapshot"
+)
+
+// A journal is read without its lock, so the game may be writing it meanwhile.
+
+// journalEntryStart is how a log begins; see docs/journal.cddl.
+const journalEntryStart = "\x85\x1b"
+
+var journalFile = regexp.MustCompile(`^(\d{8,18})\.(log|snapshot)$`)
+
+// generationsIn returns those of a journal, in order. A folder is none without a snapshot.
+func generationsIn(files []os.DirEntry) (generations []uint64) {
+	hasSnapshot := false
+	for _, file := range files {
+		if match := journalFile.FindStringSubmatch(file.Name()); match != nil {
+			generation, _ := strconv.ParseUint(match[1], 10, 64) // the pattern bounds it
+			generations, hasSnapshot = append(generations, generation), hasSnapshot || match[2] == "snapshot"
+		}
+	}
+	if !hasSnapshot {
+		return nil
+	}
+	slices.Sort(generations)
+	return slices.Compact(generations)
+}
+
+// journalPlace is how far a journal has been read into a timeline.
+type journalPlace struct {
+	timeline   *timeline.Timeline
+	generation uint64
+	entries    int    // that have been read of its log
+	lastSum    uint32 // of the last of those
+	damage     error  // the first that was passed over
+}
+
+// errOtherJournal means that the folder does not hold what was read from it before.
+var errOtherJournal = errors.New("the journal has been replaced")
+
+func (f *follower) readJournal(generations []uint64) (timeline.Content, error) {
+	for _, generation := range generations {
+		for _, ending := range [...]string{"snapshot", "log"} {
+			_, _ = f.stamps.add(filepath.Join(f.path, fmt.Sprintf("%08d.%s", generation, ending))) // either may be missing
+		}
+	}
+	place := &f.journal
+	if place.timeline == nil || generations[len(generations)-1] < place.generation {
+		*place = journalPlace{timeline: timeline.New(f.limits)}
+	}
+	for _, generation := range generations {
+		if generation < place.generation {
+			continue
+		}
+		err := f.readGeneration(generation)
+		if errors.Is(err, errOtherJournal) {
+			*place = journalPlace{}
+			return f.readJournal(generations)
+		}
+		if err != nil && place.damage == nil {
+			place.damage = fmt.Errorf("generation %d: %w", generation, err)
+		}
+	}
+	if place.timeline.Last() < 0 {
+		err := cmp.Or(place.damage, errors.New("the journal has no snapshot"))
+		*place = journalPlace{}
+		return timeline.Content{}, err
+	}
+	return timeline.Content{Timeline: place.timeline, Kind: timeline.OfJournal, Problem: place.damage}, nil
+}
+
+// readGeneration goes on where it was. A log follows the one before it if its own
+// snapshot is damaged, or is yet to be written.
+func (f *follower) readGeneration(generation uint64) error {
+	place := &f.journal
+	if generation > place.generation {
+		place.generation, place.entries = generation, 0
+	}
+	var errSnapshot error
+	if place.entries == 0 {
+		errSnapshot = f.readBase(generation)
+	}
+	return cmp.Or(f.readLog(generation), errSnapshot)
+}
+
+func (f *follower) readBase(generation uint64) error {
+	file, err := disk.Folder(f.path).ReadSnapshot(context.Background(), generation)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	start, err := timeline.ReadSnapshot(bufio.NewReader(file), f.limits)
+	if err != nil {
+		return fmt.Errorf("its snapshot: %w", err)
+	}
+	f.journal.timeline.Begin(start)
+	return nil
+}
+
+func (f *follower) readLog(generation uint64) error {
+	place, position := &f.journal, 0
+	for entry, err := range disk.Folder(f.path).Entries(context.Background(), generation) {
+		switch {
+		case errors.Is(err, snapshot.ErrTorn): // it is being written, or was never safe
+			continue
+		case errors.Is(err, fs.ErrNotExist): // it has just been removed
+			return nil
+		case err != nil:
+			return err
+		}
+		position++
+		if position == place.entries && wire.Checksum(0, entry) != place.lastSum {
+			return errOtherJournal
+		}
+		if position <= place.entries {
+			continue
+		}
+		if !place.timeline.CanPlay() {
+			return nil
+		}
+		place.entries, place.lastSum = position, wire.Checksum(0, entry)
+		if _, err := place.timeline.PlayAll(bytes.NewReader(entry)); err != nil {
+			return err
+		}
+	}
+	if position < place.entries {
+		return errOtherJournal
+	}
+	return nil
+}
