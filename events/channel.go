@@ -14,6 +14,7 @@ import (
 type channel[T any] struct {
 	frames[T]
 	group    *store.Group
+	scope    *store.Scope
 	limit    int
 	pointers bool // whether a T can refer to other memory
 	readers  []*Reader[T]
@@ -43,7 +44,7 @@ func open[T any](h Host) *channel[T] {
 	if ch == nil {
 		scope, t := store.ScopeOf(h), reflect.TypeFor[T]()
 		layout := store.LayoutOf(t)
-		ch = &channel[T]{group: scope.Group, limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
+		ch = &channel[T]{group: scope.Group, scope: scope, limit: scope.Group.EventLimit, pointers: layout.HasPointers()}
 		record := &store.Channel{ChannelOps: ch, Type: t}
 		if store.Checked {
 			scope.Group.Use(store.Access{Channel: record, Write: true})
@@ -70,14 +71,17 @@ func (f *frames[T]) startAt(position uint64) {
 }
 
 func (ch *channel[T]) send(event T) {
+	if ch.network != nil && len(ch.network.taps) > 0 {
+		ch.SendIn(store.Turn{Clock: ch.scope.TurnClock.Add(1)}, event)
+		return
+	}
+	ch.add(event)
+}
+
+func (ch *channel[T]) add(event T) {
 	if len(ch.events) >= ch.limit {
 		ch.events = ch.events[1:] // not moved down: the sender may be ranging over them
 		ch.startAt(ch.first + 1)
-	}
-	if ch.network != nil {
-		for _, t := range ch.network.taps {
-			t.number(ch.end())
-		}
 	}
 	ch.events = append(ch.events, event)
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // network is the further state of a channel whose events cross the network, which
@@ -12,6 +13,7 @@ import (
 type network[T any] struct {
 	named   func(*T) []entity.ID
 	taps    []*tap[T]
+	turns   turns
 	dropped int
 	// arrivals has those that the channel still holds, oldest first. An open transaction
 	// shares the array, so its elements are never overwritten but by undoing that.
@@ -135,6 +137,7 @@ func (ch *channel[T]) Drop(voids func(entity.ID) bool) {
 		unread = min(unread, r.next)
 	}
 	var kept []T // latest first
+	var keptTurns []store.Turn
 	first, lastFrame, thisFrame := ch.end(), ch.end(), ch.end()
 	for i := range slices.Backward(ch.events) {
 		position := ch.first + uint64(i)
@@ -145,7 +148,7 @@ func (ch *channel[T]) Drop(voids func(entity.ID) bool) {
 		if named || moved && position < handled {
 			continue
 		}
-		kept = append(kept, ch.events[i])
+		kept, keptTurns = append(kept, ch.events[i]), append(keptTurns, n.turns.at(position))
 		first--
 		if position >= ch.lastFrame {
 			lastFrame = first
@@ -155,6 +158,8 @@ func (ch *channel[T]) Drop(voids func(entity.ID) bool) {
 		}
 	}
 	slices.Reverse(kept)
+	slices.Reverse(keptTurns)
+	n.turns = turns{keptTurns, first}
 	for _, t := range n.taps {
 		t.skipTo(first)
 	}

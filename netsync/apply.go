@@ -154,18 +154,21 @@ func (c *Client) apply(s *session, a arrival, taken *stride) error {
 		}
 	}()
 	err := c.replica.Apply(a.state.delta)
+	if errors.Is(err, delta.ErrStale) {
+		// This is a server that the replica once left, and would refuse for ever.
+		c.replica.Close()
+		c.replica = delta.NewReplica(c.group, c.config.Replica...)
+		before = c.replica.Cursor()
+		if s.applied == 0 { // the hello's cursor was another server's, so this is a whole state
+			err = c.replica.Apply(a.state.delta)
+		}
+	}
 	if err == nil {
 		return nil
 	}
 	if errors.Is(err, delta.ErrGap) && s.protocol > 1 {
 		s.line.send(outgoing{msg: appendHead(nil, kindGap, a.state.update)})
 		return nil
-	}
-	if errors.Is(err, delta.ErrStale) {
-		// This is a server that the replica once left, and would refuse for ever.
-		c.replica.Close()
-		c.replica = delta.NewReplica(c.group, c.config.Replica...)
-		before = c.replica.Cursor()
 	}
 	return fmt.Errorf("%w: a state could not be applied: %w", ErrProtocol, err)
 }
@@ -178,6 +181,7 @@ func (c *Client) noteApplied(s *session, a arrival) {
 	}
 	c.stats.RoundTrip, c.stats.ServerTick = a.state.roundTrip, c.group.Tick()
 	c.heed(s, a.state.recalls)
+	c.passOnRecalls(s, a.state.recalls)
 	c.clock.observe(a.state, c.group.Tick(), a.at, restart)
 	for _, t := range c.timelines {
 		t.record(applied{step: c.clock.stepOf(a.state.update), settled: c.clock.stepBefore(s.settled), restart: restart})

@@ -1,16 +1,15 @@
 package netsync
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -21,7 +20,7 @@ type posted struct {
 	data       []byte
 	named      []entity.ID
 	unreliable bool
-	number     uint64  // its place in the order of sending
+	turn       store.Turn
 	compact    *posted // the same in that spelling, once a client has needed it
 }
 
@@ -47,7 +46,6 @@ func (p *posted) size() int {
 // collector gathers the events that one end has to send.
 type collector struct {
 	catalog catalog
-	counter atomic.Uint64
 	outlets []outlet // zero for the events that go the other way
 }
 
@@ -55,7 +53,7 @@ func (c catalog) collector(g *group.Group, fromClient bool) *collector {
 	made := &collector{catalog: c, outlets: make([]outlet, len(c))}
 	for i, e := range c {
 		if e.fromClient == fromClient {
-			made.outlets[i] = e.outlet(g, &made.counter)
+			made.outlets[i] = e.outlet(g)
 		}
 	}
 	return made
@@ -71,9 +69,9 @@ func (c *collector) collect(limit int) ([]*posted, error) {
 			continue
 		}
 		e := &c.catalog[i]
-		missed := out.drain(func(to ClientID, value unsafe.Pointer, number uint64) {
+		missed := out.drain(func(to ClientID, value unsafe.Pointer, turn store.Turn) {
 			data, err := e.encode(nil, value)
-			event := &posted{to: to, index: i, data: data, unreliable: e.unreliable, number: number}
+			event := &posted{to: to, index: i, data: data, unreliable: e.unreliable, turn: turn}
 			switch {
 			case err != nil:
 				errs = append(errs, e.errUnsendable(err))
@@ -88,7 +86,7 @@ func (c *collector) collect(limit int) ([]*posted, error) {
 			errs = append(errs, fmt.Errorf("%w: %q: %d were cleared or over the group's event limit", ErrEvent, e.name, missed))
 		}
 	}
-	slices.SortStableFunc(collected, func(a, b *posted) int { return cmp.Compare(a.number, b.number) })
+	slices.SortStableFunc(collected, func(a, b *posted) int { return a.turn.Compare(b.turn) })
 	return collected, errors.Join(errs...)
 }
 
@@ -98,6 +96,15 @@ func (e *Event) errUnsendable(cause error) error {
 
 func (e *Event) errTooLong(event *posted, limit int) error {
 	return fmt.Errorf("%w: %q takes %d bytes, and the limit is %d", ErrEvent, e.name, event.size(), limit)
+}
+
+// drop drops the events that name a voided entity and have yet to be collected.
+func (c *collector) drop(voids func(entity.ID) bool) {
+	for _, out := range c.outlets {
+		if out.drop != nil {
+			out.drop(voids)
+		}
+	}
 }
 
 // dropped counts the events that lost their meaning before they were collected.

@@ -45,12 +45,16 @@ func (d *doubts) review(budget *delta.Budget, sent sentState, lag time.Duration)
 		if doubt.after.IsZero() {
 			doubt.after = sent.captured
 		}
-		if lacks(budget.CompleteFor(e), doubt.after) {
+		complete, delivered := budget.CompleteFor(e), budget.Delivered(e)
+		if e.IsZero() { // it stands for all
+			complete, delivered = budget.Complete(), budget.Complete()
+		}
+		if lacks(complete, doubt.after) {
 			doubt.since = 0
 		} else if doubt.since == 0 {
 			doubt.since = sent.update
 		}
-		doubt.open = lacks(budget.Delivered(e), doubt.after)
+		doubt.open = lacks(delivered, doubt.after)
 		if doubt.open {
 			stillOpen = append(stillOpen, e)
 		} else {

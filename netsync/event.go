@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/orrery/orrery/entity"
@@ -60,7 +59,7 @@ type Event struct {
 	// allocate returns a new zero value of the declared type.
 	allocate func() unsafe.Pointer
 	// outlet starts collecting the events that a group has to send.
-	outlet func(g *group.Group, counter *atomic.Uint64) outlet
+	outlet func(g *group.Group) outlet
 	// inlet connects the channel that a group receives the events on.
 	inlet func(g *group.Group) inlet
 }
@@ -113,19 +112,19 @@ func declare[T, Out, In any](name string, fromClient bool, openOut func(*Out) (t
 	}
 	e := Event{name: name, fromClient: fromClient, codec: c}
 	e.allocate = func() unsafe.Pointer { return unsafe.Pointer(new(T)) }
-	e.outlet = func(g *group.Group, counter *atomic.Uint64) outlet {
+	e.outlet = func(g *group.Group) outlet {
 		port := connect(g, func(out *Out) []entity.ID {
 			_, event := openOut(out)
 			return e.named(unsafe.Pointer(event))
 		})
-		tap := port.Tap(counter)
-		drain := func(yield func(ClientID, unsafe.Pointer, uint64)) uint64 {
-			return tap.Drain(func(out *Out, number uint64) {
+		tap := port.Tap()
+		drain := func(yield func(ClientID, unsafe.Pointer, store.Turn)) uint64 {
+			return tap.Drain(func(out *Out, turn store.Turn) {
 				to, event := openOut(out)
-				yield(to, unsafe.Pointer(event), number)
+				yield(to, unsafe.Pointer(event), turn)
 			})
 		}
-		return outlet{drain: drain, close: tap.Close, dropped: droppedFromNow(port)}
+		return outlet{drain: drain, close: tap.Close, drop: port.Drop, dropped: droppedFromNow(port)}
 	}
 	e.inlet = func(g *group.Group) inlet {
 		port := connect(g, func(in *In) []entity.ID {
@@ -151,8 +150,9 @@ func declare[T, Out, In any](name string, fromClient bool, openOut func(*Out) (t
 // outlet collects the events of one channel, and inlet delivers them to one. Their
 // pointers are to values of the declared type.
 type outlet struct {
-	drain   func(yield func(to ClientID, event unsafe.Pointer, number uint64)) (missed uint64)
+	drain   func(yield func(to ClientID, event unsafe.Pointer, turn store.Turn)) (missed uint64)
 	close   func()
+	drop    func(voids func(entity.ID) bool)
 	dropped func() int
 }
 

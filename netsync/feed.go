@@ -94,7 +94,7 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 		p.line.end(err)
 		return
 	}
-	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip, recalls: s.recaller.since(max(acked, p.joined+1))}
+	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip, recalls: s.recaller.listFor(p, acked)}
 	f := flight{update: s.update, cursor: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
 	if p.budget != nil {
 		p.doubts.review(p.budget, sentState{s.update, captured, now}, 2*s.config.Timeout)

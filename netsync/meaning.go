@@ -14,6 +14,7 @@ import (
 // goes on using them until a later state reaches it.
 type meanings struct {
 	captured delta.Cursor // the last capture, or zero if a new epoch has begun since
+	version  uint64       // the group's at the last update
 	epochs   int          // how many have begun
 	lastOld  uint64       // the last update of an earlier epoch
 	voided   map[entity.ID]voiding
@@ -40,14 +41,11 @@ func (s *Server) jumped(jump store.Jump) {
 			p.doubts = doubts{}
 		}
 	case s.record.Replica:
-		return // a relay's handles are its source's, which has not gone back
+		return // a relay's handles are its source's, which has not gone back; see upstream.go for when it has
 	default:
-		m.void(jump, voiding{s.update, time.Now()}, 2*s.config.Timeout)
+		now, mayHaveBeenSent := voiding{s.update, time.Now()}, jump.Version < m.version
 		for e := range jump.Voided {
-			s.recaller.void(e, s.update)
-			for _, p := range s.peers {
-				p.doubts.raise(e, p.budget)
-			}
+			s.void(e, now, mayHaveBeenSent)
 		}
 	}
 	for _, p := range s.peers {
@@ -55,8 +53,17 @@ func (s *Server) jumped(jump store.Jump) {
 	}
 }
 
-// void remembers the handles of a rewind for as long as a client can lag.
-func (m *meanings) void(jump store.Jump, now voiding, lag time.Duration) {
+// void notes that a handle has lost its meaning, or with zero that any may have.
+func (s *Server) void(e entity.ID, now voiding, mayHaveBeenSent bool) {
+	s.meanings.void(e, now, s.longestLag())
+	s.recaller.void(e, now.update, mayHaveBeenSent)
+	for _, p := range s.peers {
+		p.doubts.raise(e, p.budget)
+	}
+}
+
+// void remembers a handle of a rewind for as long as a client can lag.
+func (m *meanings) void(e entity.ID, now voiding, lag time.Duration) {
 	if m.voided == nil {
 		m.voided = map[entity.ID]voiding{}
 	}
@@ -64,9 +71,7 @@ func (m *meanings) void(jump store.Jump, now voiding, lag time.Duration) {
 		maps.DeleteFunc(m.voided, func(_ entity.ID, then voiding) bool { return now.at.Sub(then.at) > lag })
 		m.pruneAt = 2*len(m.voided) + 64
 	}
-	for e := range jump.Voided {
-		m.voided[e] = now
-	}
+	m.voided[e] = now
 }
 
 // welcome notes whether a client that has just joined brings handles of the present epoch.
@@ -84,10 +89,11 @@ func (m *meanings) hold(named []entity.ID, p *peer, seen uint64) bool {
 	case seen == 0 && (p.foreign || p.joinedEpoch != m.epochs), seen > 0 && seen <= m.lastOld:
 		return false
 	}
-	return !slices.ContainsFunc(named, func(e entity.ID) bool {
+	isVoid := func(e entity.ID) bool {
 		then, voided := m.voided[e]
 		return voided && seen <= then.update || p.doubts.cover(e, seen)
-	})
+	}
+	return !isVoid(entity.ID{}) && !slices.ContainsFunc(named, isVoid)
 }
 
 // sameEpoch reports whether two cursors are of one source and one of its epochs,

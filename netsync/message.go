@@ -10,7 +10,7 @@ import (
 )
 
 // A message is a sequence of CBOR items, the first of which is its kind.
-// docs/networking.md specifies them.
+// docs/protocol.md specifies them.
 const (
 	kindHello = iota
 	kindBye

@@ -3,17 +3,23 @@ package netsync
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/handle"
 )
 
 // A server's event may be on its way, or unread on a client, when a rewind gives a
 // handle in it to another entity. So the states after the rewind recall the handle,
-// until one of them is acknowledged.
+// until one of them is acknowledged. A relay needs those that no event has named as well.
 
 // maxRecalls is the most that a state lists. One for every handle takes the place of more.
 const maxRecalls = 32
+
+// unlisted is no entity's handle. Its recall says that a rewind has also voided handles
+// that the state does not list, and that none of the server's events has named.
+var unlisted = handle.FromBits(1)
 
 // recall voids a handle, or with zero every handle, in the events up to an update.
 type recall struct {
@@ -25,7 +31,8 @@ type recall struct {
 type recaller struct {
 	named   map[entity.ID]time.Time // when an event last did
 	pruneAt int
-	recalls []recall // oldest first
+	// These have the latest recalls, oldest first: of the named handles, and of all.
+	ofNamed, ofAll []recall
 }
 
 // note remembers what an event names, for as long as it can be on its way.
@@ -46,24 +53,41 @@ func (r *recaller) note(named []entity.ID, lag time.Duration) {
 	}
 }
 
-func (r *recaller) void(e entity.ID, update uint64) {
-	if _, named := r.named[e]; named {
+func (r *recaller) void(e entity.ID, update uint64, mayHaveBeenSent bool) {
+	_, named := r.named[e]
+	if named || e.IsZero() {
 		delete(r.named, e)
-		// One more than fits is kept, which shows that some are missing.
-		r.recalls = append(r.recalls[max(len(r.recalls)-maxRecalls, 0):], recall{update, e})
+		r.ofNamed = appendRecall(r.ofNamed, recall{update, e})
+	}
+	if named || mayHaveBeenSent {
+		r.ofAll = appendRecall(r.ofAll, recall{update, e})
 	}
 }
 
-// since returns the recalls that a client may not have heard of, if it has the state of an update.
-func (r *recaller) since(update uint64) []recall {
-	first := slices.IndexFunc(r.recalls, func(r recall) bool { return r.update >= update })
-	switch {
-	case first < 0:
+// appendRecall keeps one more than a state can list, which shows that some are missing.
+func appendRecall(list []recall, next recall) []recall {
+	return append(list[max(len(list)-maxRecalls, 0):], next)
+}
+
+// listFor returns the recalls that a client may not have heard of, if it has acknowledged the state of an update.
+func (r *recaller) listFor(p *peer, acked uint64) []recall {
+	if len(r.ofAll) == 0 {
 		return nil
-	case len(r.recalls)-first > maxRecalls:
-		return []recall{{update: r.recalls[len(r.recalls)-1].update}}
 	}
-	return r.recalls[first:]
+	from, latest := max(acked, p.joined+1), r.ofAll[len(r.ofAll)-1].update
+	wasAway := acked == 0 && !p.resumed.IsZero()
+	if all := recallsFrom(r.ofAll, from); len(all) <= maxRecalls && !wasAway {
+		return all
+	}
+	named := recallsFrom(r.ofNamed, from)
+	if len(named) >= maxRecalls {
+		return []recall{{update: latest}}
+	}
+	return append(slices.Clip(named), recall{latest, unlisted})
+}
+
+func recallsFrom(list []recall, update uint64) []recall {
+	return list[sort.Search(len(list), func(i int) bool { return list[i].update >= update }):]
 }
 
 // recalled is the client's part: the latest update up to which each handle is void.

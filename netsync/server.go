@@ -71,7 +71,7 @@ type serverRef = store.Ref[netseam.Server]
 func NewServer(g *group.Group, config ServerConfig) *Server {
 	config.fillDefaults()
 	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now(), bulk: newBulk()}
-	s.serverRef = store.RefTo(&netseam.Server{Require: s.require})
+	s.serverRef = store.RefTo(&netseam.Server{Require: s.require, Sight: s.sight})
 	s.source = delta.NewSource(g, config.Source...)
 	s.everything = s.NewView()
 	s.everything.ShowAll()
@@ -79,6 +79,8 @@ func NewServer(g *group.Group, config ServerConfig) *Server {
 	s.incoming = s.catalog.inlets(g, true)
 	s.joins, s.leaves = connect(g, namesNothing[Joined]), connect(g, namesNothing[Left])
 	store.Follow(s.record, s, (*Server).jumped)
+	relays := downstreamOf(s.record)
+	relays.servers = append(relays.servers, s)
 	s.door.lines = map[*line]struct{}{}
 	s.door.schema.Store(schemaOf(g))
 	return s
@@ -106,6 +108,7 @@ func (s *Server) Update() error {
 		update()
 	}
 	s.update++
+	s.meanings.version = s.record.Version
 	collected, unsent := s.outgoing.collect(s.config.MaxBacklog)
 	if s.host != nil {
 		unsent = errors.Join(unsent, s.sendToHost(collected))
@@ -166,7 +169,7 @@ func (s *Server) postOnceKept(collected []*posted) {
 }
 
 func (s *Server) post(event *posted) {
-	s.recaller.note(event.named, 2*s.config.Timeout)
+	s.recaller.note(event.named, s.longestLag())
 	if event.to == Everyone {
 		for _, p := range s.peers {
 			p.post(event, s.update, s.config.MaxBacklog)
@@ -179,6 +182,9 @@ func (s *Server) post(event *posted) {
 // Config returns the configuration with its defaults filled in, for a transport
 // that has limits of its own to set.
 func (s *Server) Config() ServerConfig { return s.config }
+
+// longestLag bounds how long after a state a client's events can still go by it.
+func (s *Server) longestLag() time.Duration { return 2 * s.config.Timeout }
 
 func (s *Server) peer(id ClientID) *peer {
 	at, found := slices.BinarySearchFunc(s.peers, id, func(p *peer, id ClientID) int { return cmp.Compare(p.id, id) })
@@ -226,6 +232,8 @@ func (s *Server) Close() error {
 		for _, stop := range s.onClose {
 			stop()
 		}
+		relays := downstreamOf(s.record)
+		relays.servers = slices.DeleteFunc(relays.servers, func(other *Server) bool { return other == s })
 		s.source.Close()
 	}()
 	return s.Update()

@@ -27,9 +27,10 @@ type session struct {
 	maxMessage int
 	heard      time.Time
 	progress
-	recalled recalled
-	states   []arrival // a state can overtake the welcome
-	batches  []batch   // and events their state
+	recalled  recalled
+	unsettled []recall  // those of which a budget may have left the old entity in the group
+	states    []arrival // a state can overtake the welcome
+	batches   []batch   // and events their state
 }
 
 // progress is how far a session has brought its group. An undone transaction takes it back.

@@ -231,7 +231,9 @@ func TestAClientCanGoBackToAServerThatItLeft(t *testing.T) {
 		r.mu.Lock()
 		r.g, r.server = firstGroup, first
 		r.mu.Unlock()
+		r.joined = nil
 		r.settle()
+		assert.Len(r, r.joined, 1, "it takes one connection")
 	})
 }
 

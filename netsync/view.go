@@ -3,6 +3,8 @@ package netsync
 import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // View returns what a client sees, to be changed at any time. It starts empty,
@@ -68,4 +70,12 @@ func (s *Server) require(client uint64, e entity.ID) {
 	if p := s.peer(ClientID(client)); p != nil && p.budget != nil {
 		p.budget.Require(e)
 	}
+}
+
+// sight implements netseam.Server.Sight.
+func (s *Server) sight(client uint64, earlier *netseam.Sight) *netseam.Sight {
+	if p := s.peer(ClientID(client)); p != nil {
+		return store.Open(p.view).Sight(earlier)
+	}
+	return nil
 }

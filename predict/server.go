@@ -2,7 +2,6 @@ package predict
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -136,16 +135,19 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 			s.host = s.net.AddHost(s.config.HostName)
 		}
 		s.net.Receive()
-		s.admit(joins.Consume(), leaves.Consume())
+		for _, joined := range joins.Consume() {
+			s.player(joined.Client).name = joined.Name
+		}
 		for _, m := range messages.Consume() {
-			if p := s.players[m.Client]; p != nil {
-				p.accept(m.Event, s.group.Tick(), s.game.Valid)
-			}
+			s.player(m.Client).accept(m.Event, s.group.Tick(), s.game.Valid)
 		}
 		for _, m := range marks.Consume() {
-			if s.required != nil && s.players[m.Client] != nil {
+			if s.required != nil {
 				s.required.mark(m.Client, m.Event)
 			}
+		}
+		for _, left := range leaves.Consume() {
+			s.forget(left.Client)
 		}
 		return nil
 	}
@@ -157,21 +159,25 @@ func requireUnused(setup *schedule.Setup, g *group.Group, used bool) {
 	}
 }
 
-func (s *Server[I]) admit(joins []netsync.Joined, leaves []netsync.Left) {
-	for _, joined := range joins {
-		if s.players[joined.Client] == nil {
-			s.players[joined.Client] = &player[I]{name: joined.Name, tape: newTape(s.game, s.step)}
-		}
+// player returns a client's record, which its first message makes. No Joined comes
+// for the players that a server takes over from another.
+func (s *Server[I]) player(client netsync.ClientID) *player[I] {
+	if s.players[client] == nil {
+		s.players[client] = &player[I]{tape: newTape(s.game, s.step)}
+		at, _ := slices.BinarySearch(s.order, client)
+		s.order = slices.Insert(s.order, at, client)
 	}
-	for _, left := range leaves {
-		delete(s.players, left.Client)
-		delete(s.sights, left.Client)
-		if s.required != nil {
-			delete(s.required.clients, left.Client)
-		}
+	return s.players[client]
+}
+
+func (s *Server[I]) forget(client netsync.ClientID) {
+	if at, found := slices.BinarySearch(s.order, client); found {
+		s.order = slices.Delete(s.order, at, at+1)
 	}
-	if len(joins)+len(leaves) > 0 {
-		s.order = slices.Sorted(maps.Keys(s.players))
+	delete(s.players, client)
+	delete(s.sights, client)
+	if s.required != nil {
+		delete(s.required.clients, client)
 	}
 }
 
@@ -264,7 +270,7 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 			s.required.submit(s.net, s.order)
 		}
 		err := s.net.Update()
-		if s.config.Net.Views {
+		if s.config.Net.Views && len(s.pasts) > 0 {
 			s.noteSights()
 		}
 		return err
@@ -274,9 +280,7 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 // noteSights records what each client's view has just been sent with.
 func (s *Server[I]) noteSights() {
 	for _, client := range s.order {
-		if client != s.host && len(s.pasts) > 0 {
-			s.sights[client] = s.sights[client].with(s.net.View(client), s.group.Tick(), s.reach)
-		}
+		s.sights[client] = s.sights[client].with(s.net, client, s.group.Tick(), s.reach)
 	}
 }
 

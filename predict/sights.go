@@ -4,22 +4,22 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/netsync"
 )
 
 // sights is what one client's view has held lately, oldest first.
 type sights []sample[*netseam.Sight]
 
-// with adds what a view holds in the state of a tick, and drops what is over reach ticks old.
-func (s sights) with(view *delta.View, tick, reach uint64) sights {
+// with adds what the client's view holds in the state of a tick, and drops what is over reach ticks old.
+func (s sights) with(net *netsync.Server, client netsync.ClientID, tick, reach uint64) sights {
 	s = slices.DeleteFunc(s, func(later sample[*netseam.Sight]) bool { return later.tick >= tick })
 	var last *netseam.Sight
 	if len(s) > 0 {
 		last = s[len(s)-1].value
 	}
-	present := store.Open(view).Sight(last)
+	present := store.Open(net).Sight(uint64(client), last)
 	if present == nil || present == last {
 		return s
 	}

@@ -17,19 +17,35 @@ type Writer[T any] struct {
 	merger  *merger[T]
 	rank    int
 	pending []T
+	turns   []store.Turn // one for each pending event, if they cross a network
+	serial  *uint64      // of the system's last turn
 }
 
 // NewWriter returns a writer for the system.
 func NewWriter[T any](s *Setup) *Writer[T] {
 	made, m := s.open(), mergerOf[T](s)
-	w := &Writer[T]{merger: m, rank: s.system.rank}
+	w := &Writer[T]{merger: m, rank: s.system.rank, serial: &made.turns}
 	made.access.add(subject{channel: m.channel}, sends)
 	made.outboxes = append(made.outboxes, w)
 	return w
 }
 
 // Send sends an event. Readers later in the plan get it in the same tick.
-func (w *Writer[T]) Send(event T) { w.pending = append(w.pending, event) }
+func (w *Writer[T]) Send(event T) {
+	w.pending = append(w.pending, event)
+	if w.merger.channel.Tapped {
+		w.takeTurn()
+	}
+}
+
+// takeTurn notes where the last event stands among those of other types.
+func (w *Writer[T]) takeTurn() {
+	*w.serial++
+	turn := store.Turn{Clock: store.ScopeOf(w.merger.host).TurnClock.Load(), System: w.rank + 1, Serial: *w.serial}
+	for len(w.turns) < len(w.pending) { // more than one if the system has only just made the server
+		w.turns = append(w.turns, turn)
+	}
+}
 
 // outbox is a Writer of any type.
 type outbox interface {
@@ -51,12 +67,15 @@ func (w *Writer[T]) detach() {
 
 func (w *Writer[T]) discard() {
 	clear(w.pending)
-	w.pending = w.pending[:0]
+	w.pending, w.turns = w.pending[:0], w.turns[:0]
 }
 
 func (w *Writer[T]) flush() {
 	if len(w.pending) > 0 {
 		w.merger.flush()
+	}
+	if w.merger.channel.Tapped {
+		store.ScopeOf(w.merger.host).TurnClock.Add(1)
 	}
 }
 
@@ -150,9 +169,19 @@ func (m *merger[T]) jumped(jump store.Jump) {
 		if len(w.pending) == 0 {
 			continue
 		}
-		event, before := store.Undeclared(store.AsResource, m.channel.Type), len(w.pending)
-		w.pending = slices.DeleteFunc(w.pending, func(v T) bool { return event.HoldsHandle(unsafe.Pointer(&v), jump.Voids) })
-		m.voided += uint64(before - len(w.pending))
+		event, pending, turns := store.Undeclared(store.AsResource, m.channel.Type), w.pending, w.turns
+		w.pending, w.turns = pending[:0], turns[:0]
+		for i := range pending {
+			if event.HoldsHandle(unsafe.Pointer(&pending[i]), jump.Voids) {
+				m.voided++
+				continue
+			}
+			w.pending = append(w.pending, pending[i])
+			if i < len(turns) {
+				w.turns = append(w.turns, turns[i])
+			}
+		}
+		clear(pending[len(w.pending):])
 	}
 }
 
@@ -165,7 +194,10 @@ func (m *merger[T]) flush() {
 		g.OnUse = nil
 	}
 	for _, w := range m.writers {
-		for _, event := range w.pending {
+		for i, turn := range w.turns {
+			m.channel.ChannelOps.(store.Port[T]).SendIn(turn, w.pending[i])
+		}
+		for _, event := range w.pending[len(w.turns):] {
 			events.Send(m.host, event)
 		}
 		w.discard()

@@ -105,6 +105,7 @@ type instance struct {
 
 	commands   *group.Commands
 	outboxes   []outbox
+	turns      uint64 // how many its outboxes have taken
 	inboxes    []inbox
 	skips      []func() // each moves a fresh reader past the events that wait
 	lifecycles []*lifecycle

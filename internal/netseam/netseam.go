@@ -15,6 +15,8 @@ type Client struct {
 type Server struct {
 	// Require is delta.Budget.Require for a client's budget, if it has one.
 	Require func(client uint64, e entity.ID)
+	// Sight is View.Sight for a client's view. It returns nil if the server holds none for it.
+	Sight func(client uint64, earlier *Sight) *Sight
 }
 
 // View is the record of a delta.View.

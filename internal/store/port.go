@@ -1,7 +1,7 @@
 package store
 
 import (
-	"sync/atomic"
+	"cmp"
 
 	"github.com/orrery/orrery/entity"
 )
@@ -19,14 +19,29 @@ type Port[T any] interface {
 	Drop(voids func(entity.ID) bool)
 	// Dropped counts the unhandled events that went because their handles lost their meaning.
 	Dropped() int
-	// Tap returns a reader that numbers the events from a counter as they are sent,
-	// so that the taps of several channels can be merged.
-	Tap(counter *atomic.Uint64) Tap[T]
+	// Tap returns a reader that gives each event its turn, so that the taps of several
+	// channels can be merged.
+	Tap() Tap[T]
+	// SendIn sends an event that has waited since it was given its turn.
+	SendIn(turn Turn, event T)
 }
 
 // Tap is a reader of the events that go out over the network.
 type Tap[T any] interface {
-	// Drain yields the new events with their numbers, and returns how many were missed since the last call.
-	Drain(yield func(event *T, number uint64)) (missed uint64)
+	// Drain yields the new events with their turns, and returns how many were missed since the last call.
+	Drain(yield func(event *T, turn Turn)) (missed uint64)
 	Close()
+}
+
+// Turn is an event's place in the order of sending, across the channels of one scope.
+// Systems that run at once share a Clock, and so come in the order of the plan.
+type Turn struct {
+	Clock  uint64 // Scope.TurnClock when it was sent
+	System int    // one more than the rank of the system that queued it, or zero
+	Serial uint64 // counts the events that this system has queued
+}
+
+// Compare is negative if t comes before other.
+func (t Turn) Compare(other Turn) int {
+	return cmp.Or(cmp.Compare(t.Clock, other.Clock), cmp.Compare(t.System, other.System), cmp.Compare(t.Serial, other.Serial))
 }

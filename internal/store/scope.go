@@ -3,6 +3,7 @@ package store
 import (
 	"iter"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/typemap"
@@ -31,6 +32,10 @@ type Scope struct {
 	ChannelsByType typemap.Map[Channel]
 	Resources      []*Resource // in order of creation, absent ones included
 	ResourceByType typemap.Map[Resource]
+
+	// TurnClock moves on with each event that a tapped channel is sent directly, and when
+	// the systems that may have queued one have ended.
+	TurnClock atomic.Uint64
 }
 
 // Scopes yields the group's own scope, and then those of its members.
@@ -108,7 +113,8 @@ func (r *Resource) Remove() {
 // Channel is the record of one event type in one scope.
 type Channel struct {
 	ChannelOps
-	Type reflect.Type
+	Type   reflect.Type
+	Tapped bool // it has had a Tap, so its events need a Turn
 }
 
 // ChannelOps is implemented by package events.

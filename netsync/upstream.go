@@ -1,0 +1,61 @@
+package netsync
+
+// A relay is a group with both a Client and a Server. The handles that a rewind
+// upstream has voided are void between the relay and its own clients too.
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
+
+// downstream is attached to a group, and lists its open servers.
+type downstream struct{ servers []*Server }
+
+func downstreamOf(g *store.Group) *downstream {
+	d, _ := store.Attached[downstream](g)
+	return d
+}
+
+// passOnRecalls tells the group's servers what a state recalls, before the session
+// counts it as applied. It tells them again with each state for as long as a budget
+// upstream may have left the group with the old entities.
+func (c *Client) passOnRecalls(s *session, recalls []recall) {
+	s.unsettled = slices.DeleteFunc(s.unsettled, func(r recall) bool { return r.update < s.settled })
+	for _, r := range recalls {
+		if r.update >= s.applied {
+			s.unsettled = append(s.unsettled, r)
+		}
+	}
+	if len(s.unsettled) == 0 {
+		return
+	}
+	voided := map[entity.ID]bool{}
+	for _, r := range s.unsettled {
+		voided[r.entity] = true
+	}
+	if voided[unlisted] || voided[entity.ID{}] || len(s.unsettled) > maxRecalled {
+		latest := s.unsettled[len(s.unsettled)-1].update
+		s.unsettled, voided = []recall{{update: latest}}, map[entity.ID]bool{{}: true}
+	}
+	for _, relay := range downstreamOf(c.record).servers {
+		relay.voidFromUpstream(voided)
+	}
+}
+
+// voidFromUpstream does what a rewind of the server's own would. Zero stands for every handle.
+func (s *Server) voidFromUpstream(voided map[entity.ID]bool) {
+	now := voiding{s.update, time.Now()}
+	for _, e := range slices.SortedFunc(maps.Keys(voided), entity.Compare) {
+		s.void(e, now, true)
+	}
+	voids := func(e entity.ID) bool { return voided[e] || voided[entity.ID{}] }
+	for _, p := range s.peers {
+		s.dropped += p.dropPending(voids)
+	}
+	s.incoming.drop(voids)
+	s.outgoing.drop(voids)
+}
