@@ -8,11 +8,14 @@ import (
 	"github.com/orrery/orrery/tags"
 )
 
+type useRef = store.Ref[store.QueueUse]
+
 // Commands queues changes, for a loop that may not make them itself, and
 // applies them later in order. Values are copied, shallowly, when queued.
 // Queueing only reads the group, but for Reserve. One Commands belongs to one
 // goroutine at a time, and can be used again after Apply.
 type Commands struct {
+	useRef
 	group     *core
 	queue     []command
 	next      int // the first command not yet applied
@@ -21,7 +24,11 @@ type Commands struct {
 }
 
 // NewCommands returns an empty queue for g.
-func NewCommands(g *Group) *Commands { return &Commands{group: &g.core} }
+func NewCommands(g *Group) *Commands {
+	c := &Commands{group: &g.core}
+	c.useRef = store.RefTo(&c.staging.use)
+	return c
+}
 
 // Len returns how many commands are queued.
 func (c *Commands) Len() int { return len(c.queue) - c.next }
@@ -49,6 +56,7 @@ func (c *Commands) ReserveLocal(components ...any) entity.ID { return c.reserve(
 // Despawn queues a despawn.
 func (c *Commands) Despawn(e entity.ID) {
 	c.group.checkMortal(e)
+	c.staging.use.Despawns = true
 	c.add(command{verb: despawn, entity: e})
 }
 

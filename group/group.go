@@ -104,6 +104,9 @@ func (g *Group) Step() {
 	for _, w := range g.core.Worlds {
 		step(&w.Scope)
 	}
+	if g.core.Witness != nil {
+		g.core.Witness.TickEnds()
+	}
 	g.core.Tick++
 }
 

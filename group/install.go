@@ -9,6 +9,10 @@ import (
 )
 
 func (g *core) Install(b *store.Batch) {
+	if witness := g.Witness; witness != nil {
+		witness.Enter(store.Actor{Cause: b.Cause})
+		defer witness.Leave()
+	}
 	defer g.leaveCause()
 	defer g.install(b) // also if a watcher of the wipe panics
 	if b.Wipe {
@@ -18,6 +22,10 @@ func (g *core) Install(b *store.Batch) {
 }
 
 func (g *core) Rewind(cause store.Cause, to store.Moment, putBack func([]store.RowOps)) {
+	if witness := g.Witness; witness != nil {
+		witness.Enter(store.Actor{Cause: cause})
+		defer witness.Leave()
+	}
 	defer g.leaveCause()
 	g.Timeline.Enter(cause, true)
 	g.Timeline.Branch(to)

@@ -18,6 +18,8 @@ type operation struct {
 	// for the sake of a Defer, whose choice of entities those changes may have altered.
 	edited map[entity.ID]bool
 	turns  []turn // scratch of runDeferred
+	// queuers has the watcher that queued each deferred command, while there is a witness.
+	queuers []*store.Watcher
 }
 
 // begin and end bracket an operation, and nest.
@@ -103,6 +105,7 @@ type turn struct{ next, end int }
 func (g *core) runDeferred() {
 	c := &g.deferred
 	var early []command
+	var earlyQueuers []*store.Watcher
 	turns := append(g.turns[:0], turn{0, len(c.queue)})
 	for len(turns) > 0 {
 		current := &turns[len(turns)-1]
@@ -110,25 +113,48 @@ func (g *core) runDeferred() {
 			turns = turns[:len(turns)-1]
 			if len(turns) == 0 && len(early) > 0 {
 				turns = append(turns, turn{len(c.queue), len(c.queue) + len(early)})
-				c.queue, early = append(c.queue, early...), nil
+				if g.Witness != nil {
+					g.creditQueued(nil)
+					g.queuers = append(g.queuers, earlyQueuers...)
+				}
+				c.queue, early, earlyQueuers = append(c.queue, early...), nil, nil
 			}
 			continue
 		}
 		cmd, queued := c.queue[current.next], len(c.queue)
+		queuer := g.queuerOf(current.next)
 		current.next++
 		g.noteEdited(cmd.entity)
-		if !g.runGuarded(cmd) && len(turns) > 1 {
-			early = append(early, cmd)
+		if !g.runGuarded(cmd, queuer) && len(turns) > 1 {
+			early, earlyQueuers = append(early, cmd), append(earlyQueuers, queuer)
 		}
 		if len(c.queue) > queued {
 			turns = append(turns, turn{queued, len(c.queue)})
 		}
 	}
-	g.turns, g.edited = turns, nil
+	g.turns, g.edited, g.queuers = turns, nil, nil
 	c.reset()
 }
 
-func (g *core) runGuarded(cmd command) bool {
+// creditQueued puts down to a watcher the deferred commands that have no queuer yet.
+func (g *core) creditQueued(queuer *store.Watcher) {
+	for len(g.queuers) < len(g.deferred.queue) {
+		g.queuers = append(g.queuers, queuer)
+	}
+}
+
+func (g *core) queuerOf(position int) *store.Watcher {
+	if position < len(g.queuers) {
+		return g.queuers[position]
+	}
+	return nil
+}
+
+func (g *core) runGuarded(cmd command, queuer *store.Watcher) bool {
+	if witness := g.Witness; witness != nil {
+		witness.Enter(store.Actor{Watcher: queuer, Queued: true})
+		defer witness.Leave()
+	}
 	defer g.keepFailure()
 	return g.deferred.run(cmd)
 }

@@ -54,6 +54,7 @@ func (c *Commands) add(cmd command) {
 
 func (c *Commands) spawn(local bool, values []value, base unsafe.Pointer) {
 	c.stage(values, base)
+	c.staging.use.Spawns = true
 	if local {
 		c.add(command{verb: spawnLocal})
 	} else {
@@ -63,6 +64,7 @@ func (c *Commands) spawn(local bool, values []value, base unsafe.Pointer) {
 
 func (c *Commands) spawnReserved(e entity.ID, values []value, base unsafe.Pointer) {
 	c.stage(values, base)
+	c.staging.use.Spawns = true
 	c.add(command{verb: spawnReserved, entity: e})
 }
 
@@ -79,6 +81,7 @@ func (c *Commands) tag(e entity.ID, t *store.Tag, on bool) {
 	if on {
 		cmd.verb = tag
 	}
+	c.staging.use.Tags.Add(uint32(t.ID))
 	c.add(cmd)
 }
 

@@ -19,6 +19,7 @@ type staging struct {
 	sealed  int32 // how many of staged belong to commands
 	shelves []*shelf
 	byType  typemap.Map[shelf]
+	use     store.QueueUse
 }
 
 type staged struct {
@@ -53,14 +54,24 @@ func (s *shelf) add(v unsafe.Pointer) int {
 func (s *staging) add(c *store.Component, v unsafe.Pointer) {
 	place := s.byType.Get(c.Type)
 	if place == nil {
-		place = &shelf{component: c}
-		s.shelves = append(s.shelves, place)
-		s.byType.Put(c.Type, place)
+		place = s.addShelf(c)
 	}
 	s.staged = append(s.staged, staged{c, place, place.add(v)})
 }
 
-func (s *staging) addRemoval(c *store.Component) { s.staged = append(s.staged, staged{component: c}) }
+func (s *staging) addRemoval(c *store.Component) {
+	if s.byType.Get(c.Type) == nil {
+		s.addShelf(c) // only to have it in use
+	}
+	s.staged = append(s.staged, staged{component: c})
+}
+
+func (s *staging) addShelf(c *store.Component) *shelf {
+	place := &shelf{component: c}
+	s.shelves, s.use.Components = append(s.shelves, place), append(s.use.Components, c)
+	s.byType.Put(c.Type, place)
+	return place
+}
 
 // seal returns the bounds of all that was added since it was last called.
 func (s *staging) seal() (from, to int32) {

@@ -1,6 +1,8 @@
 package group
 
 import (
+	"reflect"
+
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/tags"
@@ -14,19 +16,19 @@ import (
 // applied when the operation ends. If it panics, the operation finishes first.
 // [Group.Cause] tells it why it is called.
 func (g *Group) OnSpawn(watch func(e entity.ID)) (stop func()) {
-	return g.core.watch(&watcher{kind: store.Spawned, call: watch})
+	return g.core.watch(newWatcher(store.Spawned, nil, nil, watch))
 }
 
 // OnDespawn calls watch before each entity dies, while its components can be read.
 func (g *Group) OnDespawn(watch func(e entity.ID)) (stop func()) {
-	return g.core.watch(&watcher{kind: store.Despawned, call: watch})
+	return g.core.watch(newWatcher(store.Despawned, nil, nil, watch))
 }
 
 // OnTag calls watch when an entity gains or loses the tag, also by dying.
 func (g *Group) OnTag(tag *tags.Set, watch func(e entity.ID, tagged bool)) (stop func()) {
 	record := g.core.ownTag(tag)
-	stopOn := g.core.watch(&watcher{kind: store.Tagged, tag: record, call: func(e entity.ID) { watch(e, true) }})
-	stopOff := g.core.watch(&watcher{kind: store.Untagged, tag: record, call: func(e entity.ID) { watch(e, false) }})
+	stopOn := g.core.watch(newWatcher(store.Tagged, nil, record, func(e entity.ID) { watch(e, true) }).standingFor(watch))
+	stopOff := g.core.watch(newWatcher(store.Untagged, nil, record, func(e entity.ID) { watch(e, false) }).standingFor(watch))
 	return func() { stopOn(); stopOff() }
 }
 
@@ -49,47 +51,56 @@ func OnSet[T any](g *Group, watch func(e entity.ID, v T)) (stop func()) {
 
 // watcher is a store.Observer that calls the program for one kind of change.
 type watcher struct {
-	group     *core
-	kind      store.Kind
-	component *store.Component
-	tag       *store.Tag
-	call      func(entity.ID) // nil once stopped
+	store.Watcher
+	group *core
+	call  func(entity.ID) // nil once stopped
+}
+
+func newWatcher(kind store.Kind, c *store.Component, t *store.Tag, call func(entity.ID)) *watcher {
+	w := &watcher{Watcher: store.Watcher{Kind: kind, Component: c, Tag: t}, call: call}
+	return w.standingFor(call)
+}
+
+// standingFor records the program's function that the watcher calls, by which a witness names it.
+func (w *watcher) standingFor(function any) *watcher {
+	w.Code = reflect.ValueOf(function).Pointer()
+	return w
 }
 
 func valueWatcher[T any](g *Group, kind store.Kind, watch func(entity.ID, T)) *watcher {
 	key := keyOf[T](g)
-	return &watcher{kind: kind, component: key.component, call: func(e entity.ID) {
+	return newWatcher(kind, key.component, nil, func(e entity.ID) {
 		if key.group.Timeline.Exact() && key.component.HasPointers() {
 			column, row := key.component.Find(e)
 			key.group.WillWrite(column, row, 1) // v shares its maps and slices with the row
 		}
 		v, _ := key.Get(e)
 		watch(e, v)
-	}}
+	}).standingFor(watch)
 }
 
 func (g *core) Watch(kind store.Kind, c *store.Component, t *store.Tag, call func(entity.ID)) (stop func()) {
-	return g.watch(&watcher{kind: kind, component: c, tag: t, call: call})
+	return g.watch(newWatcher(kind, c, t, call))
 }
 
 func (g *core) watch(w *watcher) (stop func()) {
 	w.group = g
-	list := g.WatchersOf(w.component, w.tag)
+	list := g.WatchersOf(w.Component, w.Tag)
 	g.Enlist(list, w)
-	if w.kind == store.Assigned {
+	if w.Kind == store.Assigned {
 		g.addSetter(w)
 	}
 	return func() {
 		w.call = nil
 		g.Dismiss(list, w)
-		if w.kind == store.Assigned {
+		if w.Kind == store.Assigned {
 			g.removeSetter(w)
 		}
 	}
 }
 
 func (w *watcher) Observe(change store.Change) {
-	if change.Kind == w.kind {
+	if change.Kind == w.Kind {
 		w.run(change.Entity)
 	}
 }
@@ -98,13 +109,32 @@ func (w *watcher) run(e entity.ID) {
 	if w.call == nil {
 		return
 	}
+	if w.group.Witness != nil {
+		w.runWitnessed(e)
+		return
+	}
 	w.group.startWatcher()
 	defer w.group.endWatcher()
 	w.call(e)
 }
 
+func (w *watcher) runWitnessed(e entity.ID) {
+	g, witness := w.group, w.group.Witness
+	witness.Enter(store.Actor{Watcher: &w.Watcher})
+	defer witness.Leave()
+	g.creditQueued(nil)
+	defer g.creditQueued(&w.Watcher)
+	g.startWatcher()
+	defer g.endWatcher()
+	w.call(e)
+}
+
 // asWatcher runs the program's code within an operation, under the rules for watchers.
 func (g *core) asWatcher(call func()) {
+	if g.Witness != nil {
+		g.creditQueued(nil)
+		defer g.creditQueued(&store.Watcher{})
+	}
 	g.startWatcher()
 	defer g.endWatcher()
 	call()

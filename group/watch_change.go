@@ -25,11 +25,11 @@ func OnChange[T any](g *Group, watch func(e entity.ID, before, after T)) (stop f
 	}
 	stopAdd := OnAdd(g, keep)
 	stopRemove := g.core.Watch(store.Removed, c, nil, func(e entity.ID) { delete(known, e) })
-	stopSet := OnSet(g, func(e entity.ID, after T) {
+	stopSet := g.core.watch(valueWatcher(g, store.Assigned, func(e entity.ID, after T) {
 		before := known[e]
 		keep(e, after)
 		watch(e, before, after)
-	})
+	}).standingFor(watch))
 	return func() {
 		stopAdd()
 		stopRemove()

@@ -28,21 +28,21 @@ type setWatch struct {
 }
 
 func (g *core) addSetter(w *watcher) {
-	g.Track(w.component, false)
-	w.component.Watched = true
+	g.Track(w.Component, false)
+	w.Component.Watched = true
 	setter := &setWatch{watcher: w, position: g.Clock.Advance()}
-	w.component.MarkRead(setter.position)
+	w.Component.MarkRead(setter.position)
 	g.setters = append(slices.Clip(g.setters), setter)
 }
 
 // removeSetter replaces the list, as a report may be ranging over it.
 func (g *core) removeSetter(w *watcher) {
 	g.setters = slices.DeleteFunc(slices.Clone(g.setters), func(s *setWatch) bool { return s.watcher == w })
-	w.component.Watched = slices.ContainsFunc(g.setters, func(s *setWatch) bool { return s.component == w.component })
+	w.Component.Watched = slices.ContainsFunc(g.setters, func(s *setWatch) bool { return s.Component == w.Component })
 }
 
 func (s *setWatch) report() {
-	c, since := s.component, s.position
+	c, since := s.Component, s.position
 	s.position = s.group.Clock.Advance()
 	c.MarkRead(s.position)
 	for column := range c.WrittenSince(since) {

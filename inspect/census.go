@@ -32,6 +32,7 @@ type censusTag struct {
 type filter struct {
 	with, without    []string
 	tagged, untagged []*handle.Set
+	where            []*condition
 	local            string // "true", "false", or "" for both
 }
 
@@ -40,10 +41,21 @@ func (c *census) parseFilter(r *request) (f filter, err error) {
 	if !slices.Contains([]string{"", "true", "false"}, f.local) {
 		return f, refuse(http.StatusBadRequest, "local is %.40q; give true or false", f.local)
 	}
+	components := c.componentNames()
 	for _, name := range slices.Concat(f.with, f.without) {
-		if !slices.ContainsFunc(c.worlds, func(w censusWorld) bool { return slices.Contains(w.components, name) }) {
-			return f, refuse(http.StatusNotFound, "there is no component %.80q", name)
+		if !slices.Contains(components, name) {
+			return f, c.noComponent(name)
 		}
+	}
+	for _, text := range r.Values["where"] {
+		where, err := parseCondition(text, components)
+		if err == nil && where.operator == "" {
+			err = refuse(http.StatusBadRequest, "%.80q compares nothing; write it as in %s", text, exampleCondition)
+		}
+		if err != nil {
+			return f, err
+		}
+		f.where, f.with = append(f.where, where), append(slices.Clip(f.with), where.component)
 	}
 	if f.tagged, err = c.tagsNamed(r.Values["tagged"]); err == nil {
 		f.untagged, err = c.tagsNamed(r.Values["untagged"])
@@ -51,9 +63,26 @@ func (c *census) parseFilter(r *request) (f filter, err error) {
 	return f, err
 }
 
+func (c *census) componentNames() (names []string) {
+	for _, w := range c.worlds {
+		names = append(names, w.components...)
+	}
+	return names
+}
+
+func (c *census) noComponent(name string) error {
+	if slices.ContainsFunc(c.tags, func(t censusTag) bool { return t.name == name }) {
+		return refuse(http.StatusNotFound, "there is no component %.80q, but there is a tag: #%.80[1]s", name)
+	}
+	return refuse(http.StatusNotFound, "there is no component %.80q", name)
+}
+
 func (c *census) tagsNamed(names []string) (sets []*handle.Set, err error) {
 	for _, name := range names {
 		i := slices.IndexFunc(c.tags, func(t censusTag) bool { return t.name == name })
+		if i < 0 && slices.Contains(c.componentNames(), name) {
+			return nil, refuse(http.StatusNotFound, "there is no tag %.80q, but there is a component of that name", name)
+		}
 		if i < 0 {
 			return nil, refuse(http.StatusNotFound, "there is no tag %.80q", name)
 		}
@@ -94,6 +123,14 @@ func (c *census) match(f filter) indexSet {
 		matches[localRange] = nil
 	}
 	return matches
+}
+
+// narrow takes out of matches the entities that do not meet a condition. A field
+// that none of them has is an error, as it is most likely misspelt.
+func (c *census) narrow(matches indexSet, of subject, where *condition) error {
+	meets := of.tester(where)
+	matches.keep(func(index uint32) bool { return meets(c.living.Occupant(index)) })
+	return where.misspelt()
 }
 
 // own returns those of names that are components of the world.

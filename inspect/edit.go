@@ -20,7 +20,10 @@ import (
 // first, and then goes through the same paths as the game's own writes.
 func (l *live) addEditRoutes(s *site) {
 	edit := func(route string, apply func(*request) error, parameters ...string) {
-		run := s.betweenTicks(func(r *request) (any, error) { return l.status(), apply(r) })
+		run := l.changing(s, func(r *request) (any, error) {
+			defer l.tracer.edit()()
+			return l.status(), apply(r)
+		})
 		s.handle(route, func(r *request) (any, error) {
 			if !l.editable {
 				return nil, refuse(http.StatusForbidden, "the inspector is read-only; the game can allow edits with inspect.AllowEdits")
@@ -28,11 +31,11 @@ func (l *live) addEditRoutes(s *site) {
 			return run(r)
 		}, parameters...)
 	}
-	edit("PUT component", l.setComponent, "id", "name", "field")
+	edit("PUT component", l.setComponent, "id", "name", "field", "plain")
 	edit("DELETE component", l.removeComponent, "id", "name")
 	edit("PUT tag", func(r *request) error { return l.setTag(r, true) }, "id", "name")
 	edit("DELETE tag", func(r *request) error { return l.setTag(r, false) }, "id", "name")
-	edit("PUT resource", l.setResource, "world", "name", "field")
+	edit("PUT resource", l.setResource, "world", "name", "field", "plain")
 	edit("DELETE entity", l.despawn, "id")
 }
 
@@ -127,13 +130,17 @@ func (l *live) setResource(r *request) error {
 // or the current value with the body in the place of one field.
 func applyEdit(r *request, d *store.Definition, current reflect.Value, shared bool) (reflect.Value, error) {
 	edited := reflect.New(d.Type)
-	if err := decodeEdit(r, current, edited, shared && d.Codec != nil); err != nil {
+	plain, err := r.flag("plain")
+	if err != nil {
+		return edited, err
+	}
+	if err := decodeEdit(r, current, edited, plain, shared && d.Codec != nil); err != nil {
 		return edited, refuse(http.StatusUnprocessableEntity, "%v %q: %w", d.Role, d.Name, err)
 	}
 	return edited, nil
 }
 
-func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
+func decodeEdit(r *request, current, edited reflect.Value, plain, saved bool) error {
 	coder, err := codec.For(edited.Type().Elem())
 	if err != nil {
 		return fmt.Errorf("it cannot be edited: %w", err)
@@ -141,12 +148,16 @@ func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
 	switch {
 	case current.IsNil() && len(r.body) == 0:
 		return nil // adds the zero value
-	case !current.IsNil() && !preview(current.Elem(), inFull).Exact:
+	case !current.IsNil() && !preview(current.Elem(), mostEdited).Exact:
 		return errors.New("it cannot be edited: it is too large, or holds a lock or a cycle")
 	}
 	tree, err := jsonfile.Parse(r.body, nil)
-	if err == nil && r.Has("field") {
-		tree, err = replaceField(current, r.Values["field"], tree)
+	switch {
+	case err != nil:
+	case r.Has("field"):
+		tree, err = replaceField(current, r.Values["field"], tree, plain)
+	case plain:
+		err = withoutLine(formOf(edited.Type().Elem()).fromPlain(tree))
 	}
 	if err != nil {
 		return err
@@ -160,7 +171,7 @@ func decodeEdit(r *request, current, edited reflect.Value, saved bool) error {
 }
 
 // replaceField returns the current value as JSON, with the part at path replaced.
-func replaceField(current reflect.Value, path []string, part *jsontree.Value) (*jsontree.Value, error) {
+func replaceField(current reflect.Value, path []string, part *jsontree.Value, plain bool) (*jsontree.Value, error) {
 	text, err := exactJSON(current)
 	if err != nil {
 		return nil, err
@@ -169,10 +180,20 @@ func replaceField(current reflect.Value, path []string, part *jsontree.Value) (*
 	if err != nil {
 		return nil, err
 	}
-	at := root
+	at, its := root, formOf(current.Type().Elem())
 	for _, step := range path {
-		if at = child(at, step); at == nil {
+		if its.isBytes() {
+			spellBytes(at)
+		}
+		next := child(at, step)
+		if next == nil {
 			return nil, fmt.Errorf("it has no field or element %.80q", step)
+		}
+		at, its = next, its.of(at, next)
+	}
+	if plain {
+		if err := its.fromPlain(part); err != nil {
+			return nil, withoutLine(err)
 		}
 	}
 	at.Kind, at.Text, at.Items = part.Kind, part.Text, part.Items

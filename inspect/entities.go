@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/orrery/orrery/entity"
 )
@@ -23,22 +22,27 @@ type entitiesReply struct {
 type entityReply struct {
 	Tick uint64 `json:"tick"`
 	entityInfo
-	Parent     entity.ID   `json:"parent,omitzero"`
-	Children   []entity.ID `json:"children"`
-	ChildCount int         `json:"childCount"`
+	Parent     entity.ID      `json:"parent,omitzero"`
+	Children   []entity.ID    `json:"children"`
+	ChildCount int            `json:"childCount"`
+	Relations  []relationInfo `json:"relations,omitempty"`
 }
 
 func listEntities(of subject, r *request) (any, error) {
 	c := of.census()
-	offset, offsetErr := r.number("offset", 0, math.MaxInt32)
-	limit, limitErr := r.number("limit", 50, maxLimit)
+	w, windowErr := r.window(50)
 	f, filterErr := c.parseFilter(r)
-	if err := cmp.Or(offsetErr, limitErr, filterErr); err != nil {
+	if err := cmp.Or(windowErr, filterErr); err != nil {
 		return nil, err
 	}
 	matches := c.match(f)
-	reply := entitiesReply{Tick: c.tick, Total: matches.count(), Offset: offset, Entities: []entityInfo{}}
-	for _, index := range matches.page(offset, limit) {
+	for _, where := range f.where {
+		if err := c.narrow(matches, of, where); err != nil {
+			return nil, err
+		}
+	}
+	reply := entitiesReply{Tick: c.tick, Total: matches.count(), Offset: w.offset, Entities: []entityInfo{}}
+	for _, index := range matches.page(w.offset, w.limit) {
 		reply.Entities = append(reply.Entities, describe(of, &c, c.living.Occupant(index), briefly))
 	}
 	return reply, nil
@@ -54,6 +58,7 @@ func showEntity(of subject, r *request) (any, error) {
 	return entityReply{
 		Tick: c.tick, entityInfo: describe(of, &c, e, inFull),
 		Parent: parent, Children: orEmpty(children[:min(len(children), maxLimit)]), ChildCount: len(children),
+		Relations: relationsOf(of, e),
 	}, nil
 }
 

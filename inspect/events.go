@@ -1,6 +1,12 @@
 package inspect
 
-import "reflect"
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
+)
 
 type eventsReply struct {
 	Tick     uint64        `json:"tick"`
@@ -8,28 +14,61 @@ type eventsReply struct {
 }
 
 type channelInfo struct {
-	Type   string  `json:"type"`
-	World  string  `json:"world"`
-	Held   int     `json:"held"`
-	Events []value `json:"events"` // the latest of those held, oldest first
+	Type   string      `json:"type"`
+	World  string      `json:"world"`
+	Held   int         `json:"held"`
+	Total  int         `json:"total"`  // of those held, the ones that match
+	Events []eventInfo `json:"events"` // oldest first
 }
 
+type eventInfo struct {
+	value
+	Index int    `json:"index"` // among those held
+	Tick  uint64 `json:"tick"`
+}
+
+// listEvents gives each channel's latest events, or with an offset those from there on.
 func (l *live) listEvents(r *request) (any, error) {
-	limit, err := r.number("limit", 20, maxLimit)
-	if err != nil {
+	w, windowErr := r.window(20)
+	named, entityErr := r.optionalHandle("entity")
+	if err := cmp.Or(windowErr, entityErr); err != nil {
 		return nil, err
 	}
 	reply := eventsReply{Tick: l.group.Tick, Channels: []channelInfo{}}
 	for _, scope := range l.scopes() {
 		for _, channel := range scope.Channels {
-			info := channelInfo{Type: channel.Type.String(), World: scope.Name, Held: channel.Len(), Events: []value{}}
-			for i := max(0, info.Held-limit); i < info.Held; i++ {
-				event := valueOf(reflect.NewAt(channel.Type, channel.Event(i)), briefly)
-				event.resolveLinks(&l.group.Entities)
-				info.Events = append(info.Events, event)
+			if r.Has("type") && r.Get("type") != channel.Type.String() {
+				continue
+			}
+			matches := eventsNaming(channel, named)
+			if !r.Has("offset") {
+				w.offset = max(0, len(matches)-w.limit)
+			}
+			info := channelInfo{Type: channel.Type.String(), World: scope.Name, Held: channel.Len(), Total: len(matches), Events: []eventInfo{}}
+			for _, i := range pageOf(matches, w) {
+				info.Events = append(info.Events, l.describeEvent(channel, i))
 			}
 			reply.Channels = append(reply.Channels, info)
 		}
 	}
 	return reply, nil
+}
+
+// eventsNaming returns the positions of the events that hold a handle, or with the zero one of all.
+func eventsNaming(channel *store.Channel, e entity.ID) (positions []int) {
+	for i := range channel.Len() {
+		if e.IsZero() || nodeAt(reflect.NewAt(channel.Type, channel.Event(i)).Elem()).holds(e) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+func (l *live) describeEvent(channel *store.Channel, i int) eventInfo {
+	event := eventInfo{valueOf(reflect.NewAt(channel.Type, channel.Event(i)), inEvents), i, l.group.Tick}
+	event.resolveLinks(&l.group.Entities)
+	if i < channel.Ended() && event.Tick > 0 {
+		event.Tick--
+	}
+	return event
 }

@@ -88,6 +88,12 @@ func (g *game) run(t testing.TB, systems ...func()) api {
 	return api{t, g.inspector}
 }
 
+// stand is run for a game that answers and never ticks.
+func (g *game) stand(t testing.TB) api {
+	loop(t, func() { g.with(func() { g.inspector.Poll() }) })
+	return api{t, g.inspector}
+}
+
 func (g *game) with(f func()) {
 	g.lock.Lock()
 	defer g.lock.Unlock()

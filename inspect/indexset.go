@@ -75,6 +75,20 @@ func (s indexSet) count() (n int) {
 	return n
 }
 
+// keep takes out the indices that are not wanted.
+func (s indexSet) keep(wanted func(index uint32) bool) {
+	for r, words := range s {
+		for i, word := range words {
+			for ; word != 0; word &= word - 1 {
+				bit := bits.TrailingZeros64(word)
+				if !wanted(uint32(r)*handle.FirstLocal + uint32(i*64+bit)) {
+					words[i] &^= 1 << bit
+				}
+			}
+		}
+	}
+}
+
 // page returns at most limit indices in rising order, after skipping some.
 func (s indexSet) page(skip, limit int) (indices []uint32) {
 	for r, words := range s {

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"time"
 
@@ -25,7 +26,8 @@ type Inspector struct {
 func New(g *group.Group, opts ...Option) *Inspector {
 	in := &Inspector{turns: make(chan func())}
 	s := newSettings(opts)
-	in.game = &live{public: g, group: store.Open(g), clock: &ownClock{}, settings: s}
+	in.game = &live{public: g, group: store.Open(g), clock: &ownClock{}, settings: s, started: rand.Text()}
+	in.game.tracer = newTracer(in.game)
 	in.site = newSite(s, in.game, in.await)
 	in.game.addRoutes(in.site)
 	return in
@@ -40,7 +42,7 @@ func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) { in.site
 // Keep calling it while the game is paused.
 func (in *Inspector) Poll() bool {
 	in.answerWaiting()
-	in.game.logs.expire(in.game.group)
+	in.game.tracer.poll()
 	stepping := in.game.stepping
 	in.game.stepping = false
 	return stepping || !in.game.clock.Paused()

@@ -18,9 +18,10 @@ import (
 // live is a running group as a subject. Its methods run between ticks.
 type live struct {
 	*settings
-	public *group.Group
-	group  *store.Group
-	logs   borrowedLogs
+	public  *group.Group
+	group   *store.Group
+	tracer  *tracer
+	started string // tells this inspector from that of another run of the game
 
 	app      *schedule.App // nil in a loop of the program's own
 	clock    clock
@@ -28,10 +29,11 @@ type live struct {
 }
 
 func (l *live) addRoutes(s *site) {
-	s.handle("GET events", s.betweenTicks(l.listEvents), "limit")
-	s.handle("GET log", s.betweenTicks(l.readLog), "world", "limit")
+	s.handle("GET events", s.betweenTicks(l.listEvents), "entity", "type", "offset", "limit")
+	s.handle("GET log", s.betweenTicks(l.readLog), "world", "all", "tick", "entity", "offset", "limit")
 	s.handle("GET clients", s.betweenTicks(l.listClients))
 	s.handle("GET systems", s.betweenTicks(l.listSystems))
+	l.addWatchRoutes(s)
 	l.addControlRoutes(s)
 	l.addEditRoutes(s)
 }
@@ -52,6 +54,7 @@ func (l *live) overview() overview {
 	stats := l.public.Stats()
 	o := overview{
 		Title: l.title, status: l.status(), Live: true, Editable: l.editable, Systems: l.app != nil, Clients: l.clients != nil,
+		Run: l.run(), Watches: l.tracer.describe(), PausedBy: l.pausedBy(),
 		Entities: stats.Entities, Local: stats.LocalEntities, FreeHandles: stats.FreeHandles,
 		Worlds: []worldInfo{}, Components: []componentInfo{}, Tags: tagInfos(l.tags()),
 	}
@@ -133,6 +136,25 @@ func (l *live) resources() (values []namedValue) {
 		}
 	}
 	return values
+}
+
+func (l *live) component(e entity.ID, name string) node {
+	c := l.group.ComponentNamed(name)
+	if c == nil || c.Pointer(e) == nil {
+		return nil
+	}
+	return nodeAt(reflect.NewAt(c.Type, c.Pointer(e)).Elem())
+}
+
+func (l *live) resource(world, name string) node {
+	for _, scope := range l.scopes() {
+		for _, r := range scope.Resources {
+			if r.Present && scope.Name == world && l.definitionOf(r).Name == name {
+				return nodeAt(reflect.NewAt(r.Type, r.Value).Elem())
+			}
+		}
+	}
+	return nil
 }
 
 func (l *live) definitionOf(r *store.Resource) *store.Definition {

@@ -2,59 +2,22 @@ package inspect
 
 import (
 	"cmp"
+	"iter"
 	"net/http"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 )
 
-// lease is how long the inspector goes on recording after a log was last read.
-const lease = 10 * time.Second
-
-// borrowedLogs stand in for logs that the game has not started. Starting the
-// game's own would cost it for good; these end when nobody reads them.
-type borrowedLogs []*borrowedLog
-
-type borrowedLog struct {
-	world  *store.World // nil for the group
-	record *store.Log
-	ends   time.Time
-}
-
-func (logs *borrowedLogs) borrow(g *store.Group, w *store.World) *member.Log {
-	i := slices.IndexFunc(*logs, func(b *borrowedLog) bool { return b.world == w })
-	if i < 0 {
-		i, *logs = len(*logs), append(*logs, &borrowedLog{world: w, record: store.NewLog(g, w)})
-	}
-	b := (*logs)[i]
-	b.ends = time.Now().Add(lease)
-	log := b.record.Public.(*member.Log)
-	log.Start()
-	log.Trim(log.Sequence() - min(log.Sequence(), maxLimit))
-	return log
-}
-
-func (logs *borrowedLogs) expire(g *store.Group) {
-	if len(*logs) == 0 {
-		return
-	}
-	now := time.Now()
-	*logs = slices.DeleteFunc(*logs, func(b *borrowedLog) bool {
-		if now.Before(b.ends) {
-			return false
-		}
-		g.Unobserve(b.record.Recorder)
-		return true
-	})
-}
-
 type logReply struct {
 	Tick     uint64     `json:"tick"`
 	Started  bool       `json:"started"` // by the game
+	Since    uint64     `json:"since"`   // earlier ticks may lack entries
 	Sequence uint64     `json:"sequence"`
+	Total    int        `json:"total"` // entries that match
 	Entries  []logEntry `json:"entries"`
 }
 
@@ -62,33 +25,105 @@ type logEntry struct {
 	Sequence uint64    `json:"sequence"`
 	Tick     uint64    `json:"tick"`
 	Phase    string    `json:"phase"`
+	System   string    `json:"system,omitempty"`
+	World    string    `json:"world,omitempty"`
 	Change   string    `json:"change"`
 	Entity   entity.ID `json:"entity"`
 	Alive    bool      `json:"alive"`
 	Name     string    `json:"name"`
 }
 
+// readLog gives the latest entries that match, oldest first. The offset counts back from the end.
 func (l *live) readLog(r *request) (any, error) {
-	limit, limitErr := r.number("limit", 200, maxLimit)
+	page, windowErr := r.window(200)
+	matches, filterErr := logFilter(r)
 	w, worldErr := l.worldNamed(r.Get("world"))
-	if err := cmp.Or(limitErr, worldErr); err != nil {
+	all, allErr := r.flag("all")
+	if err := cmp.Or(windowErr, filterErr, worldErr, allErr); err != nil {
 		return nil, err
 	}
+	if all && w != nil {
+		return nil, refuse(http.StatusBadRequest, "give world or all, not both")
+	}
+	reply, newestFirst := l.openLog(w, all)
+	for e := range newestFirst {
+		if !matches(e.Entry) {
+			continue
+		}
+		if reply.Total >= page.offset && len(reply.Entries) < page.limit {
+			reply.Entries = append(reply.Entries, l.describeEntry(e))
+		}
+		reply.Total++
+	}
+	slices.Reverse(reply.Entries)
+	return reply, nil
+}
+
+func logFilter(r *request) (func(member.Entry) bool, error) {
+	named, err := r.optionalHandle("entity")
+	if err != nil {
+		return nil, err
+	}
+	oneTick := r.Has("tick")
+	tick, err := strconv.ParseUint(r.Get("tick"), 10, 64)
+	if oneTick && err != nil {
+		return nil, refuse(http.StatusBadRequest, "tick is %.40q; give a whole number", r.Get("tick"))
+	}
+	return func(e member.Entry) bool {
+		return (named.IsZero() || e.Entity == named) && (!oneTick || e.Tick == tick)
+	}, nil
+}
+
+// openLog returns a reply with no entries yet, and the entries from the newest back: those
+// of the game's own log if it has started that, and else of the diary.
+func (l *live) openLog(w *store.World, all bool) (logReply, iter.Seq[diaryEntry]) {
+	reply := logReply{Tick: l.group.Tick, Entries: []logEntry{}}
 	log := l.public.Log()
 	if w != nil {
 		log = w.Public.(*member.World).Log()
 	}
-	reply := logReply{Tick: l.group.Tick, Started: log.Started(), Entries: []logEntry{}}
-	if !reply.Started {
-		log = l.logs.borrow(l.group, w)
+	if log.Started() && !all {
+		entries, complete := log.Since(0)
+		reply.Started, reply.Sequence = true, log.Sequence()
+		if !complete && len(entries) > 0 {
+			reply.Since = entries[0].Tick + 1
+		}
+		return reply, func(yield func(diaryEntry) bool) {
+			for _, e := range slices.Backward(entries) {
+				if !yield(diaryEntry{Entry: e, world: w}) {
+					return
+				}
+			}
+		}
 	}
-	reply.Sequence = log.Sequence()
-	entries, _ := log.Since(reply.Sequence - min(reply.Sequence, uint64(limit)))
-	for _, e := range entries {
-		reply.Entries = append(reply.Entries,
-			logEntry{e.Sequence, e.Tick, e.Phase, e.Change.String(), e.Entity, l.public.Alive(e.Entity), e.Name})
+
+	d := &l.tracer.diary
+	d.renew()
+	reply.Since, reply.Sequence = d.since, d.sequences[w]
+	if all {
+		reply.Sequence = d.sequence
 	}
-	return reply, nil
+	return reply, func(yield func(diaryEntry) bool) {
+		for _, e := range slices.Backward(d.entries) {
+			if !all {
+				e.Sequence = e.ofItsWorld
+			}
+			if (all || e.world == w) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (l *live) describeEntry(e diaryEntry) logEntry {
+	entry := logEntry{
+		Sequence: e.Sequence, Tick: e.Tick, Phase: e.Phase, System: e.system,
+		Change: e.Change.String(), Entity: e.Entity, Alive: l.public.Alive(e.Entity), Name: e.Name,
+	}
+	if e.world != nil {
+		entry.World = e.world.Name
+	}
+	return entry
 }
 
 // worldNamed returns nil for "", which stands for the group.

@@ -3,6 +3,7 @@ package inspect
 type overview struct {
 	Title string `json:"title"`
 	status
+	Run         string          `json:"run,omitempty"`
 	Live        bool            `json:"live"`
 	Editable    bool            `json:"editable"`
 	Systems     bool            `json:"systems"`
@@ -13,6 +14,18 @@ type overview struct {
 	Worlds      []worldInfo     `json:"worlds"`
 	Tags        []tagInfo       `json:"tags"`
 	Components  []componentInfo `json:"components"`
+	Relations   []string        `json:"relations"`
+	Watches     []watchInfo     `json:"watches,omitempty"`
+	PausedBy    *trigger        `json:"pausedBy,omitempty"`
+}
+
+func overviewOf(of subject) overview {
+	o := of.overview()
+	o.Relations = []string{}
+	for _, r := range of.relations() {
+		o.Relations = append(o.Relations, r.name)
+	}
+	return o
 }
 
 type status struct {

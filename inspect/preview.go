@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -18,17 +17,28 @@ import (
 
 const maxPreviewDepth = 48
 
-// previewer writes a value of any type as JSON for people to read. It runs none
-// of the game's code, and stays out of memory that other goroutines may be using.
+// previewer writes a value of any type as JSON for people to read. Of the game's
+// code it runs only MarshalText, and it stays out of memory that other goroutines may be using.
 type previewer struct {
 	value
 	budget int
 	inside []reflect.Value // the pointers that lead here
+	// asText has the types that have a text written as that, and metText says that there was one.
+	asText, metText bool
 }
 
 // preview takes an addressable value. The result is marked Exact if nothing was left out.
 func preview(v reflect.Value, budget int) value {
 	p := previewer{value: value{Exact: true}, budget: budget}
+	p.write(v, maxPreviewDepth)
+	if p.metText {
+		p.Plain = plainPreview(v, budget).JSON
+	}
+	return p.value
+}
+
+func plainPreview(v reflect.Value, budget int) value {
+	p := previewer{value: value{Exact: true}, budget: budget, asText: true}
 	p.write(v, maxPreviewDepth)
 	return p.value
 }
@@ -45,6 +55,12 @@ func (p *previewer) omit(format string, args ...any) {
 	p.text("‹" + fmt.Sprintf(format, args...) + "›")
 }
 
+// cut is omit for want of room.
+func (p *previewer) cut(format string, args ...any) {
+	p.Large = true
+	p.omit(format, args...)
+}
+
 func (p *previewer) write(v reflect.Value, depth int) {
 	p.budget--
 	if p.writeKnown(v) || p.writeScalar(v) {
@@ -54,7 +70,7 @@ func (p *previewer) write(v reflect.Value, depth int) {
 	case kind != reflect.Struct && kind != reflect.Array && v.IsZero():
 		p.put("null")
 	case depth == 0 || p.budget < 0:
-		p.omit("…")
+		p.cut("…")
 	case kind == reflect.Struct && !hasLock(v.Type()):
 		p.writeStruct(v, depth-1)
 	case kind == reflect.Array || kind == reflect.Slice:
@@ -80,9 +96,21 @@ func (p *previewer) writeKnown(v reflect.Value) bool {
 	case *time.Duration:
 		p.text(known.String())
 	default:
-		return false
+		return hasText(v.Type()) && p.writeText(v)
 	}
 	return true
+}
+
+func (p *previewer) writeText(v reflect.Value) bool {
+	p.metText = true
+	if !p.asText {
+		return false
+	}
+	text, err := textOf(v)
+	if err == nil {
+		p.writeString(text)
+	}
+	return err == nil
 }
 
 func (p *previewer) writeScalar(v reflect.Value) bool {
@@ -116,7 +144,7 @@ func (p *previewer) number(text string, fits bool) {
 
 func (p *previewer) writeString(s string) {
 	if room := max(p.budget, 2) * bytesPerPart; len(s) > room {
-		s, p.Exact = s[:room]+"…", false
+		s, p.Exact, p.Large = s[:room]+"…", false, true
 	}
 	p.budget -= len(s) / bytesPerPart
 	p.text(s)
@@ -134,17 +162,23 @@ func (p *previewer) writeStruct(v reflect.Value, depth int) {
 		p.separate(i)
 		p.text(v.Type().Field(i).Name)
 		p.put(":")
-		field := v.Field(i)
-		p.write(reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem(), depth) // readable even if unexported
+		p.write(fieldOf(v, i), depth)
 	}
 	p.put("}")
+}
+
+// fieldOf returns a field that can be read even if it is unexported.
+func fieldOf(v reflect.Value, i int) reflect.Value {
+	field := v.Field(i)
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
 }
 
 func (p *previewer) writeList(v reflect.Value, depth int) {
 	p.put("[")
 	for i := range v.Len() {
-		if p.separate(i); p.budget <= 0 {
-			p.omit("%d more", v.Len()-i)
+		p.separate(i)
+		if p.budget <= 0 {
+			p.cut("%d more", v.Len()-i)
 			break
 		}
 		p.write(v.Index(i), depth)
@@ -171,7 +205,7 @@ func (p *previewer) writeMap(v reflect.Value, depth int) {
 	if len(pairs) < v.Len() {
 		p.separate(len(pairs))
 		p.put(`"…":`)
-		p.omit("%d more", v.Len()-len(pairs))
+		p.cut("%d more", v.Len()-len(pairs))
 	}
 	p.put("}")
 }
@@ -214,30 +248,3 @@ func addressable(v reflect.Value) reflect.Value {
 	copied.Set(v)
 	return copied
 }
-
-// isPlainData tells the game's state from a file, a texture or a server, which
-// are not the tick's to read.
-func isPlainData(t reflect.Type) bool {
-	_, err := codec.For(t)
-	return err == nil && !hasLock(t)
-}
-
-var lockHolders sync.Map // of reflect.Type to bool
-
-// hasLock reports whether a value of type t embeds something from package sync or
-// sync/atomic, which says that other goroutines use it.
-func hasLock(t reflect.Type) bool {
-	if known, ok := lockHolders.Load(t); ok {
-		return known.(bool)
-	}
-	found := inSync(t) || t.Kind() == reflect.Array && hasLock(t.Elem())
-	if t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
-			found = found || hasLock(field.Type) || field.Type.Kind() == reflect.Pointer && inSync(field.Type.Elem())
-		}
-	}
-	lockHolders.Store(t, found)
-	return found
-}
-
-func inSync(t reflect.Type) bool { return t.PkgPath() == "sync" || t.PkgPath() == "sync/atomic" }

@@ -152,8 +152,7 @@ func TestBadReadsSayWhatIsWrong(t *testing.T) {
 func TestResourcesAndEventsOfEveryScopeAreShown(t *testing.T) {
 	g := newGame()
 	resources.Insert(g.World("ui"), name{"theme"})
-	a := g.run(t)
-	a.must("POST pause", "")
+	a := g.stand(t)
 	g.with(func() {
 		for i := range 5 {
 			events.Send(g, item{"drop", i})
@@ -166,8 +165,8 @@ func TestResourcesAndEventsOfEveryScopeAreShown(t *testing.T) {
 		{"name":"github.com/orrery/orrery/inspect_test.name","world":"ui","value":{"Text":"theme"},"exact":true}]`,
 		string(ask[struct{ Resources json.RawMessage }](a, "GET resources").Resources))
 	assert.JSONEq(t, `[
-		{"type":"inspect_test.item","world":"","held":5,"events":[{"value":{"Kind":"drop","Count":4},"exact":true}]},
-		{"type":"inspect_test.target","world":"core","held":1,"events":[{"value":{"Entity":"0v1"},"exact":true,"links":{"0v1":true}}]}]`,
+		{"type":"inspect_test.item","world":"","held":5,"total":5,"events":[{"index":4,"tick":0,"value":{"Kind":"drop","Count":4},"exact":true}]},
+		{"type":"inspect_test.target","world":"core","held":1,"total":1,"events":[{"index":0,"tick":0,"value":{"Entity":"0v1"},"exact":true,"links":{"0v1":true}}]}]`,
 		string(ask[struct{ Channels json.RawMessage }](a, "GET events?limit=1").Channels))
 }
 

@@ -13,6 +13,9 @@ import (
 // childOfName is what files call group.ChildOf.
 const childOfName = "orrery.child_of"
 
+// headerName is what the game's header is called among the resources.
+const headerName = "(header)"
+
 // saved is one state of an [archive]. It never changes.
 type saved struct {
 	*settings
@@ -135,7 +138,7 @@ func (s *saved) family(e entity.ID) (parent entity.ID, children []entity.ID) {
 // resources lists the game's header as one more resource.
 func (s *saved) resources() (values []namedValue) {
 	if header := s.file.Header; header != nil {
-		values = append(values, namedValue{Name: "(header)", value: savedValue(*header, inFull)})
+		values = append(values, namedValue{Name: headerName, value: savedValue(*header, inFull)})
 	}
 	for _, r := range s.file.Resources {
 		values = append(values, namedValue{r.Name, r.Scope, savedValue(r.Value, inFull)})

@@ -15,7 +15,7 @@ import (
 func savedValue(from savefile.Value, budget int) value {
 	var note previewer
 	if len(from.Data) > budget*bytesPerPart {
-		note.omit("%d bytes", len(from.Data))
+		note.cut("%d bytes", len(from.Data))
 		return note.value
 	}
 	text, err := savedJSON(from)
@@ -29,6 +29,9 @@ func savedValue(from savefile.Value, budget int) value {
 	}
 	v := value{JSON: text, Exact: true, Variants: from.Shape.HasVariant()}
 	v.findLinks(from.Shape, tree)
+	if (form{shape: from.Shape}).behindPointer().toPlain(tree) {
+		v.Plain = tree.Append(nil)
+	}
 	return v
 }
 

@@ -55,6 +55,7 @@ type systemInfo struct {
 	Plugin      string   `json:"plugin"`
 	Reads       []string `json:"reads"`
 	Writes      []string `json:"writes"`
+	Queues      []string `json:"queues"`
 	After       []string `json:"after"`
 	Exclusive   bool     `json:"exclusive"`
 	Conditional bool     `json:"conditional"`
@@ -73,7 +74,7 @@ func (l *live) listSystems(*request) (any, error) {
 		for j, s := range phase.Systems {
 			info.Systems = append(info.Systems, systemInfo{
 				timing: timingOf(timings.Phases[i].Systems[j]), Plugin: s.Plugin,
-				Reads: orEmpty(s.Reads), Writes: orEmpty(s.Writes), After: orEmpty(s.After),
+				Reads: orEmpty(s.Reads), Writes: orEmpty(s.Writes), Queues: orEmpty(s.Queues), After: orEmpty(s.After),
 				Exclusive: s.Exclusive, Conditional: s.Conditional,
 			})
 		}

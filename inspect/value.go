@@ -13,7 +13,9 @@ import (
 // Budgets: about how many numbers, or runs of bytesPerPart bytes, a value may show.
 const (
 	briefly      = 64
+	inEvents     = 256
 	inFull       = 1 << 14
+	mostEdited   = 1 << 22
 	bytesPerPart = 16
 )
 
@@ -22,6 +24,10 @@ type value struct {
 	JSON json.RawMessage `json:"value"`
 	// Exact is true if JSON is the whole value, in the form that an edit takes.
 	Exact bool `json:"exact"`
+	// Plain is the value as people write it, where that differs: see plain.go.
+	Plain json.RawMessage `json:"plain,omitempty"`
+	// Large is true if parts were left out for want of room. The route "part" gives them.
+	Large bool `json:"large,omitempty"`
 	// Variants is true if the value holds one, whose case is the one key of an object.
 	Variants bool `json:"variants,omitempty"`
 	// Links has the handles in the value, and whether each is alive.
@@ -39,13 +45,24 @@ type namedValue struct {
 // the budget, and else as a preview.
 func valueOf(p reflect.Value, budget int) value {
 	v := preview(p.Elem(), budget)
-	if v.Exact {
-		text, err := exactJSON(p)
-		if v.Exact = err == nil; v.Exact {
-			v.JSON = text
-		}
+	if !v.Exact {
+		return v
 	}
+	text, err := exactJSON(p)
+	if err != nil {
+		v.Exact = false
+		return v
+	}
+	v.JSON, v.Plain = text, formOf(p.Type().Elem()).plain(text)
 	return v
+}
+
+// readable returns the value as people write it.
+func (v *value) readable() json.RawMessage {
+	if v.Plain != nil {
+		return v.Plain
+	}
+	return v.JSON
 }
 
 func exactJSON(p reflect.Value) ([]byte, error) {

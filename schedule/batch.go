@@ -71,6 +71,9 @@ func (b *batch) weigh(workers int) {
 			s.endsAt = max(s.endsAt, earlier.endsAt)
 		}
 		cost := min(s.timer.last, s.timer.mean) // one slow run is no reason
+		if s.timer.skipped {
+			cost = 0
+		}
 		s.endsAt += cost
 		total, longest = total+cost, max(longest, s.endsAt)
 	}

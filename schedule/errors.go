@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // Every fault that [New] and [App.Replace] report wraps one of these.
@@ -84,6 +86,19 @@ func panicError(cause any) error {
 
 // guard calls do, with the group to itself, and counts a failure against s.
 func (a *App) guard(s *system, do func() error) {
+	var actor store.Actor
+	if s.home != nil { // the others only take blame, and are in no plan
+		actor.System = s.name
+	}
+	a.guardAs(actor, s, do)
+}
+
+// guardAs is guard that says how a witness is to see the call.
+func (a *App) guardAs(actor store.Actor, s *system, do func() error) {
+	if witness := a.record.Witness; witness != nil {
+		witness.Enter(actor)
+		defer witness.Leave()
+	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.failures = append(a.failures, a.panicOf(s, cause))

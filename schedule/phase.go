@@ -95,6 +95,7 @@ type phase struct {
 	preceding, following []*phase
 	systems              []*system
 	timer                timer
+	uneven               bool // it has a slow system that runs only now and then, so every run is timed
 }
 
 // phaseSet is the phases that an app's systems name, with their anchors.

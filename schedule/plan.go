@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // Plan describes a composed app.
@@ -24,8 +26,11 @@ type PhasePlan struct {
 type SystemPlan struct {
 	Name, Plugin  string
 	Reads, Writes []string // sorted; Writes has the events that it sends
-	Exclusive     bool     // it has the whole group
-	Conditional   bool
+	// Queues has what its commands have changed so far, sorted: components, tags,
+	// "spawns" and "despawns". Commands need no declaration, so it grows as the game runs.
+	Queues      []string
+	Exclusive   bool // it has the whole group
+	Conditional bool
 	// After names the systems of its phase that it waits for directly. Two systems
 	// may run at once unless such steps lead from one to the other.
 	After []string
@@ -46,7 +51,9 @@ func (a *App) Plan() Plan {
 			if s.batch != present {
 				previous, present = present, s.batch
 			}
-			phase.Systems = append(phase.Systems, s.describe(previous))
+			described := s.describe(previous)
+			described.Queues = a.queuedBy(s)
+			phase.Systems = append(phase.Systems, described)
 		}
 		plan.Phases = append(plan.Phases, phase)
 	}
@@ -76,6 +83,27 @@ func (s *system) describe(previous *batch) SystemPlan {
 		}
 	}
 	return plan
+}
+
+func (a *App) queuedBy(s *system) (queued []string) {
+	if s.commands == nil {
+		return nil
+	}
+	use := store.Open(s.commands)
+	for _, c := range use.Components {
+		queued = append(queued, subject{component: c}.String())
+	}
+	for id := range use.Tags.All() {
+		queued = append(queued, subject{tag: a.record.Tags[id]}.String())
+	}
+	if use.Spawns {
+		queued = append(queued, "spawns")
+	}
+	if use.Despawns {
+		queued = append(queued, "despawns")
+	}
+	slices.Sort(queued)
+	return queued
 }
 
 var mermaidText = strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;", "\n", " ")

@@ -3,6 +3,7 @@ package schedule
 import (
 	"runtime/pprof"
 	"runtime/trace"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,7 +35,7 @@ func (a *App) runPhase(p *phase) {
 	a.record.Phase = a.namePhase
 
 	var began time.Duration
-	timed := p.timer.due(len(p.systems))
+	timed := p.uneven || p.timer.due(len(p.systems))
 	if timed {
 		began = elapsed()
 	}
@@ -48,7 +49,8 @@ func (a *App) runPhase(p *phase) {
 	}
 	p.timer.runs++
 	if timed {
-		p.timer.add(elapsed() - began)
+		p.timer.addSince(began)
+		p.uneven = slices.ContainsFunc(p.systems, (*system).slowAndRare)
 	}
 
 	a.note(p.name)
@@ -60,7 +62,7 @@ func (a *App) runPhase(p *phase) {
 }
 
 func (a *App) runBatch(b *batch, timed bool) {
-	canShare := b.wide && a.config.Workers > 1 && !store.Checked
+	canShare := b.wide && a.config.Workers > 1 && !store.Checked && a.record.Witness == nil
 	switch {
 	case b.systems[0].exclusive || a.record.Observed && b.watched():
 		for _, s := range b.systems {
@@ -122,43 +124,46 @@ func (a *App) runShared(b *batch) {
 // runSystem writes nothing but s, so several goroutines may be in it. A checked
 // build has only one.
 func (a *App) runSystem(s *system, timed bool) {
+	if witness := a.record.Witness; witness != nil {
+		witness.Enter(store.Actor{System: s.name})
+		defer witness.Leave()
+	}
 	if store.Checked {
 		a.watchPeeks(s)
 		defer a.checkPeeks(s)
 	}
-	if timed || a.tracing || a.config.ProfileLabels {
-		a.measure(s, timed)
+	if a.tracing || a.config.ProfileLabels {
+		a.callLabelled(s, timed)
 	} else {
-		a.call(s)
+		a.call(s, timed)
 	}
 }
 
-func (a *App) measure(s *system, timed bool) {
+func (a *App) callLabelled(s *system, timed bool) {
 	if a.config.ProfileLabels {
 		pprof.SetGoroutineLabels(s.labels)
 	}
 	if a.tracing {
 		defer trace.StartRegion(a.context, s.name).End()
 	}
-	if !timed {
-		a.call(s)
-		return
-	}
-	began := elapsed()
-	a.call(s)
-	s.timer.add(elapsed() - began)
+	a.call(s, timed)
 }
 
-func (a *App) call(s *system) {
+func (a *App) call(s *system, timed bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.fail(a.panicOf(s, cause))
 		}
 	}()
+	s.timer.skipped = true
 	for _, holds := range s.gates {
 		if !holds(a.now) {
 			return
 		}
+	}
+	s.timer.skipped = false
+	if timed || len(s.gates) > 0 && s.timer.due(1) { // its runs may all fall between those of the phase that are timed
+		defer s.timer.addSince(elapsed())
 	}
 	s.timer.runs++
 	s.held = false
@@ -208,7 +213,7 @@ func (a *App) settle(s *system) {
 func (a *App) apply(s *system) (applied bool) {
 	for s.commands != nil && s.commands.Len() > 0 { // again if a watcher panics
 		a.applying = true
-		a.guard(s, func() error { s.commands.Apply(); return nil })
+		a.guardAs(store.Actor{System: s.name, Commands: true}, s, func() error { s.commands.Apply(); return nil })
 		a.applying, applied = false, true
 	}
 	for _, out := range s.outboxes {

@@ -16,11 +16,12 @@ type PhaseTiming struct {
 	Systems []Timing
 }
 
-// Timing is the time of one system or phase. Phases that take less than a few
-// microseconds for each system are timed only in every sixteenth run.
+// Timing is the time of one run of a system or phase. A turn that a condition holds
+// back is no run. What takes less than a few microseconds for each system is timed only
+// in every sixteenth run.
 type Timing struct {
 	Name string
-	Runs uint64 // not counting those that a condition held back
+	Runs uint64
 	Last time.Duration
 	Mean time.Duration // of recent runs
 	Max  time.Duration
@@ -54,11 +55,16 @@ func elapsed() time.Duration { return time.Since(processStart) }
 type timer struct {
 	runs             uint64
 	last, mean, peak time.Duration
+	skipped          bool // a condition held the system back at its last turn
 }
 
 // due reports whether to time the next run of a phase with that many systems.
 func (t *timer) due(systems int) bool {
 	return t.runs%sampleEvery == 0 || t.last > worthTiming*time.Duration(systems)
+}
+
+func (s *system) slowAndRare() bool {
+	return len(s.gates) > 0 && s.timer.mean > sampleEvery*worthTiming
 }
 
 func (t *timer) add(took time.Duration) {
@@ -67,5 +73,7 @@ func (t *timer) add(took time.Duration) {
 	}
 	t.last, t.mean, t.peak = took, t.mean+(took-t.mean)/smoothing, max(t.peak, took)
 }
+
+func (t *timer) addSince(began time.Duration) { t.add(elapsed() - began) }
 
 func (t *timer) timing(name string) Timing { return Timing{name, t.runs, t.last, t.mean, t.peak} }

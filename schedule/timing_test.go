@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/tags"
 )
 
 func TestTimingsCountRunsAndTime(t *testing.T) {
@@ -44,4 +46,33 @@ func TestProfilesAndTracesNameTheSystem(t *testing.T) {
 
 func TestTheDrawingEscapesNames(t *testing.T) {
 	assert.Contains(t, newApp(t, schedule.Update.System(`say "<hi>"`, idle)).Plan().Mermaid(), `s0["say #34;#60;hi#62;#34;"]`)
+}
+
+func TestARareSystemIsTimedByItsRuns(t *testing.T) {
+	nap := doing(func(schedule.Time) error { time.Sleep(2 * time.Millisecond); return nil })
+	rarely := func(*schedule.Setup) func(schedule.Time) bool {
+		return func(now schedule.Time) bool { return now.Tick%100 == 37 }
+	}
+	app := newApp(t, schedule.Update.System("nap", nap).If(rarely))
+	play(t, app, 200)
+	phase := app.Timings().Phases[0]
+	assert.EqualValues(t, 2, phase.Systems[0].Runs)
+	assert.GreaterOrEqual(t, min(phase.Systems[0].Last, phase.Systems[0].Mean, phase.Max), 2*time.Millisecond)
+}
+
+func TestThePlanSaysWhatCommandsHaveChanged(t *testing.T) {
+	app := newApp(t, schedule.Update.System("churn", func(s *schedule.Setup) schedule.Func {
+		commands, boss := s.ReservingCommands(), tags.Named(s.Group, "boss")
+		return func(schedule.Time) error {
+			e := commands.Reserve(Position{})
+			group.QueueRemove[Frozen](commands, e)
+			commands.Tag(e, boss)
+			commands.Despawn(e)
+			return nil
+		}
+	}))
+	assert.Empty(t, app.Plan().Phases[0].Systems[0].Queues)
+	play(t, app, 2)
+	assert.Equal(t, []string{"despawns", "schedule_test.Frozen", "schedule_test.Position", "spawns", "tag boss"},
+		app.Plan().Phases[0].Systems[0].Queues)
 }

@@ -46,6 +46,8 @@ type Group struct {
 	OnUse func(Access)
 	// Phase, if set, names the part of the frame that is running, for log entries.
 	Phase func() string
+	// Witness, if set, is told who is at work.
+	Witness Witness
 
 	homeless   homeless
 	tagsByName map[string]*Tag

@@ -123,6 +123,8 @@ type ChannelOps interface {
 	Step()
 	// Len returns how many events events.Read would.
 	Len() int
+	// Ended returns how many of those, the first ones, were sent before the last Step.
+	Ended() int
 	// Event returns the address of the i'th of those.
 	Event(i int) unsafe.Pointer
 	// Clear drops every event.

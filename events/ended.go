@@ -1,0 +1,3 @@
+package events
+
+func (f *frames[T]) Ended() int { return int(f.thisFrame - f.lastFrame) }

@@ -1,0 +1,83 @@
+package inspect
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// mostFields is how many fields one change lists.
+const mostFields = 16
+
+// fieldChange is one part of a value that has changed. A side is absent if the part was not there.
+type fieldChange struct {
+	Path   string          `json:"path"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+}
+
+// difference returns the smallest parts in which two values differ, and whether there are more.
+func difference(before, after reflect.Value) (fields []fieldChange, more bool) {
+	var d differ
+	d.compare(nodeAt(before), nodeAt(after), nil)
+	return d.fields[:min(len(d.fields), mostFields)], len(d.fields) > mostFields
+}
+
+// alike reports whether two parts of the game's values have no difference.
+func alike(a, b node) bool {
+	var d differ
+	d.compare(a, b, nil)
+	return len(d.fields) == 0
+}
+
+type differ struct{ fields []fieldChange }
+
+func (d *differ) compare(before, after node, path []string) {
+	if len(d.fields) > mostFields {
+		return
+	}
+	a, hadOne := before.(goNode)
+	b, hasOne := after.(goNode)
+	switch {
+	case !hadOne || !hasOne || a.Type() != b.Type() || a.kind() != b.kind() || len(path) == maxPreviewDepth:
+		d.add(before, after, path)
+	case a.equal(b):
+	case a.kind() == scalarNode:
+		if !bytes.Equal(plainPreview(a.Value, mostEdited).JSON, plainPreview(b.Value, mostEdited).JSON) {
+			d.add(before, after, path)
+		}
+	case a.Kind() == reflect.Interface && a.Elem().Type() != b.Elem().Type():
+		d.add(before, after, path) // another case of a variant
+	default:
+		d.compareParts(a, b, path)
+	}
+}
+
+func (d *differ) compareParts(before, after goNode, path []string) {
+	old, present := before.parts(everything), after.parts(everything)
+	unmatched := make(map[string]node, len(old))
+	for _, p := range old {
+		unmatched[p.key] = p.node
+	}
+	for _, p := range present {
+		d.compare(unmatched[p.key], p.node, append(path, p.key))
+		delete(unmatched, p.key)
+	}
+	for _, p := range old {
+		if unmatched[p.key] != nil {
+			d.compare(p.node, nil, append(path, p.key))
+		}
+	}
+}
+
+func (d *differ) add(before, after node, path []string) {
+	text := func(n node) json.RawMessage {
+		if n == nil {
+			return nil
+		}
+		v := n.show(briefly)
+		return v.readable()
+	}
+	d.fields = append(d.fields, fieldChange{strings.Join(path, "."), text(before), text(after)})
+}

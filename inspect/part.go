@@ -1,0 +1,68 @@
+package inspect
+
+import (
+	"cmp"
+	"net/http"
+)
+
+// mostOfAScalar is the budget of one string: 4 MiB.
+const mostOfAScalar = 1 << 18
+
+type partReply struct {
+	Tick   uint64     `json:"tick"`
+	Kind   nodeKind   `json:"kind"`
+	Total  int        `json:"total"`
+	Offset int        `json:"offset"`
+	Parts  []partInfo `json:"parts"`
+	Scalar *value     `json:"scalar,omitempty"`
+}
+
+type partInfo struct {
+	Key  string   `json:"key"`
+	Kind nodeKind `json:"kind"`
+	Size int      `json:"size"`
+	value
+}
+
+// showPart gives a page of the parts of a component or a resource, or of a part of one, however large.
+func showPart(of subject, r *request) (any, error) {
+	c := of.census()
+	w, windowErr := r.window(100)
+	at, findErr := findNode(of, &c, r)
+	if err := cmp.Or(windowErr, findErr); err != nil {
+		return nil, err
+	}
+	reply := partReply{Tick: c.tick, Kind: at.kind(), Total: at.size(), Offset: w.offset, Parts: []partInfo{}}
+	if reply.Kind == scalarNode {
+		scalar := at.show(mostOfAScalar)
+		scalar.resolveLinks(c.living)
+		reply.Scalar = &scalar
+	}
+	for _, p := range at.parts(w) {
+		info := partInfo{p.key, p.kind(), p.size(), p.show(briefly)}
+		info.resolveLinks(c.living)
+		reply.Parts = append(reply.Parts, info)
+	}
+	return reply, nil
+}
+
+func findNode(of subject, c *census, r *request) (at node, err error) {
+	name := r.Get("name")
+	if r.Has("id") {
+		e, err := r.entity(c.living)
+		if err != nil {
+			return nil, err
+		}
+		if at = of.component(e, name); at == nil {
+			return nil, refuse(http.StatusNotFound, "entity %v has no %.80q", e, name)
+		}
+	} else if at = of.resource(r.Get("world"), name); at == nil {
+		return nil, refuse(http.StatusNotFound, "there is no resource %.80q in %.80s", name, cmp.Or(r.Get("world"), "the group"))
+	}
+	for _, step := range r.Values["field"] {
+		if at = at.part(step); at == nil {
+			return nil, refuse(http.StatusNotFound, "%.80q has no field or element %.80q", name, step)
+		}
+	}
+	return at, nil
+}
