@@ -17,6 +17,9 @@ const (
 	// The length of a step is the median over some spans, which a stall does not move.
 	spanLength = 300 * time.Millisecond
 	maxSpans   = 7
+	// A span ends at the most punctual state of those that come within this time. Of a
+	// bunch of ticks that is the last, whichever of the others were merged or lost.
+	spanEnding = 150 * time.Millisecond
 	// arrivalWindow is how far back the quickest state is looked for.
 	arrivalWindow = 500 * time.Millisecond
 )
@@ -28,6 +31,7 @@ type serverClock struct {
 	period  float64 // of a step in seconds, or zero if unknown
 	spans   []float64
 	anchor  mark    // where the present span began
+	endings []mark  // where it may end
 	resumed float64 // the step at which the server last went on after a stall
 }
 
@@ -61,7 +65,7 @@ func (c *serverClock) observe(st state, tick uint64, arrived time.Time, restart 
 		return // applied again after an undone transaction
 	case tick > last.tick:
 		if !c.ticking {
-			c.ticking, c.spans, c.anchor = true, nil, *last
+			c.ticking, c.spans, c.endings, c.anchor = true, nil, nil, *last
 		}
 		next.step = last.step + float64(min(tick-last.tick, math.MaxInt32))
 	case !c.ticking:
@@ -80,15 +84,28 @@ func (c *serverClock) observe(st state, tick uint64, arrived time.Time, restart 
 }
 
 func (c *serverClock) measure(next mark) {
-	length := next.clock - c.anchor.clock
-	period := max(length.Seconds(), 0) / (next.step - c.anchor.step)
-	if length >= spanLength {
-		c.spans = append(c.spans[max(len(c.spans)+1-maxSpans, 0):], period)
-		c.anchor = next
-		c.period = slices.Sorted(slices.Values(c.spans))[(len(c.spans)-1)/2]
-	} else if len(c.spans) == 0 {
-		c.period = period
+	if len(c.endings) > 0 && next.clock-c.endings[0].clock >= spanEnding || len(c.endings) == maxMarks {
+		c.endSpan()
 	}
+	if next.clock-c.anchor.clock >= spanLength {
+		c.endings = append(c.endings, next)
+	}
+	if len(c.spans) == 0 {
+		c.period = c.anchor.periodUntil(next)
+	}
+}
+
+func (c *serverClock) endSpan() {
+	lateness := func(m mark) float64 { return m.clock.Seconds() - m.step*c.period }
+	end := slices.MinFunc(c.endings, func(a, b mark) int { return cmp.Compare(lateness(a), lateness(b)) })
+	c.spans = append(c.spans[max(len(c.spans)+1-maxSpans, 0):], c.anchor.periodUntil(end))
+	c.period = slices.Sorted(slices.Values(c.spans))[(len(c.spans)-1)/2]
+	c.anchor, c.endings = end, c.endings[:0]
+}
+
+// periodUntil returns the mean length of the steps up to a later mark, in seconds.
+func (m mark) periodUntil(later mark) float64 {
+	return max((later.clock-m.clock).Seconds(), 0) / (later.step - m.step)
 }
 
 // head returns the step that a state arriving now would have if nothing held it up.

@@ -70,6 +70,8 @@ type rig struct {
 	link    *netsync.Link
 	g       *group.Group
 	players []*player
+	// mergesByHand has film let each state be written, so that the test alone decides which are merged.
+	mergesByHand bool
 
 	joined []netsync.Joined
 	left   []netsync.Left

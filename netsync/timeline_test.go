@@ -1,10 +1,12 @@
 package netsync_test
 
 import (
+	"context"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,7 +28,9 @@ func film(r *rig, p *player, frames int, due func(frame int) int, play, look fun
 		for range due(i) {
 			play()
 			r.serverTick()
-			synctest.Wait() // or the goroutines' timing decides which states of a bunch are merged
+			if r.mergesByHand {
+				synctest.Wait()
+			}
 		}
 		pass(frame)
 		p.frame()
@@ -100,6 +104,55 @@ func TestSteadyMotionIsDrawnSteadyHoweverTicksAndPacketsFall(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+// merging is a server's end that gives up on states as a busy writer does: of a bunch,
+// the last goes, and the others as keep says.
+type merging struct {
+	netsync.LossyConn
+	keep func() bool
+
+	mu     sync.Mutex
+	latest []byte
+}
+
+func (c *merging) SendLatest(msg []byte) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	earlier := c.latest
+	c.latest = slices.Clone(msg)
+	if earlier == nil {
+		time.AfterFunc(time.Microsecond, c.flush)
+	} else if c.keep() {
+		return c.LossyConn.SendLatest(earlier)
+	}
+	return nil
+}
+
+func (c *merging) flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.LossyConn.SendLatest(c.latest) // the test may have ended
+	c.latest = nil
+}
+
+func TestSteadyMotionIsDrawnSteadyWhicheverStatesOfABunchAreMerged(t *testing.T) {
+	for seed := range uint64(60) {
+		bunch, kept := []int{2, 3, 4, 5}[seed%4], []float64{0, 0.2, 0.5, 0.8, 1}[seed%5]
+		run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+			dice := rand.New(rand.NewPCG(seed, 2))
+			r.mergesByHand = true
+			near, far := r.link.Pipe()
+			r.serve(&merging{LossyConn: far, keep: func() bool { return dice.Float64() < kept }})
+			walkers, p := r.g.SpawnN(1, Position{}), &player{g: newGroup()}
+			p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+			r.players = append(r.players, p)
+			r.settle()
+			moved := strides(r, p, drawers["track"](p.Client, 7*tick), walkers, 600, onFramesOf(5*bunch))[200:]
+			assert.InDelta(r, 1, slices.Min(moved), 0.11, "seed %d", seed)
+			assert.InDelta(r, 1, slices.Max(moved), 0.11, "seed %d", seed)
+		})
 	}
 }
 
