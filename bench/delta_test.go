@@ -97,11 +97,11 @@ func BenchmarkDelta(b *testing.B) {
 // every core, while a tenth of the world moves. Each client sees 1,000 entities
 // drawn at random, and its acknowledgements take three ticks.
 func BenchmarkDeltaClients(b *testing.B) {
-	b.Run("entities=100000", func(b *testing.B) { serveClients(b, 100_000, 0, 1) })
-	b.Run("entities=400000", func(b *testing.B) { serveClients(b, 400_000, 0, 1) })
-	b.Run("entities=100000/budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 1) })
-	b.Run("entities=100000/format=2", func(b *testing.B) { serveClients(b, 100_000, 0, 2) })
-	b.Run("entities=100000/format=2/budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 2) })
+	b.Run("entities=100000,format=1", func(b *testing.B) { serveClients(b, 100_000, 0, 1) })
+	b.Run("entities=400000,format=1", func(b *testing.B) { serveClients(b, 400_000, 0, 1) })
+	b.Run("entities=100000,format=1,budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 1) })
+	b.Run("entities=100000,format=2", func(b *testing.B) { serveClients(b, 100_000, 0, 2) })
+	b.Run("entities=100000,format=2,budget=600", func(b *testing.B) { serveClients(b, 100_000, 600, 2) })
 }
 
 type servedClient struct {

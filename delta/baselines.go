@@ -32,7 +32,7 @@ type baselines struct {
 
 	wanted  atomic.Uint64 // the greatest age of a baseline that was asked for in this period
 	earlier uint64        // and in the one before
-	numbers [64]uint64
+	changed []uint64      // scratch memory: the slots of a block, for each field
 }
 
 // unsent is the rows of a track that a recording has only in its snapshot, where
@@ -158,24 +158,45 @@ func (b *baselines) record(t *track, page uint32, block int, since uint64) {
 		c.ClearStrings(b.history, deltafile.Rows{{Page: page, Bits: gone}})
 	}
 	c.Open(page)
-	changed := flipped & present
+	changed := uint64(0)
+	b.changed = b.changed[:0]
 	for k := range t.fields {
-		f, packed := &t.fields[k], &c.Fields[k]
-		slots := flipped&present | f.since(block, since, present)
-		if slots == 0 {
-			continue
-		}
+		slots := flipped&present | t.fields[k].since(block, since, present)
+		b.changed = append(b.changed, slots)
 		changed |= slots
-		for i := range packed.Numbers {
-			c.Write(page, packed.Column+i, slots, packed.Load(&b.numbers, f.values[block*64*int(f.Size):], i, slots))
-		}
-		if packed.Numbers > 0 {
-			continue
-		}
-		for bit := range deltafile.Bits(slots) {
-			v := c.String(page*64+uint32(bit), packed.Column)
-			*v = b.history.Succeed(*v, packed.StringOf(f.value(block*64+bit)))
+	}
+	var rows []uint32
+	slab := -1
+	for k, slots := range b.changed {
+		f, packed := &t.fields[k], &c.Fields[k]
+		switch {
+		case slots == 0:
+		case packed.Numbers == 0:
+			for bit := range deltafile.Bits(slots) {
+				v := c.String(page*64+uint32(bit), packed.Column)
+				*v = b.history.Succeed(*v, packed.StringOf(f.value(block*64+bit)))
+			}
+		default:
+			if packed.Slab != slab {
+				slab = packed.Slab
+				rows = c.Edit(page, slab, changedInSlab(c.Fields[k:], b.changed[k:]))
+			}
+			packed.Load(rows, f.values[block*64*int(f.Size):], slots)
 		}
 	}
-	t.unsent.send(block, changed, since+1)
+	t.unsent.send(block, changed|flipped&present, since+1)
+}
+
+// changedInSlab returns the slots in which any field changed that shares a slab with the first.
+func changedInSlab(fields []deltafile.Field, changed []uint64) (slots uint64) {
+	for k := range fields {
+		if fields[k].Numbers == 0 {
+			continue
+		}
+		if fields[k].Slab != fields[0].Slab {
+			break
+		}
+		slots |= changed[k]
+	}
+	return slots
 }

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -37,6 +38,7 @@ type Budget struct {
 	flights  []flight          // oldest first
 
 	scale   float64        // how many estimated bytes fit in a real one
+	roomFor int            // how many entities like those of the last delta would fit; 0 if it left any
 	sweep   uint32         // the page at which the next look at the backlog starts
 	reached uint32         // what sweep becomes when the delta in the making is launched
 	recent  deltafile.Rows // of the last delta, and of those lost since; in no order
@@ -186,6 +188,7 @@ func (b *Budget) collect(e *encoder) {
 	}
 	untouched := past{known: b.collected, sent: cmp.Or(b.collected, v.seq-1)}
 	e.picks = v.appendPicks(e.picks[:0], span{since: b.collected})
+	b.ledger.touch()
 	for i := range e.picks {
 		p := &e.picks[i]
 		if changed := v.changedIn(p); changed != 0 {
@@ -225,7 +228,9 @@ func (b *Budget) settle(d *debt, seq uint64) {
 	}
 	if unsure := d.indices &^ d.latest; unsure != 0 {
 		w := b.view.wordAt(d.page)
-		p := b.view.pickIn(&w, span{since: seq}).within(unsure)
+		var p pick
+		b.view.pickAll(&p, &w, span{since: seq})
+		p.narrow(unsure)
 		d.indices = d.latest | b.view.changedIn(&p)
 	}
 	if b.next.packing == packed {
@@ -262,7 +267,9 @@ func (b *Budget) launch(picks []pick, whole bool) {
 	}
 	b.deferred = b.ledger.entities - f.rows.Len()
 	b.complete = b.next
+	b.roomFor = int(min(float64(b.ledger.entities)*float64(b.bytes)/float64(len(b.data)), math.MaxInt32))
 	if b.deferred > 0 {
+		b.roomFor = 0
 		b.complete = s.cursor(b.stream, b.ledger.earliestWithout(picks, b.seq))
 	}
 	if whole { // each whole state removes what it lacks, so they should all choose alike

@@ -52,6 +52,12 @@ type queue struct {
 func (b *Budget) fill(e *encoder, from Cursor) {
 	from.prior = 0 // each debt has its own
 	b.gather(&e.queue)
+	if b.fillWithAll(e, from) {
+		return
+	}
+	for i := len(e.queue.claims)/2 - 1; i >= 0; i-- {
+		sink(e.queue.claims, i)
+	}
 	margin, mayGrow := 0.02, 3
 	for room := float64(b.bytes) * b.scale; ; {
 		used, least, all := b.choose(e, int(min(room, math.MaxInt32)), from.seq == 0)
@@ -75,6 +81,31 @@ func (b *Budget) fill(e *encoder, from Cursor) {
 	}
 }
 
+// fillWithAll encodes every debt, with no need to rank or measure any, if as many
+// would have fitted in the last delta. It reports whether they did.
+func (b *Budget) fillWithAll(e *encoder, from Cursor) bool {
+	q := &e.queue
+	if from.seq == 0 || b.ledger.entities > b.roomFor || q.entities < b.ledger.entities {
+		return false
+	}
+	q.chosen = q.chosen[:0]
+	v, next := b.view, 0
+	for d := range b.ledger.from(0) {
+		for next < len(v.glance.pages) && v.glance.pages[next] < d.page {
+			next++
+		}
+		w := &viewWord{page: d.page}
+		if next < len(v.glance.pages) && v.glance.pages[next] == d.page {
+			w = &v.words[next]
+		}
+		q.chosen = append(q.chosen, pick{})
+		v.pickOwed(&q.chosen[len(q.chosen)-1], w, d, d.indices)
+	}
+	e.picks = appendInOrder(e.picks[:0], q.chosen)
+	b.data, b.next = e.append(b.data[:0], b.view, b.stream, from)
+	return len(b.data) <= b.bytes
+}
+
 func sink(heap []claim, i int) {
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child+1].precedes(&heap[child]) {
@@ -93,14 +124,14 @@ func (b *Budget) promote(q *queue, whole bool) {
 	q.claims[0] = q.claims[last]
 	q.claims = q.claims[:last]
 	sink(q.claims, 0)
-	o := offer{pick: b.view.pickFor(c.debt.page, c.indices, span{c.debt.known, c.debt.prior}), swept: c.swept, foremost: c.urgency >= foremost}
-	o.required = math.IsInf(c.urgency, 1)
+	q.offers = append(q.offers, offer{swept: c.swept, foremost: c.urgency >= foremost, required: math.IsInf(c.urgency, 1)})
+	o, w := &q.offers[len(q.offers)-1], b.view.wordAt(c.debt.page)
+	b.view.pickOwed(&o.pick, &w, c.debt, c.indices)
 	if whole {
 		o.whole = o.visible
 	}
 	_, o.size = b.view.measure(&o.pick)
 	o.size = max(o.size, bits.OnesCount64(c.indices))
-	q.offers = append(q.offers, o)
 }
 
 // choose gives the encoder the picks of the most pressing entities whose sizes fit
@@ -128,7 +159,8 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all 
 				fitting = 1
 			}
 			all = fitting == n && i+1 == len(q.offers)+len(q.claims)
-			o.pick, o.size = o.within(deltafile.Lowest(indices, fitting)), max(o.size/n*fitting, fitting)
+			o.narrow(deltafile.Lowest(indices, fitting))
+			o.size = max(o.size/n*fitting, fitting)
 			n = fitting
 		}
 		if n > 0 {
@@ -142,13 +174,13 @@ func (b *Budget) choose(e *encoder, room int, whole bool) (used int, least, all 
 			optional += n
 		}
 	}
+	slices.SortFunc(q.chosen, func(a, b pick) int { return cmp.Compare(a.page, b.page) })
 	e.picks = appendInOrder(e.picks[:0], q.chosen)
 	return used, forced || optional <= 1, all
 }
 
-// appendInOrder appends picks in rising order. It splits those whose indices interleave.
+// appendInOrder appends picks that are ordered by page. It splits those whose indices interleave.
 func appendInOrder(ordered, picks []pick) []pick {
-	slices.SortFunc(picks, func(a, b pick) int { return cmp.Compare(a.page, b.page) })
 	for len(picks) > 0 {
 		n := 1
 		for n < len(picks) && picks[n].page == picks[0].page {
@@ -178,7 +210,8 @@ func appendInterleaved(ordered, picks []pick) []pick {
 	for left != 0 {
 		p := &picks[owners[bits.TrailingZeros64(left)]]
 		run := leading(left, p.visible|p.gone)
-		ordered = append(ordered, p.within(run))
+		ordered = append(ordered, *p)
+		ordered[len(ordered)-1].narrow(run)
 		left &^= run
 	}
 	return ordered

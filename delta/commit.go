@@ -142,25 +142,38 @@ func (r *Replica) surviving(rows deltafile.Rows) []entity.ID {
 	return r.lists[start:]
 }
 
-// listColumn leaves out a value that arrives unchanged, if anyone would notice the
-// write. An entity from which the replica has removed the component gets it back
-// only if every field has come.
 func (r *Replica) listColumn(h *home) {
 	c := h.Component
 	removed := slices.DeleteFunc(r.surviving(h.section.Removed), func(e entity.ID) bool { return h.section.Set.Has(e.Index()) })
 	set := r.living(h.section.Set)
-	if c.Tracked || len(h.partial) > 0 {
-		for i, e := range set {
-			if r.born.Has(e.Index()) {
-				continue
-			}
-			present := c.Pointer(e)
-			if present == nil && h.lacksField(i) || present != nil && c.Tracked && c.Codec.Equal(present, h.at(i)) {
-				set[i] = entity.ID{}
-			}
-		}
+	if c.Tracked || h.anyAbsent {
+		r.leaveOut(h, set)
 	}
 	r.batch.Columns = append(r.batch.Columns, store.ColumnChange{Component: c, Removed: removed, Set: set, Values: h.values})
+}
+
+// leaveOut zeroes the entities of a column whose value arrives unchanged, if anyone
+// would notice the write. One from which the replica has removed the component gets
+// it back only if every field has come.
+func (r *Replica) leaveOut(h *home, set []entity.ID) {
+	i := 0
+	for _, w := range h.section.Set {
+		born := r.born.At(w.Page)
+		for bit := range deltafile.Bits(w.Bits) {
+			if born>>bit&1 == 0 && h.isNeedless(set[i], i) {
+				set[i] = entity.ID{}
+			}
+			i++
+		}
+	}
+}
+
+func (h *home) isNeedless(e entity.ID, i int) bool {
+	present := h.Pointer(e)
+	if present == nil {
+		return h.lacksField(i)
+	}
+	return h.Tracked && h.Codec.Equal(present, h.at(i))
 }
 
 func (h *home) lacksField(i int) bool { return len(h.partial) > 0 && h.partial[i/8]>>(i%8)&1 != 0 }

@@ -31,11 +31,12 @@ type home struct {
 	*store.Component
 	reading
 
-	section *deltafile.Section // nil unless the delta at hand has one
-	values  unsafe.Pointer     // one for each of section.Set
-	n, room int
-	partial []byte // a bit for each of those that lacks some field; empty if none does
-	floats  []byte
+	section   *deltafile.Section // nil unless the delta at hand has one
+	values    unsafe.Pointer     // one for each of section.Set
+	n, room   int
+	partial   []byte // a bit for each of those that lacks some field; empty if none does
+	anyAbsent bool   // partial is not empty, and the group lacks the component at some of those
+	floats    []byte
 }
 
 func (h *home) at(i int) unsafe.Pointer { return unsafe.Add(h.values, uintptr(i)*h.Size) }
@@ -138,7 +139,7 @@ func (r *Replica) stageComponent(s *deltafile.Section) error {
 		h.room = n + n/4
 		h.values = h.Allocate(h.room)
 	}
-	h.section, h.n, h.partial = s, n, h.partial[:0]
+	h.section, h.n, h.partial, h.anyAbsent = s, n, h.partial[:0], false
 	r.columns = append(r.columns, h)
 	if err := r.decode(h); err != nil {
 		return unreadable("component", h.Name, err)
@@ -158,15 +159,14 @@ func (r *Replica) checkComplete(h *home) error {
 	if len(h.partial) == 0 || len(r.message.Whole) == 0 {
 		return nil
 	}
-	i := 0
+	first := 0
 	for _, w := range h.section.Set {
-		whole := r.message.Whole.At(w.Page)
-		for bit := range deltafile.Bits(w.Bits) {
-			if whole>>bit&1 != 0 && h.lacksField(i) {
+		for bit := range deltafile.Bits(w.Bits & r.message.Whole.At(w.Page)) {
+			if h.lacksField(first + bits.OnesCount64(w.Bits&(1<<bit-1))) {
 				return failf(ErrCorrupt, "component %q lacks a field on the whole entity at index %d", h.Name, int(w.Page)*64+bit)
 			}
-			i++
 		}
+		first += bits.OnesCount64(w.Bits)
 	}
 	return nil
 }
@@ -218,11 +218,8 @@ func (r *Replica) decodeField(in *wire.Reader, h *home, k int) {
 		n, h.partial[i] = n+bits.OnesCount8(chosen), h.partial[i]|^chosen
 	}
 	body := r.readValues(in, h, k, n)
-	for i := 0; len(body) > 0; i++ {
-		if choice[i/8]>>(i%8)&1 != 0 {
-			leaf.Scatter(body[:leaf.Size], h.at(i), h.Size)
-			body = body[leaf.Size:]
-		}
+	if len(body) > 0 {
+		leaf.ScatterChosen(body, choice, h.values, h.Size)
 	}
 }
 
@@ -231,12 +228,22 @@ func (r *Replica) fillFromGroup(h *home, k int) {
 	size := (h.n + 7) / 8
 	h.partial = slices.Grow(h.partial, size)[:size]
 	clear(h.partial)
-	start := h.Codec.Leaves()[k].Offset
-	for i, index := range h.section.Set.All() {
-		if e := r.group.Entities.Occupant(index); !e.IsZero() {
-			if now := h.Pointer(e); now != nil {
+	start, i := h.Codec.Leaves()[k].Offset, 0
+	for _, w := range h.section.Set {
+		for bit := range deltafile.Bits(w.Bits) {
+			var now unsafe.Pointer
+			if e := r.group.Entities.Occupant(w.Page*64 + uint32(bit)); !e.IsZero() {
+				now = h.Pointer(e)
+			}
+			switch {
+			case now == nil:
+				h.anyAbsent = true
+			case k == 0:
+				h.Copy(h.at(i), now)
+			default:
 				copy(unsafe.Slice((*byte)(h.at(i)), h.Size)[start:], unsafe.Slice((*byte)(now), h.Size)[start:])
 			}
+			i++
 		}
 	}
 }

@@ -54,11 +54,11 @@ func (f *field) update(slots []int, fresh []byte) {
 	values, le := f.values, binary.LittleEndian
 	switch size := int(f.Size); size {
 	case 4:
-		for i, slot := range slots {
-			if v, old := le.Uint32(fresh[i*4:i*4+4]), values[slot*4:slot*4+4]; v != le.Uint32(old) {
-				le.PutUint32(old, v)
-				f.note(slot)
-			}
+		for len(slots) > 0 {
+			block := slots[0] / 64
+			n, differing := updateWords((*[256]byte)(values[block*256:]), block*64, slots, fresh)
+			f.blocks[block].pending |= differing
+			slots, fresh = slots[n:], fresh[4*n:]
 		}
 	case 8:
 		for i, slot := range slots {
@@ -75,6 +75,19 @@ func (f *field) update(slots []int, fresh []byte) {
 			}
 		}
 	}
+}
+
+// updateWords is update for values of 4 bytes, as long as the slots are in the block
+// that starts at first. It returns how many were, and which of them differed.
+func updateWords(block *[256]byte, first int, slots []int, fresh []byte) (n int, differing uint64) {
+	fresh = fresh[:4*len(slots)]
+	for ; n < len(slots) && uint(slots[n]-first) < 64; n++ {
+		slot := (slots[n] - first) & 63
+		v, old := binary.LittleEndian.Uint32(fresh[4*n:4*n+4]), block[4*slot:4*slot+4]
+		differing |= -uint64(v^binary.LittleEndian.Uint32(old)) >> 63 << slot
+		binary.LittleEndian.PutUint32(old, v)
+	}
+	return n, differing
 }
 
 // appendValues appends the values in some slots of a block.

@@ -19,7 +19,7 @@ const (
 // who have it still take turns.
 const foremost = 0x1p100
 
-// gather makes the queue. It looks at the pages of urged entities, of the last
+// gather finds the claims of the queue. It looks at the pages of urged entities, of the last
 // delta and of lost ones, and then sweeps on through the backlog.
 func (b *Budget) gather(q *queue) {
 	q.claims, q.offers, q.entities = q.claims[:0], q.offers[:0], 0
@@ -44,9 +44,6 @@ func (b *Budget) gather(q *queue) {
 			b.examine(q, d, true)
 		}
 		b.reached = d.page + 1
-	}
-	for i := len(q.claims)/2 - 1; i >= 0; i-- {
-		sink(q.claims, i)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"sort"
 )
 
 // keptDebts is how many debts a region that has none may keep memory for.
@@ -18,6 +19,8 @@ type ledger struct {
 	entities int
 	byKnown  []tally // ordered by capture; none has 0 entities
 	scratch  []debt
+	next     int    // where the last search ended in its region, as pages are mostly sought in order
+	touched  uint32 // gives the loads of touch a use
 }
 
 // debt is some indices of a page that have the same past. No two share an index.
@@ -49,17 +52,31 @@ func (l *ledger) find(page uint32) (region []debt, start, end int) {
 		return nil, 0, 0
 	}
 	region = l.regions[page/regionPages]
-	for end = len(region); start < end; {
-		if middle := (start + end) / 2; region[middle].page < page {
-			start = middle + 1
-		} else {
-			end = middle
-		}
+	start = l.next
+	if start > len(region) || start > 0 && region[start-1].page >= page || start < len(region) && region[start].page < page {
+		start = sort.Search(len(region), func(i int) bool { return region[i].page >= page })
 	}
+	end = start
 	for end < len(region) && region[end].page == page {
 		end++
 	}
+	l.next = end
 	return region, start, end
+}
+
+// touch brings a short ledger into the processor's cache. Other clients have had
+// their turn since its last use, and each search would wait for memory alone.
+func (l *ledger) touch() {
+	if l.entities > candidates {
+		return
+	}
+	var sum uint32
+	for _, region := range l.regions {
+		for i := range region {
+			sum += region[i].page
+		}
+	}
+	l.touched = sum
 }
 
 // debtsOf returns those of a page.
@@ -132,6 +149,13 @@ func (l *ledger) amend(page uint32, indices uint64, edit func(*debt)) {
 	if start == end {
 		return
 	}
+	if only := &region[start]; end == start+1 && only.indices&^indices == 0 {
+		l.edit(only, edit)
+		if only.indices == 0 {
+			l.replace(page, start, end, nil)
+		}
+		return
+	}
 	amended := l.scratch[:0]
 	for _, d := range region[start:end] {
 		if rest := d.indices &^ indices; rest != 0 {
@@ -144,16 +168,26 @@ func (l *ledger) amend(page uint32, indices uint64, edit func(*debt)) {
 		amended = append(amended, d)
 		edited := &amended[len(amended)-1]
 		edited.narrow(indices)
-		before := edited.indices
-		edit(edited)
-		if edited.known != d.known || edited.indices != before {
-			l.count(edited.known, bits.OnesCount64(edited.indices))
-			l.count(d.known, -bits.OnesCount64(before))
-		}
+		l.edit(edited, edit)
 		amended = mergeLast(amended)
 	}
 	l.scratch = amended
-	region = slices.Replace(region, start, end, amended...)
+	l.replace(page, start, end, amended)
+}
+
+// edit passes a debt to a function, and keeps the tallies right.
+func (l *ledger) edit(d *debt, edit func(*debt)) {
+	known, indices := d.known, d.indices
+	edit(d)
+	if d.known != known || d.indices != indices {
+		l.count(d.known, bits.OnesCount64(d.indices))
+		l.count(known, -bits.OnesCount64(indices))
+	}
+}
+
+// replace gives a page other debts than those from start to end in its region.
+func (l *ledger) replace(page uint32, start, end int, debts []debt) {
+	region := slices.Replace(l.regions[page/regionPages], start, end, debts...)
 	if len(region) == 0 && cap(region) > keptDebts {
 		region = nil
 	}
@@ -198,9 +232,9 @@ func (l *ledger) count(known uint64, entities int) {
 		return
 	}
 	l.entities += entities
-	at, found := slices.BinarySearchFunc(l.byKnown, known, func(t tally, known uint64) int { return cmp.Compare(t.known, known) })
+	at := sort.Search(len(l.byKnown), func(i int) bool { return l.byKnown[i].known >= known })
 	switch {
-	case !found:
+	case at == len(l.byKnown) || l.byKnown[at].known != known:
 		l.byKnown = slices.Insert(l.byKnown, at, tally{known, entities})
 	case l.byKnown[at].entities+entities == 0:
 		l.byKnown = slices.Delete(l.byKnown, at, at+1)

@@ -49,6 +49,12 @@ func (m *marks) commit(block int, seq uint64) (changed uint64) {
 	return b.slots
 }
 
+// mayDiffer is a quick test that is false only if since would find nothing.
+func (m *marks) mayDiffer(block int, seq, among uint64) bool {
+	b := &m.blocks[block]
+	return b.slots&among != 0 || b.before > seq
+}
+
 // since returns those of the given slots of a block that changed after seq.
 func (m *marks) since(block int, seq, among uint64) uint64 {
 	b := &m.blocks[block]

@@ -9,7 +9,7 @@ import (
 func (e *encoder) appendPacked(buf []byte, s *Source, h deltafile.Header) []byte {
 	start := len(buf)
 	described := h.From == 0 || s.recording
-	e.packer.Start(e.history)
+	e.packer.Start(e.history, h.To)
 	buf = e.appendEntities(h.Append(buf), s)
 	buf = wire.AppendArray(buf, len(e.components))
 	for _, c := range e.components {

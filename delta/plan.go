@@ -27,13 +27,12 @@ type pick struct {
 	gone    uint64 // indices at which it may have an entity that it should not
 }
 
-// within returns the pick for only some indices of its page.
-func (p pick) within(mask uint64) pick {
+// narrow leaves only some indices of the pick's page.
+func (p *pick) narrow(mask uint64) {
 	p.visible &= mask
 	p.whole &= mask
 	p.owned &= mask
 	p.gone &= mask
-	return p
 }
 
 // encoder writes the delta for a list of picks in rising order: it plans what the

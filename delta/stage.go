@@ -2,6 +2,7 @@ package delta
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"unicode/utf8"
@@ -82,6 +83,9 @@ func (r *Replica) checkLiving(rows deltafile.Rows) error {
 		if rest != 0 && (m.From == 0 || rest&m.Gone.At(w.Page) != 0) {
 			return failf(ErrCorrupt, "a change is for an entity that the delta despawns")
 		}
+		if first := int(w.Page) * 64; rest == math.MaxUint64 && first+64 <= len(generations) && noneIsZero((*[64]uint32)(generations[first:])) {
+			continue
+		}
 		for ; rest != 0; rest &= rest - 1 {
 			if index := int(w.Page)*64 + bits.TrailingZeros64(rest); index >= len(generations) || generations[index] == 0 {
 				return failf(ErrGap, "the replica has no entity at index %d, so it is not in the state of its cursor; start again from the zero cursor", index)
@@ -89,6 +93,14 @@ func (r *Replica) checkLiving(rows deltafile.Rows) error {
 		}
 	}
 	return nil
+}
+
+func noneIsZero(page *[64]uint32) bool {
+	var borrows uint64
+	for i := 0; i < len(page); i += 4 {
+		borrows |= (uint64(page[i]) - 1) | (uint64(page[i+1]) - 1) | (uint64(page[i+2]) - 1) | (uint64(page[i+3]) - 1)
+	}
+	return borrows>>63 == 0
 }
 
 func (r *Replica) ignores(role store.Role, name []byte) bool {

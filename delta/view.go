@@ -48,6 +48,7 @@ type View struct {
 	grown      requests     // scratch memory for those
 	members    []viewMember // the list of trees or of told
 	words      []viewWord
+	glance     glance
 	expires    uint64 // the earliest change of a member that is only kept for its history
 	reset      uint64 // earlier cursors get the whole state
 

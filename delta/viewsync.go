@@ -14,6 +14,14 @@ type viewWord struct {
 	changed    uint64
 }
 
+// glance has the little of each word that a search for changes needs. With many
+// views, the time of that search is the time to load them.
+type glance struct {
+	pages   []uint32
+	visible []uint64
+	changed uint64 // the latest of any word
+}
+
 // sync fixes what the view holds at the source's last capture.
 func (v *View) sync() {
 	s := v.source
@@ -76,69 +84,103 @@ func (v *View) summarize() {
 			v.expires = min(v.expires, m.changed)
 		}
 	}
+	g := glance{pages: v.glance.pages[:0], visible: v.glance.visible[:0]}
+	for i := range v.words {
+		w := &v.words[i]
+		g.pages, g.visible = append(g.pages, w.page), append(g.visible, w.levels[shown]|w.levels[owned])
+		g.changed = max(g.changed, w.changed)
+	}
+	v.glance = g
 }
 
 // appendPicks appends a pick for each page that may have changed in the view
 // after a capture.
 func (v *View) appendPicks(picks []pick, from span) []pick {
-	s, words := v.source, v.words
+	pages, next := v.glance.pages, 0
 	if v.base == shown {
-		for page := range s.pages.changedSince(from.since) {
-			before := 0
-			for before < len(words) && words[before].page < page {
-				before++
+		for page := range v.source.pages.changedSince(from.since) {
+			first := next
+			for next < len(pages) && pages[next] < page {
+				next++
 			}
-			picks, words = v.appendWords(picks, words[:before], from), words[before:]
+			picks = v.appendWords(picks, first, next, from)
 			w := viewWord{page: page}
-			if len(words) > 0 && words[0].page == page {
-				w, words = words[0], words[1:]
+			if next < len(pages) && pages[next] == page {
+				w = v.words[next]
+				next++
 			}
-			picks = append(picks, v.pickIn(&w, from))
+			picks = v.appendPick(picks, &w, from)
 		}
 	}
-	return v.appendWords(picks, words, from)
+	return v.appendWords(picks, next, len(pages), from)
 }
 
-// appendWords appends a pick for each word whose members changed after a capture.
-func (v *View) appendWords(picks []pick, words []viewWord, from span) []pick {
-	summary, since := &v.source.pages.summary, from.since
-	for i := range words {
-		w := &words[i]
-		if w.changed > since || summary.since(int(w.page), since, w.levels[shown]|w.levels[owned]) != 0 {
-			picks = append(picks, v.pickIn(w, from))
+// appendWords appends a pick for each word, from first up to end, whose members changed after a capture.
+func (v *View) appendWords(picks []pick, first, end int, from span) []pick {
+	for first < end {
+		var places [32]int
+		var words [len(places)]viewWord
+		var n int
+		n, first = v.findWords(places[:], first, end, from.since)
+		for i, at := range places[:n] { // in a loop of their own, these waits for memory overlap
+			words[i] = v.words[at]
+		}
+		for i := range n {
+			picks = v.appendPick(picks, &words[i], from)
 		}
 	}
 	return picks
 }
 
-// pickIn returns the pick for all of a page.
-func (v *View) pickIn(w *viewWord, from span) pick {
-	p := pick{page: w.page, span: from, visible: v.visibleIn(w), owned: w.levels[owned]}
+// findWords lists the places of such words until the list is full. It returns how
+// many it found, and where to go on.
+func (v *View) findWords(places []int, first, end int, since uint64) (n, next int) {
+	summary, g := &v.source.pages.summary, &v.glance
+	for next = first; next < end && n < len(places); next++ {
+		block, visible := int(g.pages[next]), g.visible[next]
+		written := summary.mayDiffer(block, since, visible) && summary.since(block, since, visible) != 0
+		if written || g.changed > since && v.words[next].changed > since {
+			places[n] = next
+			n++
+		}
+	}
+	return n, next
+}
+
+// appendPick appends the pick for all of a page.
+func (v *View) appendPick(picks []pick, w *viewWord, from span) []pick {
+	picks = append(picks, pick{})
+	v.pickAll(&picks[len(picks)-1], w, from)
+	return picks
+}
+
+// pickAll makes an empty pick the one for all of a page.
+func (v *View) pickAll(p *pick, w *viewWord, from span) {
+	p.page, p.span, p.visible, p.owned = w.page, from, v.visibleIn(w), w.levels[owned]
 	if from.since == 0 {
 		p.whole = p.visible
-		return p
+		return
 	}
 	flipped := v.flippedIn(w, from.since)
 	p.whole, p.gone = flipped&p.visible, flipped&^p.visible
 	if from.prior != 0 {
 		p.young = v.flippedIn(w, from.prior)
 	}
-	return p
 }
 
-// pickFor returns the pick that names some indices of a page. The view may have
-// forgotten what entered since so early a capture, and then they go whole.
-func (v *View) pickFor(page uint32, indices uint64, from span) pick {
+// pickOwed makes an empty pick the one that names some indices of a debt. The view may
+// have forgotten what entered since so early a capture, and then they go whole.
+func (v *View) pickOwed(p *pick, w *viewWord, d *debt, indices uint64) {
+	from := span{d.known, d.prior}
 	if from.prior < v.source.floor {
 		from.prior = 0
 	}
-	w := v.wordAt(page)
-	p := v.pickIn(&w, from).within(indices)
+	v.pickAll(p, w, from)
+	p.narrow(indices)
 	p.gone = indices &^ p.visible
 	if from.since < v.source.floor {
 		p.whole = p.visible
 	}
-	return p
 }
 
 // flippedIn returns the indices of a page at which an entity entered the view,
@@ -162,16 +204,10 @@ func (v *View) flippedIn(w *viewWord, since uint64) (flipped uint64) {
 	return flipped
 }
 
+// wordAt returns the word of a page, which may have no members.
 func (v *View) wordAt(page uint32) viewWord {
-	for words := v.words; len(words) > 0; {
-		switch middle := len(words) / 2; {
-		case words[middle].page == page:
-			return words[middle]
-		case words[middle].page < page:
-			words = words[middle+1:]
-		default:
-			words = words[:middle]
-		}
+	if at, found := slices.BinarySearch(v.glance.pages, page); found {
+		return v.words[at]
 	}
 	return viewWord{page: page}
 }

@@ -15,31 +15,34 @@ type History struct {
 	first  uint64  // the serial number of layers[0], from 1
 	floor  uint64  // the earliest capture that can be read
 	bytes  int
-	spare  [][]uint64 // the words of a few forgotten layers
+	spare  []layer // the memory of a few forgotten layers
 }
 
 // layer undoes one capture.
-//
-// Its words are records: a link to the record before it for the same 64 numbers,
-// a mask of those that changed, and their old values.
 type layer struct {
 	seq      uint64
-	words    []uint64
+	words    []uint32   // the rows that it replaced
+	blocks   []blockRef // that have a record of those, once for each
 	versions []*Version // those that it began
 	bytes    int        // of the versions that those replaced
 }
 
+type blockRef struct {
+	table *Table
+	index int
+}
+
 // A link is the serial number of a layer, and below that a place in its words.
-const (
-	placeBits  = 28
-	recordHead = 2
-)
+const placeBits = 29
 
 // MostBytes is the largest limit that a history can be held to.
 const MostBytes = 1 << 30
 
-// versionSize is about what a [Version] takes besides its data.
-const versionSize = 80
+// About what a [Version] takes besides its data, and a record besides its rows.
+const (
+	versionSize = 80
+	recordSize  = 48
+)
 
 // New returns a history that starts at a capture. What is written before the first
 // [History.Begin] is the state then.
@@ -75,6 +78,9 @@ func (h *History) search(seq uint64) (int, bool) {
 // Point is a moment of a history: the least link of the records after it.
 type Point uint64
 
+// Now is the point after every capture.
+const Now = ^Point(0)
+
 // At returns the point at which the captures up to seq, and no others, had been
 // recorded. That must not be before the floor.
 func (h *History) At(seq uint64) Point {
@@ -90,22 +96,24 @@ func (h *History) Begin(seq uint64) {
 	h.layers = append(h.layers, layer{seq: seq})
 }
 
-// log adds a record of some slots of a column to the last layer.
-func (h *History) log(c *column, slots uint64) {
+// log makes room in the last layer for n words of a block, and returns the link to them.
+func (h *History) log(block blockRef, n int) (link uint64, ok bool) {
 	l := &h.layers[len(h.layers)-1]
 	if last := len(h.spare) - 1; l.words == nil && last >= 0 {
-		l.words = h.spare[last][:0]
+		l.words, l.blocks = h.spare[last].words[:0], h.spare[last].blocks[:0]
 		h.spare = slices.Delete(h.spare, last, last+1)
 	}
-	if len(l.words) > MostBytes/8 { // End will drop the layer
-		return
+	place := len(l.words)
+	if place > MostBytes/4 { // End will drop the layer
+		return 0, false
 	}
-	link := (h.first+uint64(len(h.layers)-1))<<placeBits | uint64(len(l.words))
-	l.words = c.appendValues(append(l.words, c.undo, slots), slots)
-	c.undo = link
+	l.words = slices.Grow(l.words, n)[:place+n]
+	l.blocks = append(l.blocks, block)
+	return (h.first+uint64(len(h.layers)-1))<<placeBits | uint64(place), true
 }
 
-// End ends it, and forgets the oldest captures until the rest take at most so many bytes.
+// End ends the record of a capture, and forgets the oldest until the rest take at
+// most so many bytes.
 func (h *History) End(limit int) {
 	if len(h.layers) == 0 {
 		return
@@ -114,7 +122,10 @@ func (h *History) End(limit int) {
 	if cap(l.words) > 2*len(l.words)+1024 { // it took over the memory of a larger one
 		l.words = slices.Clone(l.words)
 	}
-	l.bytes += 8*cap(l.words) + versionSize*len(l.versions)
+	if cap(l.blocks) > 2*len(l.blocks)+256 {
+		l.blocks = slices.Clone(l.blocks)
+	}
+	l.bytes += 4*cap(l.words) + recordSize*cap(l.blocks) + versionSize*len(l.versions)
 	h.bytes += l.bytes
 	for len(h.layers) > 0 && uint(h.bytes) > uint(min(limit, MostBytes)) {
 		h.ForgetOldest()
@@ -134,8 +145,11 @@ func (h *History) ForgetOldest() {
 	for _, v := range l.versions {
 		v.older = nil
 	}
+	for _, b := range l.blocks {
+		b.table.blocks[b.index].expireOldest()
+	}
 	if l.words != nil && len(h.spare) < 2 {
-		h.spare = append(h.spare, l.words)
+		h.spare = append(h.spare, layer{words: l.words, blocks: l.blocks})
 	}
 	h.layers = slices.Delete(h.layers, 0, 1)
 	h.first++
@@ -143,7 +157,7 @@ func (h *History) ForgetOldest() {
 	h.bytes -= l.bytes
 }
 
-// record returns the words of a layer from a link on.
-func (h *History) record(link uint64) []uint64 {
+// wordsAt returns the words of a layer from a link on.
+func (h *History) wordsAt(link uint64) []uint32 {
 	return h.layers[link>>placeBits-h.first].words[link&(1<<placeBits-1):]
 }

@@ -7,170 +7,190 @@ import (
 	"github.com/orrery/orrery/internal/handle"
 )
 
-// Table is the values of one component, by entity index: some columns of numbers,
-// and some of byte strings. It does not know who has the component. A value that
-// was never written is zero or empty.
+const allSlots = ^uint64(0)
+
+// Table is the values of one component, by entity index: some slabs of numbers, and
+// some columns of byte strings. A slab has a row of a few words for each index, so
+// that one entity's numbers lie together. The table does not know who has the
+// component. A value that was never written is zero or empty.
 type Table struct {
-	history          *History
-	numbers, strings int
-	blockOf          []int32 // by page: the block plus one, or 0
-	columns          []column
-	versions         [][64]*Version
+	history  *History
+	widths   []int // the words in a row of each slab
+	strings  int
+	places   []int32 // by page: its place among those that are open, plus one; or 0
+	open     int32
+	blocks   []block        // by place, then by slab
+	versions [][64]*Version // by place, then by column
 }
 
-// column is one number of each of 64 entities.
-type column struct {
-	undo   uint64 // the link to the latest record, or 0
-	known  uint64 // the slots that have been written
-	values [64]uint64
+// block is the rows of one slab in one page.
+type block struct {
+	rows    []uint32
+	undo    []record // oldest first
+	known   uint64   // the slots that have been written
+	expired int32    // how many of undo the history has forgotten
+	shared  bool     // a frozen table has these rows, so they must be copied before a write
 }
 
-// NewTable returns an empty table with so many columns of each kind.
-func (h *History) NewTable(numbers, strings int) *Table {
-	return &Table{history: h, numbers: numbers, strings: strings}
+// record says where a layer keeps what some slots held before its capture.
+type record struct{ link, slots uint64 }
+
+// NewTable returns an empty table with slabs of some widths, and so many columns of strings.
+func (h *History) NewTable(widths []int, strings int) *Table {
+	return &Table{history: h, widths: widths, strings: strings}
 }
+
+// Width returns the words in a row of a slab.
+func (t *Table) Width(slab int) int { return t.widths[slab] }
 
 // PageBytes returns the memory that the table takes for each page of 64 indices that it has.
-func (t *Table) PageBytes() uintptr { return uintptr(66*t.numbers+64*t.strings) * 8 }
+func (t *Table) PageBytes() uintptr {
+	const blockSize = 64
+	size := 64 * 8 * t.strings
+	for _, width := range t.widths {
+		size += blockSize + 64*4*width
+	}
+	return uintptr(size)
+}
 
-// Has reports whether anything was written in a page. Only such pages can be read.
-func (t *Table) Has(page uint32) bool { return int(page) < len(t.blockOf) && t.blockOf[page] != 0 }
+// Has reports whether a page is open.
+func (t *Table) Has(page uint32) bool { return int(page) < len(t.places) && t.places[page] != 0 }
 
 // Open prepares a page for writing.
 func (t *Table) Open(page uint32) {
-	if t.Has(page) || t.numbers+t.strings == 0 {
+	if t.Has(page) || len(t.widths)+t.strings == 0 {
 		return
 	}
-	t.columns = append(t.columns, make([]column, t.numbers)...)
+	for _, width := range t.widths {
+		t.blocks = append(t.blocks, block{rows: make([]uint32, 64*width)})
+	}
 	t.versions = append(t.versions, make([][64]*Version, t.strings)...)
-	t.blockOf = handle.Extend(t.blockOf, int(page)+1)
-	t.blockOf[page] = int32((len(t.columns) + len(t.versions)) / (t.numbers + t.strings))
+	t.open++
+	t.places = handle.Extend(t.places, int(page)+1)
+	t.places[page] = t.open
 }
 
-func (t *Table) column(page uint32, number int) *column {
-	return &t.columns[int(t.blockOf[page]-1)*t.numbers+number]
+func (t *Table) blockIndex(page uint32, slab int) int {
+	return int(t.places[page]-1)*len(t.widths) + slab
 }
 
-// Write stores one value in each of some slots of a page.
-func (t *Table) Write(page uint32, number int, slots uint64, values []uint64) {
-	c, h := t.column(page, number), t.history
-	if undone := slots & c.known; undone != 0 && len(h.layers) > 0 {
-		h.log(c, undone)
-	}
-	c.known |= slots
-	if slots == ^uint64(0) {
-		c.values = [64]uint64(values)
-		return
-	}
-	for i := 0; slots != 0; i++ {
-		c.values[bits.TrailingZeros64(slots)&63] = values[i]
-		slots &= slots - 1
-	}
-}
-
-func (c *column) appendValues(list []uint64, slots uint64) []uint64 {
-	if slots == ^uint64(0) {
-		return append(list, c.values[:]...)
-	}
-	for ; slots != 0; slots &= slots - 1 {
-		list = append(list, c.values[bits.TrailingZeros64(slots)&63])
-	}
-	return list
-}
-
-// Rewinder reads the numbers in some slots of a page at ever earlier points.
-type Rewinder struct {
-	history *History
-	column  *column
-	slots   uint64
-	link    uint64   // the next record to undo
-	last    []uint64 // the values that it returned before, or nil
-}
-
-// Rewind returns a reader of some slots of a page.
-func (t *Table) Rewind(page uint32, number int, slots uint64) Rewinder {
-	c := t.column(page, number)
-	return Rewinder{history: t.history, column: c, slots: slots, link: c.undo}
-}
-
-// Append appends the values at a point. Those that it appended before must be unchanged.
-func (r *Rewinder) Append(list []uint64, at Point) []uint64 {
-	start := len(list)
-	var pending []uint64 // a record that the next may make needless
-	for r.link >= uint64(at) {
-		record := r.history.record(r.link)
-		r.link = record[0]
-		if record[1]&r.slots == 0 {
-			continue
+// Edit remembers some slots of an open page as they are, and returns all 64 rows,
+// of which the caller may then change those.
+func (t *Table) Edit(page uint32, slab int, slots uint64) []uint32 {
+	index, h, width := t.blockIndex(page, slab), t.history, t.widths[slab]
+	b := &t.blocks[index]
+	if replaced := slots & b.known; replaced != 0 && len(h.layers) > 0 {
+		if link, ok := h.log(blockRef{t, index}, width*bits.OnesCount64(replaced)); ok {
+			copyRows(h.wordsAt(link), replaced, b.rows, allSlots, replaced, width)
+			b.remember(record{link, replaced})
 		}
-		if pending != nil && pending[1]&r.slots&^record[1] != 0 {
-			list = r.undo(list, start, pending)
-		}
-		pending = record
 	}
-	list = r.undo(list, start, pending)
-	r.last = list[start:]
-	return list
+	b.known |= slots
+	if b.shared {
+		b.rows, b.shared = slices.Clone(b.rows), false
+	}
+	return b.rows
 }
 
-// undo applies a record, if there is one, to the values from start on. It first
-// appends those if they are not there.
-func (r *Rewinder) undo(list []uint64, start int, record []uint64) []uint64 {
-	n := bits.OnesCount64(r.slots)
-	if record != nil && record[1] == r.slots {
-		return append(list[:start], record[recordHead:][:n]...)
-	}
-	var changed uint64
-	if record != nil {
-		changed = record[1]
-	}
-	switch {
-	case len(list) > start:
-	case r.slots&^changed == 0:
-		list = slices.Grow(list, n)[:start+n]
-	case r.last != nil:
-		list = append(list, r.last...)
-	default:
-		list = r.column.appendValues(list, r.slots)
-	}
-	for rest := changed & r.slots; rest != 0; rest &= rest - 1 {
-		below := rest&-rest - 1
-		list[start+bits.OnesCount64(r.slots&below)] = record[recordHead+bits.OnesCount64(changed&below)]
-	}
-	return list
+// Write stores adjacent rows in some slots of an open page.
+func (t *Table) Write(page uint32, slab int, slots uint64, rows []uint32) {
+	copyRows(t.Edit(page, slab, slots), allSlots, rows, slots, slots, t.widths[slab])
 }
 
-// AppendNow appends the present numbers in some slots of a page.
-func (t *Table) AppendNow(list []uint64, page uint32, number int, slots uint64) []uint64 {
-	return t.column(page, number).appendValues(list, slots)
-}
-
-// Warmer brings scattered numbers and their records into the processor's cache. A
-// [Rewinder] must wait for each record to find the next. A Warmer follows many
-// chains a step at a time, so that their waits overlap. Its fields are scratch memory.
-type Warmer struct {
-	links []uint64
-	sum   uint64 // gives the loads a use
-}
-
-// Add adds the numbers in some slots of a page.
-func (w *Warmer) Add(t *Table, page uint32, number int, slots uint64) {
-	c := t.column(page, number)
-	w.links = append(w.links, c.undo)
-	w.sum += c.values[bits.TrailingZeros64(slots)&63]
-}
-
-// Warm reads their records back to a point, and forgets them.
-func (w *Warmer) Warm(h *History, to Point) {
-	for links := w.links; len(links) > 0; {
-		n := 0
-		for _, link := range links {
-			if link >= uint64(to) {
-				links[n] = h.record(link)[0]
-				n++
+// Read fills adjacent rows with those in some slots of an open page, as they were at a point.
+func (t *Table) Read(rows []uint32, page uint32, slab int, slots uint64, at Point) {
+	b, width := &t.blocks[t.blockIndex(page, slab)], t.widths[slab]
+	missing := slots
+	if at != Now {
+		// The first capture that replaced a row after the point has kept it.
+		for _, r := range b.recordsAfter(at) {
+			found := r.slots & missing
+			if found == 0 {
+				continue
+			}
+			copyRows(rows, slots, t.history.wordsAt(r.link), r.slots, found, width)
+			missing &^= found
+			if missing == 0 {
+				return
 			}
 		}
-		links = links[:n]
 	}
-	w.links = w.links[:0]
+	copyRows(rows, slots, b.rows, allSlots, missing, width)
+}
+
+// Touch loads what reading some slots of an open page will need first, and returns
+// a number of no meaning. Many calls in a row wait for memory at the same time,
+// which calls of Read cannot, as they branch on what they load.
+func (t *Table) Touch(page uint32, slab int, slots uint64) uint64 {
+	b := &t.blocks[t.blockIndex(page, slab)]
+	sum := uint64(b.rows[bits.TrailingZeros64(slots)*(len(b.rows)/64)])
+	if n := len(b.undo); n > 0 {
+		sum += b.undo[n-1].link + b.undo[max(n-5, 0)].link
+	}
+	return sum
+}
+
+// Frozen returns the present values as a table that never changes, and has no past.
+// Any goroutine may read it while t is written. It shares the rows of numbers, each
+// page of which t copies when it is next written.
+func (t *Table) Frozen() *Table {
+	frozen := &Table{
+		widths: t.widths, strings: t.strings, places: slices.Clone(t.places),
+		blocks: make([]block, len(t.blocks)), versions: slices.Clone(t.versions),
+	}
+	for i := range t.blocks {
+		t.blocks[i].shared = true
+		frozen.blocks[i].rows = t.blocks[i].rows
+	}
+	return frozen
+}
+
+func (b *block) recordsAfter(at Point) []record {
+	first := len(b.undo)
+	for first > int(b.expired) && b.undo[first-1].link >= uint64(at) {
+		first--
+	}
+	return b.undo[first:]
+}
+
+func (b *block) remember(r record) {
+	if len(b.undo) == cap(b.undo) && 4*int(b.expired) >= len(b.undo) {
+		b.undo, b.expired = slices.Delete(b.undo, 0, int(b.expired)), 0
+	}
+	b.undo = append(b.undo, r)
+}
+
+func (b *block) expireOldest() {
+	const keptRecords = 16
+	b.expired++
+	if live := b.undo[b.expired:]; cap(b.undo) > keptRecords && 8*len(live) < cap(b.undo) {
+		b.undo, b.expired = append([]record(nil), live...), 0
+	}
+}
+
+// copyRows copies the rows of some slots between two lists, each of which has a row
+// for every bit of its own mask.
+func copyRows(to []uint32, toSlots uint64, from []uint32, fromSlots, slots uint64, width int) {
+	if toSlots == slots && fromSlots == slots && slots&(slots-1) != 0 {
+		n := width * bits.OnesCount64(slots)
+		copy(to[:n], from[:n])
+		return
+	}
+	for ; slots != 0; slots &= slots - 1 {
+		below := slots&-slots - 1
+		i, j := width*bits.OnesCount64(toSlots&below), width*bits.OnesCount64(fromSlots&below)
+		switch width { // a call of copy would take longer than these few words
+		case 1:
+			to[i] = from[j]
+		case 2:
+			*(*[2]uint32)(to[i : i+2]) = [2]uint32(from[j : j+2])
+		case 3:
+			*(*[2]uint32)(to[i : i+2]) = [2]uint32(from[j : j+2])
+			to[i+2] = from[j+2]
+		case 4:
+			*(*[4]uint32)(to[i : i+4]) = [4]uint32(from[j : j+4])
+		default:
+			copy(to[i:i+width], from[j:j+width])
+		}
+	}
 }

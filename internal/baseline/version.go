@@ -63,5 +63,5 @@ func (v *Version) AppendPatch(buf []byte, from *Version, d *patch.Differ) []byte
 // String returns where the table keeps the present version of a byte string. The
 // page must be open.
 func (t *Table) String(index uint32, column int) **Version {
-	return &t.versions[int(t.blockOf[index/64]-1)*t.strings+column][index%64]
+	return &t.versions[int(t.places[index/64]-1)*t.strings+column][index%64]
 }

@@ -2,12 +2,8 @@ package bitpack
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 )
-
-// samples is about how many numbers of a list decide how it is written.
-const samples = 32
 
 // Zigzag numbers the signed integers 0, -1, 1, -2 and so on.
 func Zigzag(v uint64) uint64 { return v<<1 ^ uint64(int64(v)>>63) }
@@ -15,88 +11,57 @@ func Zigzag(v uint64) uint64 { return v<<1 ^ uint64(int64(v)>>63) }
 // Unzigzag is the inverse of [Zigzag].
 func Unzigzag(z uint64) uint64 { return z>>1 ^ -(z & 1) }
 
-// Style is how to write a list: as distances from a centre, in the code of an order.
-type Style struct {
-	centre uint64
-	order  uint
-	Bits   int // about how many the sample takes so
-	count  int // of the sample
-}
-
-// losesTo reports whether the style is clearly longer than so many bits for each
-// number, so that it need not be tried.
-func (s Style) losesTo(width uint) bool { return 8*s.Bits > (8*int(width)+2)*s.count }
-
-// Stride returns the distance between the numbers that make a sample of n.
-func Stride(n int) int { return n/samples | 1 }
-
-// StyleFor returns a good style for a list, given a sample of it that is not empty.
-func StyleFor(sample []uint64) Style {
-	best := styleAround(sample, 0)
-	if centre := roughMedian(sample); centre != 0 {
-		centred := styleAround(sample, centre)
-		centred.Bits += bits.Len64(Zigzag(centre)) / 2 // the list pays for it once
-		if centred.Bits < best.Bits {
-			return centred
-		}
-	}
-	return best
-}
-
-func roughMedian(sample []uint64) uint64 {
-	var few [7]int64
-	n := min(len(few), len(sample))
-	for i := range n {
-		v := int64(sample[i*len(sample)/n])
-		for ; i > 0 && few[i-1] > v; i-- {
-			few[i] = few[i-1]
-		}
-		few[i] = v
-	}
-	return uint64(few[n/2])
-}
-
-func styleAround(sample []uint64, centre uint64) Style {
-	var h histogram
-	for _, v := range sample {
-		h.add(Zigzag(v - centre))
-	}
-	order, size := h.bestOrder()
-	return Style{centre, order, size, len(sample)}
-}
-
-// histogram counts numbers by their length in bits, which decides that of their code.
-type histogram struct {
-	counts   [65]int32
-	n, total int
-}
-
-func (h *histogram) add(v uint64) {
-	length := bits.Len64(v)
-	h.counts[length]++
-	h.n++
-	h.total += length
-}
-
-// bestOrder returns the order of the code that is shortest for the numbers, and its bits.
-func (h *histogram) bestOrder() (order uint, size int) {
-	size = 2*h.total + int(h.counts[0])
-	for short := int(h.counts[0]); order < 63; order++ {
-		// One more adds a bit to the short codes, and takes one from those that stay long.
-		next := int(h.counts[order+1])
-		change := short - (h.n - short - next)
-		if change >= 0 {
-			break
-		}
-		size += change
-		short += next
-	}
-	return order, size
-}
-
 // List writes signed numbers, whose count the reader knows: in a style, or each in
 // the same number of bits if that is shorter. The list must not be empty.
 func (w *Writer) List(list []uint64, style Style) {
+	if !style.sparse {
+		w.Flag(false)
+		w.dense(list, style)
+		return
+	}
+	runs, others := w.runs[:0], w.others[:0]
+	for i := indexOfOther(list, 0, style.centre); i < len(list); i = indexOfOther(list, i+1, style.centre) {
+		runs, others = runs.With(uint32(i), 1), append(others, list[i])
+	}
+	w.runs, w.others = runs, others
+	if 4*len(others) > len(list) { // the sample misled
+		w.Flag(false)
+		w.dense(list, styleAround(list, style.centre))
+		return
+	}
+	start, before := w.Position(), w.Len()
+	w.Flag(true)
+	w.signed(style.centre)
+	w.Runs(runs)
+	if len(others) == 0 {
+		return
+	}
+	w.dense(others, styleAround(others, style.centre))
+	if size := w.Len() - before; size > int64(len(list)) {
+		if _, width, _ := spread(list); size > int64(len(list))*int64(width) {
+			w.Rewind(start)
+			w.Flag(false)
+			w.dense(list, styleAround(list, style.centre))
+		}
+	}
+}
+
+// indexOfOther returns the first place from i on that does not hold v, or the end.
+func indexOfOther(list []uint64, i int, v uint64) int {
+	for ; i+4 <= len(list); i += 4 {
+		four := (*[4]uint64)(list[i : i+4])
+		if (four[0]^v)|(four[1]^v)|(four[2]^v)|(four[3]^v) != 0 {
+			break
+		}
+	}
+	for i < len(list) && list[i] == v {
+		i++
+	}
+	return i
+}
+
+// dense writes every number of a list.
+func (w *Writer) dense(list []uint64, style Style) {
 	least, width, shift := spread(list)
 	if width > 1 && !style.losesTo(width+shift) {
 		start, before := w.Position(), w.Len()
@@ -118,38 +83,33 @@ func (w *Writer) List(list []uint64, style Style) {
 
 // fixed writes the distances from the least number, each in so many bits.
 func (w *Writer) fixed(list []uint64, least uint64, width, shift uint) {
-	if width > atOnce {
-		for _, v := range list {
-			w.Bits((v-least)>>shift, width)
-		}
-		return
+	for perStore := int(atOnce / width); perStore > 1 && len(list) >= perStore; list = list[perStore:] {
+		w.Bits(joined(list[:perStore], least, width, shift), uint(perStore)*width)
 	}
-	w.reserve(8 * len(list))
-	buf, size, last, used := w.buf, w.size, w.last, w.used
 	for _, v := range list {
-		last |= (v - least) >> (shift & 63) << (used & 7)
-		binary.LittleEndian.PutUint64(buf[size:], last)
-		used += width
-		size += int(used / 8)
-		last >>= used & 56
-		used %= 8
+		w.Bits((v-least)>>shift, width)
 	}
-	w.size, w.last, w.used = size, last, used
+}
+
+// joined returns the distances of a few numbers from the least, side by side.
+func joined(few []uint64, least uint64, width, shift uint) (all uint64) {
+	for i := len(few) - 1; i >= 0; i-- {
+		all = all<<(width&63) | (few[i]-least)>>(shift&63)
+	}
+	return all
 }
 
 // spread returns the least number of a list, and how many bits the distances from
 // it need once their common low zeros, as many as shift, are dropped.
 func spread(list []uint64) (least uint64, width, shift uint) {
 	first, differing := list[0], uint64(0)
+	low, high := int64(first), int64(first)
 	for _, v := range list {
 		differing |= v ^ first
+		low, high = min(low, int64(v)), max(high, int64(v))
 	}
 	if differing == 0 {
 		return first, 0, 0
-	}
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, v := range list {
-		low, high = min(low, int64(v)), max(high, int64(v))
 	}
 	shift = uint(bits.TrailingZeros64(differing))
 	return uint64(low), uint(bits.Len64(uint64(high-low) >> shift)), shift
@@ -165,24 +125,6 @@ func (w *Writer) signed(v uint64) {
 	}
 }
 
-func (r *Reader) signed() uint64 {
-	length := r.small(0, 64)
-	if length == 0 {
-		return 0
-	}
-	return Unzigzag(1<<(length-1) | r.Bits(length-1))
-}
-
-// small reads a number of at most limit.
-func (r *Reader) small(k uint, limit uint64) uint {
-	v := r.Number(k)
-	if v > limit {
-		r.Fail()
-		return 0
-	}
-	return uint(v)
-}
-
 func (w *Writer) styled(list []uint64, style Style, shift uint) {
 	shift &= 63
 	low := uint64(1)<<shift - 1
@@ -193,8 +135,14 @@ func (w *Writer) styled(list []uint64, style Style, shift uint) {
 	w.Number(uint64(k), 2)
 	w.Number(uint64(shift), 0)
 	for len(list) > 0 {
-		list = list[w.shortCodes(list, centre, k, shift):]
-		if len(list) > 0 {
+		next := list
+		if k < tableOrders && shift == 0 {
+			list = list[w.tableCodes(list, centre, &codeTables[k]):]
+			next = list[:min(len(list), atATime)]
+		}
+		n := w.shortCodes(next, centre, k, shift)
+		list = list[n:]
+		if n < len(next) {
 			w.Number(Zigzag(uint64(int64(list[0]-centre)>>shift)), k)
 			list = list[1:]
 		}
@@ -222,15 +170,12 @@ func (w *Writer) shortCodes(list []uint64, centre uint64, k, shift uint) (n int)
 	w.reserve(8 * len(list))
 	buf, size, last, used := w.buf, w.size, w.last, w.used
 	for ; n < len(list); n++ {
-		z := Zigzag(uint64(int64(list[n]-centre) >> (shift & 63)))
-		zeros := shortLength(z >> (k & 63))
-		width := k + max(zeros, 1) - 1
-		length := zeros + 1 + width
+		code, length := codeOf(Zigzag(uint64(int64(list[n]-centre)>>(shift&63))), k)
 		if length > atOnce {
 			break
 		}
-		last |= (z&^(1<<(width&63))<<1 | 1) << ((zeros + used) & 63)
-		binary.LittleEndian.PutUint64(buf[size:], last)
+		last |= code << (used & 63)
+		binary.LittleEndian.PutUint64(buf[size:size+8], last)
 		used += length
 		size += int(used / 8)
 		last >>= used & 56
@@ -240,64 +185,9 @@ func (w *Writer) shortCodes(list []uint64, centre uint64, k, shift uint) (n int)
 	return n
 }
 
-// List fills a list with what [Writer.List] wrote.
-func (r *Reader) List(list []uint64) {
-	styled, origin := r.Flag(), r.signed()
-	if styled {
-		k, shift := r.small(2, 63), r.small(0, 63)
-		for len(list) > 0 && !r.Failed() {
-			list = list[r.shortCodes(list, origin, k, shift):]
-			if len(list) > 0 {
-				list[0] = origin + Unzigzag(r.Number(k))<<shift
-				list = list[1:]
-			}
-		}
-		return
-	}
-	width := r.small(2, 64)
-	if width == 0 {
-		for i := range list {
-			list[i] = origin
-		}
-		return
-	}
-	shift := r.small(0, 63)
-	data, at, mask := r.data, r.at, uint64(1)<<width-1
-	for ; len(list) > 0 && width <= atOnce && at/8+8 <= uint64(len(data)); list = list[1:] {
-		list[0] = origin + binary.LittleEndian.Uint64(data[at/8:])>>(at%8)&mask<<(shift&63)
-		at += uint64(width)
-	}
-	r.at = at
-	for i := range list {
-		list[i] = origin + r.Bits(width)<<shift
-	}
-}
-
-// shortCodes reads numbers until the code of one is longer than a load holds, or
-// is near the end, and returns how many it read. It takes all that it can from each load.
-func (r *Reader) shortCodes(list []uint64, centre uint64, k, shift uint) (n int) {
-	data, at := r.data, r.at
-	var window uint64
-	var held uint
-	for ; n < len(list); n++ {
-		zeros := uint(bits.TrailingZeros64(window))
-		length := max(2*zeros, 1) + k
-		if length > held {
-			if at/8+8 > uint64(len(data)) {
-				break
-			}
-			window, held = binary.LittleEndian.Uint64(data[at/8:])>>(at%8), atOnce
-			zeros = uint(bits.TrailingZeros64(window))
-			length = max(2*zeros, 1) + k
-			if length > held {
-				break
-			}
-		}
-		list[n] = centre + Unzigzag(valueOf(window, zeros, length))<<(shift&63)
-		window >>= length & 63
-		held -= length
-		at += uint64(length)
-	}
-	r.at = at
-	return n
+// codeOf returns the code of order k for a number, unless its length is over 64.
+func codeOf(v uint64, k uint) (code uint64, length uint) {
+	zeros := shortLength(v >> (k & 63))
+	width := k + max(zeros, 1) - 1
+	return (v&^(1<<(width&63))<<1 | 1) << (zeros & 63), zeros + 1 + width
 }

@@ -1,6 +1,9 @@
 package bitpack
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Run is the positions from Start up to End.
 type Run struct{ Start, End uint32 }
@@ -44,8 +47,14 @@ func (w *Writer) Runs(s Runs) {
 	w.Number(uint64(gapOrder), 2)
 	w.Number(uint64(lengthOrder), 0)
 	for i, run := range s {
-		w.Number(s.gap(i), gapOrder)
-		w.Number(uint64(run.End-run.Start-1), lengthOrder)
+		gap, gapBits := codeOf(s.gap(i), gapOrder)
+		length, lengthBits := codeOf(uint64(run.End-run.Start-1), lengthOrder)
+		if gapBits+lengthBits <= atOnce {
+			w.Bits(gap|length<<gapBits, gapBits+lengthBits)
+		} else {
+			w.Number(s.gap(i), gapOrder)
+			w.Number(uint64(run.End-run.Start-1), lengthOrder)
+		}
 	}
 }
 
@@ -60,19 +69,31 @@ func (s Runs) gap(i int) uint64 {
 // Runs reads a set of positions below end, into the memory of s.
 func (r *Reader) Runs(s Runs, end uint32) Runs {
 	s = s[:0]
-	n := r.Number(0)
-	if n == 0 {
-		return s
-	}
-	gapOrder, lengthOrder := r.small(2, 32), r.small(0, 32)
-	for next := uint64(0); n > 0 && !r.Failed(); n-- {
-		start := next + uint64(r.small(gapOrder, uint64(end)))
-		stop := start + uint64(r.small(lengthOrder, uint64(end))) + 1
-		if stop > uint64(end) {
-			r.Fail()
-			break
-		}
-		s, next = append(s, Run{uint32(start), uint32(stop)}), stop+1
+	for run := range r.runs(end) {
+		s = append(s, run)
 	}
 	return s
+}
+
+// runs reads a set of positions below end, one run at a time.
+func (r *Reader) runs(end uint32) iter.Seq[Run] {
+	return func(yield func(Run) bool) {
+		n := r.Number(0)
+		if n == 0 {
+			return
+		}
+		gapOrder, lengthOrder := r.small(2, 32), r.small(0, 32)
+		for next := uint64(0); n > 0 && !r.Failed(); n-- {
+			start := next + uint64(r.small(gapOrder, uint64(end)))
+			stop := start + uint64(r.small(lengthOrder, uint64(end))) + 1
+			if stop > uint64(end) {
+				r.Fail()
+				return
+			}
+			if !yield(Run{uint32(start), uint32(stop)}) {
+				return
+			}
+			next = stop + 1
+		}
+	}
 }

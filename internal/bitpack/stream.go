@@ -21,6 +21,9 @@ type Writer struct {
 	size int    // of the bytes that are full
 	last uint64 // the bits of the byte after those
 	used uint   // how many they are
+
+	runs   Runs // scratch memory for a sparse list
+	others []uint64
 }
 
 // Position is a place in a [Writer] to go back to.
@@ -83,13 +86,13 @@ func (w *Writer) Flag(on bool) {
 // Number writes v in the code of order k: a zero for each bit that v has above
 // its low k, a one, and the bits of v without the highest of those.
 func (w *Writer) Number(v uint64, k uint) {
+	if code, length := codeOf(v, k); length <= atOnce {
+		w.Bits(code, length)
+		return
+	}
 	zeros := uint(bits.Len64(v >> k))
 	width := k + max(zeros, 1) - 1
 	v &= 1<<width - 1
-	if length := zeros + 1 + width; length <= atOnce {
-		w.Bits((v<<1|1)<<zeros, length)
-		return
-	}
 	w.Bits(0, zeros)
 	w.Bits(1, 1)
 	w.Bits(v, width)
@@ -125,13 +128,11 @@ func (r *Reader) Offset() int64 { return int64(r.at) }
 
 // peek returns at least the next atOnce bits.
 func (r *Reader) peek() uint64 {
-	var tail [8]byte
-	first := min(r.at/8, uint64(len(r.data)))
-	if rest := r.data[first:]; len(rest) >= 8 {
-		tail = [8]byte(rest)
-	} else {
-		copy(tail[:], rest)
+	if first := r.at / 8; first+8 <= uint64(len(r.data)) {
+		return binary.LittleEndian.Uint64(r.data[first:]) >> (r.at % 8)
 	}
+	var tail [8]byte
+	copy(tail[:], r.data[min(r.at/8, uint64(len(r.data))):])
 	return binary.LittleEndian.Uint64(tail[:]) >> (r.at % 8)
 }
 

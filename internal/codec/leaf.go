@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"unsafe"
 )
 
@@ -115,10 +116,10 @@ var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 // Gather fills body, little-endian, with the leaf of len(body)/l.Size values
 // that lie stride bytes apart from p on.
 func (l *Leaf) Gather(body []byte, p unsafe.Pointer, stride uintptr) {
-	n, offset := uintptr(len(body))/l.Size, l.Offset
+	offset := l.Offset
 	switch {
 	case littleEndian && stride == l.Size:
-		copy(body, bytesAt(p, n*stride))
+		copy(body, bytesAt(p, uintptr(len(body))))
 	case l.Count == 1 && l.Size == 8:
 		for ; len(body) >= 8; body, offset = body[8:], offset+stride {
 			binary.LittleEndian.PutUint64(body, *as[uint64](unsafe.Add(p, offset)))
@@ -132,7 +133,7 @@ func (l *Leaf) Gather(body []byte, p unsafe.Pointer, stride uintptr) {
 			body[i] = *as[byte](unsafe.Add(p, offset+uintptr(i)*stride))
 		}
 	default:
-		for i := range n {
+		for i := range uintptr(len(body)) / l.Size {
 			l.transfer(body[i*l.Size:][:l.Size], bytesAt(unsafe.Add(p, offset+i*stride), l.Size))
 		}
 	}
@@ -140,10 +141,10 @@ func (l *Leaf) Gather(body []byte, p unsafe.Pointer, stride uintptr) {
 
 // Scatter is the inverse of Gather. Call [Leaf.Check] first on outside data.
 func (l *Leaf) Scatter(body []byte, p unsafe.Pointer, stride uintptr) {
-	n, offset := uintptr(len(body))/l.Size, l.Offset
+	offset := l.Offset
 	switch {
 	case littleEndian && stride == l.Size:
-		copy(bytesAt(p, n*stride), body)
+		copy(bytesAt(p, uintptr(len(body))), body)
 	case l.Count == 1 && l.Size == 8:
 		for ; len(body) >= 8; body, offset = body[8:], offset+stride {
 			*as[uint64](unsafe.Add(p, offset)) = binary.LittleEndian.Uint64(body)
@@ -157,8 +158,25 @@ func (l *Leaf) Scatter(body []byte, p unsafe.Pointer, stride uintptr) {
 			*as[byte](unsafe.Add(p, offset+uintptr(i)*stride)) = b
 		}
 	default:
-		for i := range n {
+		for i := range uintptr(len(body)) / l.Size {
 			l.transfer(bytesAt(unsafe.Add(p, offset+i*stride), l.Size), body[i*l.Size:][:l.Size])
+		}
+	}
+}
+
+// ScatterChosen is Scatter into the values whose bits are set, the lowest of each byte first.
+func (l *Leaf) ScatterChosen(body, choice []byte, p unsafe.Pointer, stride uintptr) {
+	for first := 0; first < len(choice); first += 8 {
+		var word [8]byte
+		copy(word[:], choice[first:])
+		for chosen := binary.LittleEndian.Uint64(word[:]); chosen != 0; chosen &= chosen - 1 {
+			value := unsafe.Add(p, uintptr(8*first+bits.TrailingZeros64(chosen))*stride)
+			if l.Count == 1 && l.Size == 4 {
+				*as[uint32](unsafe.Add(value, l.Offset)) = binary.LittleEndian.Uint32(body)
+			} else {
+				l.Scatter(body[:l.Size], value, stride)
+			}
+			body = body[l.Size:]
 		}
 	}
 }

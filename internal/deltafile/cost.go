@@ -14,6 +14,16 @@ type Cost struct {
 	Bits        int64
 }
 
+// appendCosts appends those of the fields that took any bits.
+func (c *Component) appendCosts(costs []Cost, fieldBits []int64) []Cost {
+	for k, bits := range fieldBits {
+		if bits > 0 {
+			costs = append(costs, Cost{c.label, c.Fields[k].Path, bits})
+		}
+	}
+	return costs
+}
+
 // Totals sums up the costs of many deltas, by name and field. What is no value has
 // neither. The zero value is empty.
 type Totals struct{ bits map[[2]string]int64 }

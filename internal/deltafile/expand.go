@@ -54,14 +54,15 @@ type Expander struct {
 	err    error
 	costs  []Cost
 
-	values  []byte // the memory of the message's
-	largest Rows
-	toggled Rows
-	runs    bitpack.Runs
-	parts   []Part
-	chosen  []Part
-	batch   batch
-	floats  []uint64
+	values    []byte // the memory of the message's
+	largest   Rows
+	toggled   Rows
+	runs      bitpack.Runs
+	parts     []Part
+	batch     batch
+	fields    []expandedField
+	fieldBits []int64
+	list      []uint64
 }
 
 // stream is the baselines of one view or budget.
@@ -104,6 +105,7 @@ func (x *Expander) Parse(m *Message, data []byte, bounds Bounds) error {
 func (x *Expander) ParseBody(m *Message, r *wire.Reader, bounds Bounds) error {
 	x.staged.clear()
 	x.values, x.largest = shrunk(x.values), nil
+	x.shrinkFields()
 	x.m, x.reading, x.costs = m, nil, x.costs[:0]
 	if !m.Packed {
 		return m.parseBody(r, bounds.Types)
@@ -121,6 +123,19 @@ func (x *Expander) ParseBody(m *Message, r *wire.Reader, bounds Bounds) error {
 		r.Fail(ErrBaseline)
 	}
 	return r.End()
+}
+
+// shrinkFields lets go of the memory of the fields once it is far more than that of
+// the values that they are copied to.
+func (x *Expander) shrinkFields() {
+	const keptBytes = 1 << 20
+	size := 0
+	for i := range x.fields {
+		size += cap(x.fields[i].values) + cap(x.fields[i].choice)
+	}
+	if size > keptBytes+4*cap(x.values) {
+		x.fields = nil
+	}
 }
 
 // chooseStream finds the baselines for the header.
@@ -295,12 +310,12 @@ func (x *Expander) readPatch(in *bitpack.Reader, v *baseline.Version, base uint6
 	if err != nil {
 		x.fail(in, ErrBaseline)
 	}
-	if !x.spend(in, int(min(size, math.MaxInt)), 2) {
+	if !x.spend(in, int(min(size, math.MaxInt)), 3) {
 		return nil
 	}
 	in.Skip(taken)
 	made := patch.Apply(make([]byte, 0, size), v.Data, data)
-	x.check.add(uint64(wire.Checksum(0, made)))
+	x.check = x.check.with(uint64(wire.Checksum(0, made)))
 	return made
 }
 

@@ -15,17 +15,17 @@ import (
 type staged struct {
 	components []*Component // that it defines
 	sections   []*Component // one for each of the message's
-	writes     []numbersWrite
-	numbers    []uint64 // those of writes, in order
+	writes     []rowsWrite
+	rows       []uint32 // those of writes, in order
 	strings    []stringWrite
 	resources  []stagedResource
 }
 
-type numbersWrite struct {
-	table  *baseline.Table
-	slots  uint64
-	page   uint32
-	column int32
+type rowsWrite struct {
+	table *baseline.Table
+	slots uint64
+	page  uint32
+	slab  int32
 }
 
 type stringWrite struct {
@@ -43,7 +43,7 @@ type stagedResource struct {
 func (s *staged) clear() {
 	clear(s.strings)
 	clear(s.resources)
-	*s = staged{s.components[:0], s.sections[:0], shrunk(s.writes), shrunk(s.numbers), shrunk(s.strings), s.resources[:0]}
+	*s = staged{s.components[:0], s.sections[:0], shrunk(s.writes), shrunk(s.rows), shrunk(s.strings), s.resources[:0]}
 }
 
 // shrunk empties a list, and lets go of memory that only a far larger delta needed.
@@ -60,14 +60,19 @@ func (s *staged) defines(number uint64) bool {
 	return slices.ContainsFunc(s.components, func(c *Component) bool { return c.Number == number })
 }
 
-// addNumbers returns the place for the n numbers of some parts in a column.
-func (s *staged) addNumbers(c *Component, column int, parts []Part, n int) []uint64 {
+// addRows returns the place for the n words that some parts have in a slab. It is
+// valid until the next call.
+func (s *staged) addRows(t *baseline.Table, slab int, parts []Part, n int) []uint32 {
 	for i := range parts {
-		s.writes = append(s.writes, numbersWrite{c.Table, parts[i].Slots, parts[i].Page, int32(column)})
+		if i > 0 && parts[i].Page == parts[i-1].Page {
+			s.writes[len(s.writes)-1].slots |= parts[i].Slots
+		} else {
+			s.writes = append(s.writes, rowsWrite{t, parts[i].Slots, parts[i].Page, int32(slab)})
+		}
 	}
-	start := len(s.numbers)
-	s.numbers = slices.Grow(s.numbers, n)[:start+n]
-	return s.numbers[start:]
+	start := len(s.rows)
+	s.rows = slices.Grow(s.rows, n)[:start+n]
+	return s.rows[start:]
 }
 
 func errIndex(index, limit int) error {
@@ -105,12 +110,11 @@ func (x *Expander) Commit(keep uint64, limit int) {
 const DefaultBaselines = 64 << 20
 
 func (x *Expander) commitNumbers() {
-	numbers := x.staged.numbers
+	rows := x.staged.rows
 	for _, w := range x.staged.writes {
-		n := bits.OnesCount64(w.slots)
 		w.table.Open(w.page)
-		w.table.Write(w.page, int(w.column), w.slots, numbers[:n])
-		numbers = numbers[n:]
+		w.table.Write(w.page, int(w.slab), w.slots, rows)
+		rows = rows[bits.OnesCount64(w.slots)*w.table.Width(int(w.slab)):]
 	}
 }
 

@@ -1,37 +1,25 @@
 package deltafile
 
 import (
-	"bytes"
 	"math"
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/bitpack"
-	"github.com/orrery/orrery/internal/wire"
 )
 
 // expand reads what [Packer.AppendComponent] packed into the Set and Values of a section.
 func (x *Expander) expand(in *bitpack.Reader, c *Component, s *Section) {
 	x.readSet(in, s)
-	rows, start := s.Set.Len(), len(x.values)
-	if c.Variable {
-		x.values = wire.AppendArray(x.values, rows)
-	} else {
-		x.values = wire.AppendArray(x.values, len(c.Fields))
-	}
 	x.staged.sections = append(x.staged.sections, c)
+	rows, start := s.Set.Len(), len(x.values)
 	x.parts = x.parts[:0]
 	if rows > 0 && len(c.Fields) > 0 {
 		x.readBaselines(in, c, s.Set, rows)
 	}
-	for k := 0; k < len(c.Fields) && !in.Failed(); k++ {
-		f, before := &c.Fields[k], in.Offset()
-		if rows == 0 && !c.Variable {
-			x.values, _ = wire.AppendTyped(x.values, f.Kind.Elem(), 0)
-		} else if rows > 0 && x.readField(in, c, f, rows) {
-			x.costs = append(x.costs, Cost{c.label, f.Path, in.Offset() - before})
-		}
+	x.readFields(in, c, rows)
+	if !in.Failed() {
+		x.appendFields(c, rows)
 	}
 	s.Values = x.values[start:]
 }
@@ -135,7 +123,7 @@ func (x *Expander) readBaseline(in *bitpack.Reader) Baseline {
 	return b
 }
 
-// readChoice reads which of so many rows are chosen, as runs, and returns how many are.
+// readChoice reads which of so many rows are chosen, into x.runs, and returns how many are.
 func (x *Expander) readChoice(in *bitpack.Reader, rows int) (chosen int) {
 	x.runs = x.runs[:0]
 	switch in.Number(0) {
@@ -151,187 +139,4 @@ func (x *Expander) readChoice(in *bitpack.Reader, rows int) (chosen int) {
 		chosen += int(run.End - run.Start)
 	}
 	return chosen
-}
-
-// readField appends the item of a field in format 1, and reports whether any row gets it.
-func (x *Expander) readField(in *bitpack.Reader, c *Component, f *Field, rows int) bool {
-	n, parts := x.readChoice(in, rows), x.parts
-	if c.Variable && n < rows {
-		in.Fail()
-	}
-	if n == 0 {
-		x.values = wire.AppendNull(x.values)
-		return false
-	}
-	if n < rows && x.spend(in, rows/8+len(parts), 1) {
-		parts = x.choose(rows)
-	}
-	if f.Numbers == 0 {
-		x.readStrings(in, c, f, parts, n)
-	} else if x.spend(in, n, f.Size+8*uintptr(f.Numbers)) && x.spend(in, len(parts), uintptr(f.Numbers)*unsafe.Sizeof(numbersWrite{})) {
-		x.readNumbers(in, c, f, parts, n)
-	}
-	return true
-}
-
-// choose appends the runs as the choice of format 1, and returns the parts that they take.
-func (x *Expander) choose(rows int) []Part {
-	x.values = wire.AppendHead(wire.AppendArray(x.values, 2), wire.Bytes, uint64(rows+7)/8)
-	start := len(x.values)
-	x.values = append(x.values, make([]byte, (rows+7)/8)...)
-	choice, runs, row := x.values[start:], x.runs, uint32(0)
-	x.chosen = x.chosen[:0]
-	for _, p := range x.parts {
-		var slots uint64
-		for bit := range Bits(p.Slots) {
-			if len(runs) > 0 && row >= runs[0].Start {
-				slots |= 1 << bit
-				choice[row/8] |= 1 << (row % 8)
-				if row+1 == runs[0].End {
-					runs = runs[1:]
-				}
-			}
-			row++
-		}
-		if slots != 0 {
-			p.Slots = slots
-			x.chosen = append(x.chosen, p)
-		}
-	}
-	return x.chosen
-}
-
-func (x *Expander) readNumbers(in *bitpack.Reader, c *Component, f *Field, parts []Part, n int) {
-	var body []byte
-	x.values, body = wire.AppendTyped(x.values, f.Kind.Elem(), n*f.Count)
-	b := &x.batch
-	for len(parts) > 0 && !in.Failed() {
-		parts = b.take(parts)
-		for i := range f.Numbers {
-			list := x.staged.addNumbers(c, f.Column+i, b.parts, b.relative+b.fresh)
-			x.readColumn(in, c, f.Column+i, list)
-			if !f.Grid.Exact() {
-				x.floats = append(x.floats[:0], list...)
-				list = x.floats
-				f.Grid.FromNumbers(list, f.width)
-			}
-			f.store(body, i, list)
-		}
-		body = body[(b.relative+b.fresh)*int(f.Size):]
-	}
-}
-
-// readColumn fills a list with one number for each row of the batch.
-func (x *Expander) readColumn(in *bitpack.Reader, c *Component, column int, list []uint64) {
-	b := &x.batch
-	relative, fresh := list[:b.relative], list[b.relative:]
-	if b.relative > 0 {
-		x.readList(in, c, column, relative, fromMotion)
-		x.check.add(relative...)
-	}
-	if b.fresh > 0 {
-		x.readList(in, c, column, fresh, fromLastRow)
-	}
-	if b.relative == 0 || b.fresh == 0 {
-		return
-	}
-	b.now = append(b.now[:0], list...)
-	relative, fresh = b.now[:b.relative], b.now[b.relative:]
-	for _, p := range b.parts {
-		from, n := &relative, bits.OnesCount64(p.Slots)
-		if p.Base == 0 {
-			from = &fresh
-		}
-		copy(list, (*from)[:n])
-		list, *from = list[n:], (*from)[n:]
-	}
-}
-
-func (x *Expander) readList(in *bitpack.Reader, c *Component, column int, list []uint64, last predictor) {
-	by := predictor(in.Bits(2))
-	in.List(list)
-	switch {
-	case by > last:
-		in.Fail()
-	case by == fromLastRow:
-		for i := 1; i < len(list); i++ {
-			list[i] += list[i-1]
-		}
-	case by != fromZero:
-		x.batch.gather(c.Table, column, &x.clock, false, by == fromMotion)
-		predicted := x.batch.base
-		if by == fromMotion {
-			predicted = x.batch.moved
-		}
-		for i, v := range predicted[:len(list)] {
-			list[i] += v
-		}
-	}
-}
-
-func (x *Expander) readStrings(in *bitpack.Reader, c *Component, f *Field, parts []Part, n int) {
-	literals := n - x.readChoice(in, n)
-	flags := *in // of the literals, if the field is quantized
-	for i := 0; i < literals && !f.Grid.Exact() && !in.Failed(); i++ {
-		in.Flag()
-	}
-	if !c.Variable {
-		x.values = wire.AppendHead(x.values, wire.Tag, uint64(f.Kind.Elem()))
-		x.values = wire.AppendHead(x.values, wire.Bytes, uint64(n)*uint64(f.Size))
-	}
-	patched, row := x.runs, uint32(0)
-	for _, p := range parts {
-		for bit := range Bits(p.Slots) {
-			index := p.Page*64 + uint32(bit)
-			if len(patched) > 0 && row == patched[0].End {
-				patched = patched[1:]
-			}
-			var s []byte
-			switch {
-			case !x.spend(in, 1, stringSize+f.Size):
-				return
-			case len(patched) == 0 || row < patched[0].Start:
-				s = x.readLiteral(in, c, f, &flags)
-			case p.Base == 0:
-				in.Fail()
-			default:
-				s = x.readPatch(in, *c.String(index, f.Column), p.Base)
-			}
-			x.addString(in, c, f, index, s)
-			row++
-		}
-	}
-}
-
-// stringSize is about what a string takes besides its bytes, staged and as a version.
-const stringSize = 128
-
-func (x *Expander) readLiteral(in *bitpack.Reader, c *Component, f *Field, flags *bitpack.Reader) []byte {
-	r := wire.NewReader(in.Rest())
-	var s []byte
-	switch {
-	case c.Variable:
-		s = r.Item()
-	case f.Grid.Exact():
-		s = r.Take(uint64(f.Size))
-	case flags.Flag():
-		s = r.Take(uint64(f.Size) + 1)
-	default:
-		s = r.Take(uint64(f.codesSize()))
-	}
-	in.Skip(len(s))
-	return bytes.Clone(s)
-}
-
-func (x *Expander) addString(in *bitpack.Reader, c *Component, f *Field, index uint32, s []byte) {
-	ok := !in.Failed()
-	if ok && c.Variable {
-		x.values, ok = append(x.values, s...), isOneItem(s)
-	} else if ok {
-		x.values, ok = f.appendValue(slices.Grow(x.values, len(s)), s)
-	}
-	if !ok {
-		in.Fail()
-	}
-	x.staged.strings = append(x.staged.strings, stringWrite{c, index, f.Column, s})
 }

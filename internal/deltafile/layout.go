@@ -1,9 +1,6 @@
 package deltafile
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/orrery/orrery/internal/baseline"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/grid"
@@ -11,6 +8,10 @@ import (
 
 // longestNumbers is the longest array that format 2 sends as numbers. A longer one is a string.
 const longestNumbers = 16
+
+// slabWords is how many words the fields that share a slab may have together. A
+// change to one of them is remembered with the others, so it should be few.
+const slabWords = 8
 
 // Component is a type in format 2, with the baselines of its values.
 type Component struct {
@@ -27,8 +28,9 @@ type Component struct {
 type Field struct {
 	codec.Leaf
 	Grid    grid.Grid
-	Column  int // the first
 	Numbers int // how many columns; 0 for a string
+	Slab    int // of its numbers
+	Column  int // of its strings, or the first of its words in a row of the slab
 
 	width int // the bytes of one number in a value
 }
@@ -37,7 +39,11 @@ type Field struct {
 func NewComponent(h *baseline.History, number uint64, t Type, d Description) *Component {
 	leaves, fixed := d.Shape.Leaves()
 	c := &Component{Type: t, Number: number, Variable: !fixed, label: string(t.Name)}
-	var numbers, strings int
+	var (
+		widths  []int
+		wide    bool // the last slab holds numbers of two words
+		strings int
+	)
 	if !fixed {
 		c.Fields, strings = []Field{{}}, 1
 	}
@@ -51,15 +57,35 @@ func NewComponent(h *baseline.History, number uint64, t Type, d Description) *Co
 		}
 		if leaf.Count > longestNumbers {
 			strings++
-		} else {
-			f.Column, f.Numbers = numbers, int(leaf.Size)/f.width
-			numbers += f.Numbers
+			c.Fields = append(c.Fields, f)
+			continue
 		}
+		f.Numbers = int(leaf.Size) / f.width
+		words := f.Numbers * f.words()
+		if len(widths) == 0 || wide != f.wide() || widths[len(widths)-1]+words > slabWords {
+			widths, wide = append(widths, 0), f.wide()
+		}
+		f.Slab = len(widths) - 1
+		f.Column = widths[f.Slab]
+		widths[f.Slab] += words
 		c.Fields = append(c.Fields, f)
 	}
-	c.Table = h.NewTable(numbers, strings)
+	c.Table = h.NewTable(widths, strings)
 	return c
 }
+
+// Frozen returns c with the values that it has now, for any goroutine to read.
+func (c *Component) Frozen() *Component {
+	frozen := *c
+	frozen.Table = c.Table.Frozen()
+	return &frozen
+}
+
+// wide reports whether the field's numbers have 64 bits, and not 32.
+func (f *Field) wide() bool { return f.width == 8 }
+
+// words returns how many one number takes in a row.
+func (f *Field) words() int { return max(f.width/4, 1) }
 
 // plainBits returns what one number of the field takes in format 1.
 func (f *Field) plainBits() int {
@@ -67,68 +93,6 @@ func (f *Field) plainBits() int {
 		return 8 * f.width
 	}
 	return 8 * f.Grid.Elem().Size()
-}
-
-// Load returns, in the memory of list, number i of some of 64 little-endian values.
-func (f *Field) Load(list *[64]uint64, values []byte, i int, slots uint64) []uint64 {
-	size, n := int(f.Size), bits.OnesCount64(slots)
-	values = values[i*f.width:]
-	switch {
-	case size == 4 && f.width == 4 && n == 64:
-		packed := (*[256]byte)(values)
-		for j := range list {
-			list[j] = uint64(binary.LittleEndian.Uint32(packed[j*4:]))
-		}
-	default:
-		for j := range list[:n] {
-			list[j] = loadNumber(values[bits.TrailingZeros64(slots)*size:], f.width)
-			slots &= slots - 1
-		}
-	}
-	if !f.Grid.Exact() {
-		f.Grid.ToNumbers(list[:n], f.width)
-	} else if f.Kind.Signed() {
-		for j, v := range list[:n] {
-			list[j] = uint64(codec.SignExtend(f.Kind, v))
-		}
-	}
-	return list[:n]
-}
-
-func loadNumber(b []byte, width int) uint64 {
-	switch width {
-	case 4:
-		return uint64(binary.LittleEndian.Uint32(b))
-	case 8:
-		return binary.LittleEndian.Uint64(b)
-	case 2:
-		return uint64(binary.LittleEndian.Uint16(b))
-	}
-	return uint64(b[0])
-}
-
-// store is the inverse of Load, for adjacent values. The numbers of a quantized
-// field must have been turned into floats.
-func (f *Field) store(values []byte, i int, list []uint64) {
-	size, at, le := int(f.Size), i*f.width, binary.LittleEndian
-	switch f.width {
-	case 4:
-		for j, v := range list {
-			le.PutUint32(values[at+j*size:], uint32(v))
-		}
-	case 8:
-		for j, v := range list {
-			le.PutUint64(values[at+j*size:], v)
-		}
-	case 2:
-		for j, v := range list {
-			le.PutUint16(values[at+j*size:], uint16(v))
-		}
-	default:
-		for j, v := range list {
-			values[at+j*size] = byte(v)
-		}
-	}
 }
 
 // StringOf returns a new string for a value. That of a quantized array is its

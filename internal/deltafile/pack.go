@@ -30,17 +30,19 @@ type Packer struct {
 
 	runs        bitpack.Runs
 	toggled     Rows
-	chosen      []Part
 	batch       batch
+	fieldBits   []int64
+	now         []uint32 // the memory of the batch's
+	sampled     []uint16
 	sample      []uint64
 	differences []uint64
 	outside     []bool // for each string of a quantized field: it has floats
 	strings     []byte
 }
 
-// Start begins a delta that ends at the last capture of a history.
-func (p *Packer) Start(h *baseline.History) {
-	p.clock, p.check = clock{history: h, to: h.Latest()}, check{}
+// Start begins a delta that ends at a capture. The history may be nil if no row has a baseline.
+func (p *Packer) Start(h *baseline.History, to uint64) {
+	p.clock, p.check = clock{history: h, to: to}, check{}
 	p.largest, p.Costs = nil, p.Costs[:0]
 }
 
@@ -63,9 +65,7 @@ func (p *Packer) AppendComponent(buf []byte, c *Component, changes *Changes, des
 	p.writeSet(changes.Set, rows)
 	if rows > 0 && len(c.Fields) > 0 {
 		p.writeBaselines(changes.Parts)
-		for k := range c.Fields {
-			p.writeField(c, changes, k)
-		}
+		p.writeFields(c, changes)
 	}
 	return wire.AppendBytes(changes.Removed.Append(buf), p.w.Bytes())
 }
@@ -146,33 +146,47 @@ func (p *Packer) writeChoice(rows uint32) {
 	}
 }
 
-func (p *Packer) writeField(c *Component, changes *Changes, k int) {
-	f, before := &c.Fields[k], p.w.Len()
-	p.runs, p.chosen = p.runs[:0], p.chosen[:0]
-	row := uint32(0)
-	for i, part := range changes.Parts {
-		mask, rows := changes.Masks[i*len(c.Fields)+k], uint32(bits.OnesCount64(part.Slots))
-		if mask == part.Slots {
+// writeFields writes every field, for one batch of rows after another.
+func (p *Packer) writeFields(c *Component, changes *Changes) {
+	p.fieldBits = resized(p.fieldBits, len(c.Fields))
+	clear(p.fieldBits)
+	for parts, masks := changes.Parts, changes.Masks; len(parts) > 0; {
+		parts = p.batch.take(parts)
+		for k := range c.Fields {
+			before := p.w.Len()
+			p.writeField(c, k, masks)
+			if len(p.batch.chosen) > 0 {
+				p.fieldBits[k] += p.w.Len() - before
+			}
+		}
+		masks = masks[len(p.batch.parts)*len(c.Fields):]
+	}
+	p.Costs = c.appendCosts(p.Costs, p.fieldBits)
+}
+
+// writeField writes field k of the batch, whose parts are the first that have masks.
+func (p *Packer) writeField(c *Component, k int, masks []uint64) {
+	b, row := &p.batch, uint32(0)
+	p.runs = p.runs[:0]
+	for i := range b.parts {
+		mask, slots := masks[i*len(c.Fields)+k], b.parts[i].Slots
+		rows := uint32(bits.OnesCount64(slots))
+		if mask == slots {
 			p.runs = p.runs.With(row, rows)
 		} else {
-			p.runs = p.runs.WithBits(row, extract(mask, part.Slots))
-		}
-		if mask != 0 {
-			part.Slots = mask
-			p.chosen = append(p.chosen, part)
+			p.runs = p.runs.WithBits(row, extract(mask, slots))
 		}
 		row += rows
 	}
 	p.writeChoice(row)
-	if len(p.chosen) == 0 {
-		return
-	}
-	if f.Numbers == 0 {
+	b.choose(p.runs)
+	switch f := &c.Fields[k]; {
+	case len(b.chosen) == 0:
+	case f.Numbers == 0:
 		p.writeStrings(c, f)
-	} else {
+	default:
 		p.writeNumbers(c, f)
 	}
-	p.Costs = append(p.Costs, Cost{c.label, f.Path, p.w.Len() - before})
 }
 
 // extract returns, next to each other, the bits of mask in the places that among has.
@@ -186,21 +200,17 @@ func extract(mask, among uint64) (packed uint64) {
 func (p *Packer) writeStrings(c *Component, f *Field) {
 	p.runs, p.strings = p.runs[:0], p.strings[:0]
 	p.outside = p.outside[:0]
-	row := uint32(0)
-	for _, part := range p.chosen {
-		for bit := range Bits(part.Slots) {
-			v := *c.String(part.Page*64+uint32(bit), f.Column)
-			var patched bool
-			if p.strings, patched = p.appendPatch(p.strings, v, part.Base); patched {
-				p.runs = p.runs.With(row, 1)
-			} else {
-				p.strings = append(p.strings, v.Data...)
-				p.outside = append(p.outside, len(v.Data) > int(f.Size))
-			}
-			row++
+	for i, row := range p.batch.chosen {
+		s := p.batch.subjectOf(row)
+		v := *c.String(s.index, f.Column)
+		if p.addPatch(v, s.base) {
+			p.runs = p.runs.With(uint32(i), 1)
+		} else {
+			p.strings = append(p.strings, v.Data...)
+			p.outside = append(p.outside, len(v.Data) > int(f.Size))
 		}
 	}
-	p.writeChoice(row)
+	p.writeChoice(uint32(len(p.batch.chosen)))
 	if !f.Grid.Exact() {
 		for _, outside := range p.outside {
 			p.w.Flag(outside)
@@ -210,27 +220,33 @@ func (p *Packer) writeStrings(c *Component, f *Field) {
 	p.w.Append(p.strings)
 }
 
-// appendPatch appends a patch that makes v of what it was at a capture, if that pays.
-func (p *Packer) appendPatch(buf []byte, v *baseline.Version, base uint64) ([]byte, bool) {
+// addPatch adds to p.strings a patch that makes v of what it was at a capture, if
+// that is not 0 and the patch pays. It reports whether it did.
+func (p *Packer) addPatch(v *baseline.Version, base uint64) bool {
 	const leastSaving = 2
-	from, start := v.At(base), len(buf)
-	if base == 0 || from == nil || len(from.Data) == 0 {
-		return buf, false
+	if base == 0 {
+		return false
 	}
-	buf = v.AppendPatch(buf, from, &p.differ)
-	if len(buf)-start+leastSaving > len(v.Data) {
-		return buf[:start], false
+	from, start := v.At(base), len(p.strings)
+	if from == nil || len(from.Data) == 0 {
+		return false
 	}
-	p.check.add(uint64(v.Checksum))
-	return buf, true
+	p.strings = v.AppendPatch(p.strings, from, &p.differ)
+	if len(p.strings)-start+leastSaving > len(v.Data) {
+		p.strings = p.strings[:start]
+		return false
+	}
+	p.check = p.check.with(uint64(v.Checksum))
+	return true
 }
 
 // AppendResource appends a resource whose value is v: as a patch of its value at a
 // capture, if that is not 0 and pays, and otherwise in full.
 func (p *Packer) AppendResource(buf []byte, number uint64, r Resource, v *baseline.Version, base uint64, described bool) []byte {
-	var patched bool
-	if p.strings, patched = p.appendPatch(p.strings[:0], v, base); patched {
-		return wire.AppendBytes(wire.AppendUint(wire.AppendArray(buf, 2), number), p.strings)
+	buf = wire.AppendUint(wire.AppendArray(buf, 2), number)
+	p.strings = p.strings[:0]
+	if p.addPatch(v, base) {
+		return wire.AppendBytes(buf, p.strings)
 	}
-	return r.Append(wire.AppendUint(wire.AppendArray(buf, 2), number), described)
+	return r.Append(buf, described)
 }

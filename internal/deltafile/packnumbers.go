@@ -2,98 +2,109 @@ package deltafile
 
 import "github.com/orrery/orrery/internal/bitpack"
 
-// writeNumbers writes the chosen rows of a field: for each batch, for each column,
-// a list of those that have a baseline and one of the others.
+// writeNumbers writes the chosen rows of a field: for each column, a list of those
+// that have a baseline and one of the others.
 func (p *Packer) writeNumbers(c *Component, f *Field) {
 	b := &p.batch
-	for parts := p.chosen; len(parts) > 0; {
-		parts = b.take(parts)
-		for column := f.Column; column < f.Column+f.Numbers; column++ {
-			b.gather(c.Table, column, &p.clock, true, b.moving)
-			p.check.add(b.now...)
-			switch {
-			case b.moving:
-				p.writeList(b.now, f.plainBits(), fromMotion, fromBaseline, fromZero)
-			case b.relative > 0:
-				p.writeList(b.now, f.plainBits(), fromBaseline, fromZero)
-			}
-			if b.fresh > 0 {
-				p.writeList(b.unrelated, f.plainBits(), fromZero, fromLastRow)
-			}
+	if b.slab != f.Slab {
+		p.now = resized(p.now, b.rows*c.Width(f.Slab))
+		b.gather(c.Table, f.Slab, p.now)
+	}
+	for i := range f.Numbers {
+		l := list{b.column(f, i), c, b.relative, f.plainBits()}
+		switch {
+		case len(l.rows) == 0:
+		case b.moving:
+			p.check = p.writeList(&l, fromMotion, fromBaseline, fromZero)
+		default:
+			p.check = p.writeList(&l, fromBaseline, fromZero)
+		}
+		if len(b.fresh) > 0 {
+			l.rows = b.fresh
+			p.writeList(&l, fromZero, fromLastRow)
 		}
 	}
 }
 
-// writeList writes a list by the predictor that does best on a sample. If the
-// sample misled, the list still takes little more than plainBits for each number.
-func (p *Packer) writeList(list []uint64, plainBits int, predictors ...predictor) {
+// list is the numbers that some rows have in a column.
+type list struct {
+	column
+	component *Component
+	rows      []uint16
+	plainBits int // what one takes in format 1
+}
+
+// writeList writes a list by the predictor that does best on a sample. If the sample
+// misled, the list still takes little more than in format 1. It returns the delta's
+// check with the numbers added.
+func (p *Packer) writeList(l *list, predictors ...predictor) check {
+	best, style := p.choosePredictor(l, predictors)
+	start, before := p.w.Position(), p.w.Len()
+	sum := p.writeBy(l, best, style)
+	end := p.w.Len()
+	if best == fromZero || end-before <= int64(l.plainBits*len(l.rows)+16) {
+		return sum
+	}
+	p.w.Rewind(start)
+	p.writeBy(l, fromZero, p.styleBy(l, fromZero))
+	if p.w.Len() > end { // the numbers of floats outside their grid exceed plainBits
+		p.w.Rewind(start)
+		p.writeBy(l, best, style)
+	}
+	return sum
+}
+
+func (p *Packer) choosePredictor(l *list, predictors []predictor) (best predictor, style bitpack.Style) {
 	const goodEnough = 2 // bits for each number
-	var best predictor
-	var style bitpack.Style
+	p.sampled = p.sampled[:0]
+	for i, stride := len(l.rows)-1, bitpack.Stride(len(l.rows)); i >= 0; i -= stride {
+		p.sampled = append(p.sampled, l.rows[i])
+	}
 	for i, candidate := range predictors {
-		s := p.styleBy(list, candidate)
+		s := p.styleBy(l, candidate)
 		if candidate == fromZero {
-			s.Bits = min(s.Bits, plainBits*len(p.sample))
+			s.Bits = min(s.Bits, l.plainBits*len(p.sampled))
 		}
 		if i == 0 || s.Bits < style.Bits {
 			best, style = candidate, s
 		}
-		if style.Bits <= goodEnough*len(p.sample) {
+		if style.Bits <= goodEnough*len(p.sampled) {
 			break
 		}
 	}
-	start, before := p.w.Position(), p.w.Len()
-	p.writeBy(list, best, style)
-	end := p.w.Len()
-	if best == fromZero || end-before <= int64(plainBits*len(list)+16) {
-		return
-	}
-	p.w.Rewind(start)
-	p.writeBy(list, fromZero, p.styleBy(list, fromZero))
-	if p.w.Len() > end { // the numbers of floats outside their grid exceed plainBits
-		p.w.Rewind(start)
-		p.writeBy(list, best, style)
-	}
+	return best, style
 }
 
-// predictions returns what the last numbers of a list, as many, are differences from.
-func (p *Packer) predictions(list []uint64, by predictor) []uint64 {
-	switch by {
-	case fromMotion:
-		return p.batch.moved
-	case fromBaseline:
-		return p.batch.base
-	case fromLastRow:
-		return list[:len(list)-1]
+// styleBy returns the style that suits the sampled rows under a predictor.
+func (p *Packer) styleBy(l *list, by predictor) bitpack.Style {
+	if by != fromLastRow {
+		p.subtract(l, p.sampled, by)
+		return bitpack.StyleFor(p.differences)
 	}
-	return nil
-}
-
-func (p *Packer) styleBy(list []uint64, by predictor) bitpack.Style {
-	predicted := p.predictions(list, by)
-	unpredicted := len(list) - len(predicted)
+	p.subtract(l, l.rows, by)
 	p.sample = p.sample[:0]
-	for i, stride := len(list)-1, bitpack.Stride(len(list)); i >= 0; i -= stride {
-		v := list[i]
-		if i >= unpredicted {
-			v -= predicted[i-unpredicted]
-		}
-		p.sample = append(p.sample, v)
+	for i, stride := len(l.rows)-1, bitpack.Stride(len(l.rows)); i >= 0; i -= stride {
+		p.sample = append(p.sample, p.differences[i])
 	}
 	return bitpack.StyleFor(p.sample)
 }
 
-func (p *Packer) writeBy(list []uint64, by predictor, style bitpack.Style) {
+func (p *Packer) writeBy(l *list, by predictor, style bitpack.Style) check {
+	sum := p.subtract(l, l.rows, by)
 	p.w.Bits(uint64(by), 2)
-	if predicted := p.predictions(list, by); len(predicted) > 0 {
-		p.differences = resized(p.differences, len(list))
-		p.differences[0] = list[0]
-		unpredicted := len(list) - len(predicted)
-		numbers, differences := list[unpredicted:][:len(predicted)], p.differences[unpredicted:][:len(predicted)]
-		for i, v := range predicted {
-			differences[i] = numbers[i] - v
+	p.w.List(p.differences, style)
+	return sum
+}
+
+// subtract sets p.differences for some rows of a list.
+func (p *Packer) subtract(l *list, rows []uint16, by predictor) check {
+	p.differences = resized(p.differences, len(rows))
+	sum := l.subtract(p.differences, rows, p.batch.predictions(l.component.Table, &p.clock, by, l.wide), p.check)
+	if by == fromLastRow {
+		last := uint64(0)
+		for i, v := range p.differences {
+			p.differences[i], last = v-last, v
 		}
-		list = p.differences
 	}
-	p.w.List(list, style)
+	return sum
 }

@@ -50,8 +50,15 @@ func (r Rows) End() int {
 
 // At returns the bits of a page.
 func (r Rows) At(page uint32) uint64 {
-	if i, ok := slices.BinarySearchFunc(r, page, func(w Word, page uint32) int { return int(w.Page) - int(page) }); ok {
-		return r[i].Bits
+	for len(r) > 0 {
+		switch middle := len(r) / 2; {
+		case r[middle].Page == page:
+			return r[middle].Bits
+		case r[middle].Page < page:
+			r = r[middle+1:]
+		default:
+			r = r[:middle]
+		}
 	}
 	return 0
 }
@@ -142,4 +149,20 @@ func readRows(r *wire.Reader, rows Rows) Rows {
 		}
 	}
 	return rows
+}
+
+// appendToggled appends the indices that are in just one of two sets.
+func appendToggled(rows, a, b Rows) Rows {
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].Page < b[0].Page:
+			rows, a = append(rows, a[0]), a[1:]
+		case a[0].Page > b[0].Page:
+			rows, b = append(rows, b[0]), b[1:]
+		default:
+			rows = rows.With(a[0].Page, a[0].Bits^b[0].Bits)
+			a, b = a[1:], b[1:]
+		}
+	}
+	return append(append(rows, a...), b...)
 }

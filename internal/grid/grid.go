@@ -54,7 +54,8 @@ func (g Grid) Elem() wire.Elem {
 	return wire.Uint32
 }
 
-func (g Grid) code(v float64) (code uint32, ok bool) {
+// Code returns that of the nearest value of the grid, unless v lies outside it.
+func (g Grid) Code(v float64) (code uint32, ok bool) {
 	// Adding this rounds to even, and leaves the integer in the low bits. Grids lie
 	// within 2^50 steps of 0; anything larger, and NaN, lands outside them.
 	const rounder = 3 << 51
@@ -62,18 +63,19 @@ func (g Grid) code(v float64) (code uint32, ok bool) {
 	return uint32(steps), steps <= uint64(g.Last)
 }
 
-func (g Grid) value(code uint32) float64 { return float64(g.First+int64(code)) * g.Step }
+// Value returns the one that a code stands for.
+func (g Grid) Value(code uint32) float64 { return float64(g.First+int64(code)) * g.Step }
 
 // Round moves each float to the nearest value of the grid. Those outside it stay.
 func (g Grid) Round(floats []byte, width int) {
 	for ; width == 4 && len(floats) >= 4; floats = floats[4:] { // the loop below, with a width that the compiler knows
-		if code, ok := g.code(load(floats, 4)); ok {
-			store(floats, 4, g.value(code))
+		if code, ok := g.Code(load(floats, 4)); ok {
+			store(floats, 4, g.Value(code))
 		}
 	}
 	for ; len(floats) > 0; floats = floats[width:] {
-		if code, ok := g.code(load(floats, width)); ok {
-			store(floats, width, g.value(code))
+		if code, ok := g.Code(load(floats, width)); ok {
+			store(floats, width, g.Value(code))
 		}
 	}
 }
@@ -81,7 +83,7 @@ func (g Grid) Round(floats []byte, width int) {
 // Encode fills codes from floats, or returns false if one is outside the grid.
 func (g Grid) Encode(codes, floats []byte, width int) bool {
 	for size := g.Elem().Size(); len(floats) > 0; codes, floats = codes[size:], floats[width:] {
-		code, ok := g.code(load(floats, width))
+		code, ok := g.Code(load(floats, width))
 		if !ok {
 			return false
 		}
@@ -102,7 +104,7 @@ func (g Grid) Decode(floats, codes []byte, width int) bool {
 		if code > g.Last {
 			return false
 		}
-		store(floats, width, g.value(code))
+		store(floats, width, g.Value(code))
 	}
 	return true
 }
@@ -122,28 +124,28 @@ func store(b []byte, width int, v float64) {
 	}
 }
 
-// ToNumbers replaces the bits of rounded floats with numbers that are small for
-// those of the grid: their codes. Any other float keeps its bits, unless those would
-// be taken for a code; it then gets the bits that the float of that code has given up.
-func (g Grid) ToNumbers(list []uint64, width int) {
-	for i, bits := range list {
-		if code, ok := g.code(fromBits(bits, width)); ok {
-			list[i] = uint64(code)
-		} else if bits <= uint64(g.Last) {
-			list[i] = toBits(g.value(uint32(bits)), width)
-		}
+// ToNumber turns the bits of a rounded float into a number that is small for those
+// of the grid: its code. Any other float keeps its bits, unless those would be taken
+// for a code; it then gets the bits that the float of that code has given up.
+func (g Grid) ToNumber(bits uint64, width int) uint64 {
+	if code, ok := g.Code(fromBits(bits, width)); ok {
+		return uint64(code)
 	}
+	if bits <= uint64(g.Last) {
+		return toBits(g.Value(uint32(bits)), width)
+	}
+	return bits
 }
 
-// FromNumbers is the inverse of ToNumbers.
-func (g Grid) FromNumbers(list []uint64, width int) {
-	for i, n := range list {
-		if n <= uint64(g.Last) {
-			list[i] = toBits(g.value(uint32(n)), width)
-		} else if code, ok := g.code(fromBits(n, width)); ok {
-			list[i] = uint64(code)
-		}
+// FromNumber is the inverse of ToNumber.
+func (g Grid) FromNumber(n uint64, width int) uint64 {
+	if n <= uint64(g.Last) {
+		return toBits(g.Value(uint32(n)), width)
 	}
+	if code, ok := g.Code(fromBits(n, width)); ok {
+		return uint64(code)
+	}
+	return n
 }
 
 func fromBits(bits uint64, width int) float64 {
