@@ -3,84 +3,125 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/orrery/orrery/examples/arena/battle"
-	"github.com/orrery/orrery/inspect"
+	"github.com/orrery/orrery/examples/arena/web"
 	"github.com/orrery/orrery/internal/browsertest"
 )
-
-// startServing runs -serve on a free port, and returns the address that it prints.
-func startServing(t *testing.T, config battle.Config) string {
-	printed, out := io.Pipe()
-	ctx, stop := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() {
-		err := serveToBrowsers(ctx, out, config, "127.0.0.1:0", inspect.Timeout(time.Minute))
-		out.CloseWithError(err)
-		ended <- err
-	}()
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-ended)
-	})
-	lines := bufio.NewScanner(printed)
-	for lines.Scan() {
-		if url, ok := strings.CutPrefix(lines.Text(), "battle "); ok {
-			return strings.TrimSpace(url)
-		}
-	}
-	require.FailNow(t, "no address was printed", lines.Err())
-	return ""
-}
 
 // colourAt is the JavaScript for the colour of the canvas at fractions of its size.
 func colourAt(across, down float64) string {
 	return fmt.Sprintf(`field.getContext("2d").getImageData(field.width * %v, field.height * %v, 1, 1).data`, across, down)
 }
 
-func TestAnOrderInOneTabIsSeenInAnother(t *testing.T) {
+// The steps share a server and two tabs, since building and starting the client is most of
+// the cost. The battle is mostly paused: then no tab can miss an order, and tabs draw little.
+func TestTheArenaInABrowser(t *testing.T) {
 	browser := browsertest.Start(t)
-	url := startServing(t, battle.Config{Units: 400, Seed: 1})
-	first, second := browser.Open(t, url), browser.Open(t, url)
-	inspector := browser.Open(t, url+"inspect/#/clients")
-	for _, tab := range []*browsertest.Tab{first, second} {
-		tab.WaitText("#bars", `^4\d\d$`)
-		tab.WaitText("#jade .units", `^1\d\d units$`)
-		tab.WaitText("#jade .order", "^roaming$")
+	a := startArena(t, 160)
+	a.control(t, "pause")
+	desk, phone := browser.Open(t, a.url), browser.Open(t, a.url)
+	phone.Phone(375, 553)
+	for _, tab := range []*browsertest.Tab{desk, phone} {
+		tab.WaitText("#bars", `^1\d\d$`)
+		tab.WaitText("#jade .units", `^\d\d units$`)
+		tab.WaitText("#message", `^The battle is paused\.$`)
 	}
-	inspector.WaitText("main.clients h2", "^2 clients$")
 
-	// An order lasts for some ticks. Giving them one at a time keeps a slow tab from missing it.
-	inspector.Click("#pause")
-	inspector.WaitText(".rate", "^paused$")
-	first.Type("3")
-	first.ClickAt("#field", 0.25, 0.5)
-	inspector.Type("4")
-	inspector.WaitText("main.events", `From\[.*Order\].*Team 2To`)
-	inspector.Click("#step")
-	second.WaitText("#jade .order", `^rallying at (39[89]|40[012]), (44[89]|45[012])$`)
-	second.Wait(colourAt(0.25, 0.5), "^63,211,157,255$")
+	t.Log("an order in one tab waits for a tick, and is seen in the other")
+	desk.Type("3")
+	desk.ClickAt("#field", 0.25, 0.5)
+	desk.WaitText("#message", `^The battle is paused\. Your order waits for its next tick\.$`)
+	a.stepWith(t, 2)
+	phone.WaitText("#jade .order", `^rallying at (39[89]|40[012]), (44[89]|45[012])$`)
+	desk.Wait(colourAt(0.25, 0.5), "^63,211,157,255$")
+	phone.Wait(colourAt(0.5, 0.25), "^63,211,157,255$") // the field is turned
+	desk.WaitText("#message", `^The battle is paused\.$`)
+	desk.Screenshot("arena-paused")
 
-	tick := second.WaitText("#tick", "")
-	inspector.WaitText("#tick", "^"+tick+"$")
+	t.Log("the keys aim as the screen is held")
+	for tab, want := range map[*browsertest.Tab]string{desk: "840, 450", phone: "800, 410"} {
+		tab.Eval("field.focus()")
+		tab.Type("2" + kb.ArrowRight + kb.Enter)
+		a.stepWith(t, 1)
+		desk.WaitText("#azure .order", "^rallying at "+want+"$")
+	}
 
-	second.Eval("field.focus()")
-	second.Type("2" + kb.ArrowRight + kb.Enter)
-	inspector.WaitText("main.events", `From\[.*Order\].*Team 1To`)
-	inspector.Click("#step")
-	first.WaitText("#azure .order", "^rallying at 840, 450$")
+	t.Log("a phone is filled, either way up, and takes taps")
+	for _, screen := range []struct {
+		width, height int64
+		rally         string
+	}{{667, 331, `^rallying at (39\d|40\d), (67\d|68\d)$`}, {375, 553, `^rallying at (119\d|120\d), (67\d|68\d)$`}} {
+		phone.Phone(screen.width, screen.height)
+		assert.Equal(t, fmt.Sprint(screen.width, screen.height), phone.Eval(pageSize))
+		assert.Equal(t, fmt.Sprint(screen.width, screen.height-79), phone.Eval(`field.clientWidth + " " + field.clientHeight`))
+		phone.Tap("#rose", 0.5, 0.5)
+		phone.Wait("rose.ariaPressed", "true")
+		phone.Tap("#field", 0.25, 0.75)
+		a.stepWith(t, 3)
+		phone.WaitText("#rose .order", screen.rally)
+		phone.Screenshot(fmt.Sprint("arena-", screen.width))
+	}
+	for _, size := range [][2]int64{{320, 480}, {768, 1024}, {1024, 768}} {
+		desk.Phone(size[0], size[1])
+		assert.Equal(t, fmt.Sprint(size[0], size[1]), desk.Eval(pageSize))
+		desk.Screenshot(fmt.Sprint("arena-", size[0]))
+	}
+	desk.Eval(`location.replace("about:blank")`)
+
+	if stopSignal != nil {
+		t.Log("a server that is stopped is not answering, and takes no order")
+		require.NoError(t, a.process.Signal(stopSignal))
+		phone.WaitText("#message", `^The server is not answering\.$`)
+		phone.WaitText("#traffic", "^–$")
+		phone.Tap("#amber", 0.5, 0.5)
+		phone.Tap("#field", 0.5, 0.8)
+		phone.WaitText("#message", `^The server is not answering\. Your order was not sent\.$`)
+		phone.Screenshot("arena-silent")
+		require.NoError(t, a.process.Signal(continueSignal))
+	}
+	a.control(t, "resume")
+	phone.WaitText("#message", "^$")
+	phone.WaitText("#amber .order", "^roaming$")
+
+	t.Log("no order reaches the next battle")
+	require.NoError(t, a.process.Kill())
+	phone.WaitText("#message", `^No connection to the server\. Trying again…$`)
+	phone.Tap("#field", 0.5, 0.8)
+	phone.WaitText("#message", `Your order was not sent\.$`)
+	a.replace(nextBattle(t))
+	phone.WaitText("#bars", `^[4-6]\d$`)
+	phone.Tap("#jade", 0.5, 0.5)
+	phone.Tap("#field", 0.5, 0.5)
+	phone.WaitText("#jade .order", "^rallying") // an earlier order would have come before this one
+	assert.Equal(t, "roaming,roaming,roaming", phone.Eval(`[amber, azure, rose].map((team) => team.querySelector(".order").textContent)`))
+}
+
+const pageSize = `document.documentElement.scrollWidth + " " + document.documentElement.scrollHeight`
+
+// nextBattle runs a small one in this process, for a page that is already open.
+func nextBattle(t *testing.T) http.Handler {
+	mux := http.NewServeMux()
+	game, err := battle.New(battle.Config{Units: 40, Seed: 2}, new(web.Host).Plugin(mux))
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() { ended <- game.Run(ctx) }()
+	t.Cleanup(func() {
+		stop()
+		<-ended
+	})
+	return mux
 }
 
 func TestServingSaysWhatItNeeds(t *testing.T) {
@@ -95,7 +136,7 @@ func TestScreenshots(t *testing.T) {
 		t.Skip("set ORRERY_SCREENSHOTS to a directory")
 	}
 	browser := browsertest.Start(t)
-	url := startServing(t, battle.Config{Units: 4000, Seed: 1})
+	url := startArena(t, 4000).url
 	t.Run("arena", func(t *testing.T) {
 		tab := browser.Open(t, url)
 		tab.WaitText("#bars", `^\d,\d+$`)

@@ -21,7 +21,7 @@ type Host struct{ *netsync.Server }
 func (h *Host) Plugin(mux *http.ServeMux) schedule.Plugin {
 	send := func(s *schedule.Setup) schedule.Func {
 		h.Server = netsync.NewServer(s.TakeGroup(), netsync.ServerConfig{
-			Events: []netsync.Event{netsync.FromClient[battle.Order]("order")},
+			Events: Events,
 			// A browser may stall a tab for a long time.
 			Timeout: time.Minute, HandshakeTimeout: time.Minute,
 		})
@@ -34,6 +34,7 @@ func (h *Host) Plugin(mux *http.ServeMux) schedule.Plugin {
 		Needs: []string{"movement"},
 		Systems: []schedule.System{
 			schedule.PreUpdate.System("take orders", takeOrders).Before("obey"),
+			schedule.FrameEnd.System("tell the clock", tellTheClock).Before("send"),
 			schedule.FrameEnd.System("send", send), // each frame, so that clients stay while the battle is paused
 			schedule.Shutdown.System("hang up", schedule.Exclusive(hangUp)),
 		},
@@ -46,6 +47,20 @@ func takeOrders(s *schedule.Setup) schedule.Func {
 	return func(schedule.Time) error {
 		for _, from := range received.Consume() {
 			orders.Send(from.Event)
+		}
+		return nil
+	}
+}
+
+func tellTheClock(s *schedule.Setup) schedule.Func {
+	joined := schedule.NewReader[netsync.Joined](s)
+	app, g := s.App(), s.TakeGroup()
+	var told Clock
+	return func(schedule.Time) error {
+		now, newcomers := Clock{app.Paused()}, joined.Consume()
+		if now != told || now.Paused && len(newcomers) > 0 {
+			told = now
+			netsync.Broadcast(g, now)
 		}
 		return nil
 	}

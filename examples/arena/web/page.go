@@ -1,8 +1,5 @@
 //go:build !js
 
-// Package web is the server's half of the arena in a browser: [Build] makes the
-// page, and a [Host] sends the battle to it. The other half, in client, is a Go
-// program that runs in the page.
 package web
 
 import (

@@ -11,6 +11,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/examples/arena/battle"
+	"github.com/orrery/orrery/examples/arena/web"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/netsync/ws"
@@ -28,7 +29,7 @@ type replica struct {
 	leaders *tags.Set
 
 	strength [battle.Teams]int // as last drawn
-	failure  error
+	link     link
 }
 
 func newReplica(server string) (*replica, error) {
@@ -38,8 +39,7 @@ func newReplica(server string) (*replica, error) {
 	}
 	g := app.Group()
 	client := netsync.NewClient(g, ws.Dialer(server), netsync.ClientConfig{
-		Events:  []netsync.Event{netsync.FromClient[battle.Order]("order")},
-		Timeout: time.Minute,
+		Events: web.Events, Timeout: time.Minute, MaxBackoff: 2 * time.Second,
 	})
 	return &replica{
 		app: app, client: client,
@@ -54,7 +54,9 @@ func between(a, b battle.Position, t float64) battle.Position {
 }
 
 func (r *replica) advance(dt time.Duration) {
-	r.failure = cmp.Or(r.client.Update(), r.app.Update(max(dt, 0)))
+	failure := r.client.Update()
+	r.link.observe(r.app.Group(), r.client, dt)
+	r.link.failure = cmp.Or(failure, r.app.Update(max(dt, 0)))
 }
 
 // order is sent by the next frame's Update.
@@ -114,12 +116,12 @@ func (r *replica) status() map[string]any {
 			"rally": map[string]any{"x": rally.At.X, "y": rally.At.Y, "left": left},
 		})
 	}
-	problem := ""
-	if err := cmp.Or(r.failure, r.client.Err()); err != nil {
-		problem = err.Error()
+	cause := ""
+	if err := cmp.Or(r.link.failure, r.client.Err()); err != nil {
+		cause = err.Error()
 	}
 	return map[string]any{
-		"client": uint64(r.client.ID()), "problem": problem, "tick": stats.ServerTick, "teams": teams,
+		"link": r.link.state(r.client), "cause": cause, "tick": stats.ServerTick, "teams": teams,
 		"roundTrip": stats.RoundTrip.Seconds() * 1000, "received": stats.BytesReceived, "bars": g.World("ui").Len(),
 	}
 }

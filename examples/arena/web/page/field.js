@@ -1,55 +1,69 @@
-// Draws the battle on a canvas, in the field's own units.
+// Draws the battle on a canvas. The field is stretched to the canvas, and is turned
+// clockwise on one that is higher than it is wide. What stands on it keeps its shape.
 
 import { teams } from "./teams.js";
 
 // A sprite as the replica writes it.
 const spriteBytes = 12;
 const [leader, burning, chilled] = [1, 2, 4];
+const smallestDot = 0.6; // CSS pixels, so that units can be seen on a phone
 
 export function createField(canvas, { width, height }) {
   const pen = canvas.getContext("2d", { alpha: false });
   canvas.style.setProperty("--ratio", width / height);
+  const turned = () => canvas.clientHeight > canvas.clientWidth;
 
+  // Has the pen draw in dots, and returns the size of the canvas in those, and where a point of the field is.
   function fit() {
-    const across = Math.round(canvas.clientWidth * devicePixelRatio);
-    if (canvas.width !== across) Object.assign(canvas, { width: across, height: Math.round((across * height) / width) });
-    pen.setTransform(across / width, 0, 0, across / width, 0, 0);
+    const { clientWidth, clientHeight } = canvas;
+    const pixels = { width: Math.round(clientWidth * devicePixelRatio), height: Math.round(clientHeight * devicePixelRatio) };
+    if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
+    const dot = Math.max(Math.max(clientWidth, clientHeight) / width, smallestDot);
+    pen.setTransform(dot * devicePixelRatio, 0, 0, dot * devicePixelRatio, 0, 0);
+    const [across, down] = [clientWidth / dot, clientHeight / dot];
+    const place = turned()
+      ? (x, y) => ({ x: (1 - y / height) * across, y: (x / width) * down })
+      : (x, y) => ({ x: (x / width) * across, y: (y / height) * down });
+    return { across, down, place };
   }
 
   return {
     pointAt({ clientX, clientY }) {
       const box = canvas.getBoundingClientRect();
-      return { x: ((clientX - box.x) * width) / box.width, y: ((clientY - box.y) * height) / box.height };
+      const [right, down] = [(clientX - box.x) / box.width, (clientY - box.y) / box.height];
+      return turned() ? { x: down * width, y: (1 - right) * height } : { x: right * width, y: down * height };
     },
 
+    // Returns a way across the screen as one across the field.
+    way: (right, down) => (turned() ? [down, -right] : [right, down]),
+
     draw(sprites, sides, aim) {
-      fit();
-      drawGround(pen, width, height);
-      drawUnits(pen, readSprites(sprites));
-      sides.forEach(({ rally }, team) => rally.left > 0 && drawRally(pen, rally, teams[team].colour));
-      if (aim) drawAim(pen, aim);
+      const view = fit();
+      drawGround(pen, view, width, height);
+      drawUnits(pen, readSprites(sprites, view.place));
+      sides.forEach(({ rally }, team) => rally.left > 0 && drawRally(pen, view.place, rally, teams[team].colour));
+      if (aim) drawAim(pen, view.place(aim.x, aim.y));
     },
   };
 }
 
-function readSprites(bytes) {
+function readSprites(bytes, place) {
   const view = new DataView(bytes.buffer);
   const units = [];
   for (let at = 0; at < bytes.length; at += spriteBytes) {
-    units.push({
-      x: view.getFloat32(at, true), y: view.getFloat32(at + 4, true),
-      team: bytes[at + 8], flags: bytes[at + 9], bar: bytes[at + 10] / 255,
-    });
+    const { x, y } = place(view.getFloat32(at, true), view.getFloat32(at + 4, true));
+    units.push({ x, y, team: bytes[at + 8], flags: bytes[at + 9], bar: bytes[at + 10] / 255 });
   }
   return units;
 }
 
-function drawGround(pen, width, height) {
+function drawGround(pen, { across, down, place }, width, height) {
   pen.fillStyle = "#0b0e14";
-  pen.fillRect(0, 0, width, height);
+  pen.fillRect(0, 0, across + 1, down + 1);
   pen.fillStyle = "#161b26";
-  for (let x = 100; x < width; x += 100) pen.fillRect(x, 0, 1, height);
-  for (let y = 100; y < height; y += 100) pen.fillRect(0, y, width, 1);
+  const line = (from, to) => pen.fillRect(from.x, from.y, to.x - from.x || 1, to.y - from.y || 1);
+  for (let x = 100; x < width; x += 100) line(place(x, 0), place(x, height));
+  for (let y = 100; y < height; y += 100) line(place(0, y), place(width, y));
 }
 
 // Goes colour by colour, since changing the fill costs more than a rectangle does.
@@ -75,19 +89,21 @@ function drawUnits(pen, units) {
 }
 
 // The ring runs down as the order does.
-function drawRally(pen, { x, y, left }, colour) {
-  const disc = (radius, fill) => {
+function drawRally(pen, place, rally, colour) {
+  const { x, y } = place(rally.x, rally.y);
+  const reach = place(rally.x + 130, rally.y + 130);
+  const disc = (fill, across, down = across) => {
     pen.fillStyle = fill;
     pen.beginPath();
-    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen.ellipse(x, y, across, down, 0, 0, 2 * Math.PI);
     pen.fill();
   };
-  disc(130, `${colour}14`);
-  disc(22, "#0b0e14e0");
-  disc(7, colour);
+  disc(`${colour}14`, Math.abs(reach.x - x), Math.abs(reach.y - y));
+  disc("#0b0e14e0", 22);
+  disc(colour, 7);
   Object.assign(pen, { strokeStyle: colour, lineWidth: 3 });
   pen.beginPath();
-  pen.arc(x, y, 17, -Math.PI / 2, (2 * left - 0.5) * Math.PI);
+  pen.arc(x, y, 17, -Math.PI / 2, (2 * rally.left - 0.5) * Math.PI);
   pen.stroke();
 }
 
