@@ -48,6 +48,7 @@ func (unclosed) Close() error { return nil }
 // bridge offers an agent the tools that an inspector allows.
 type bridge struct {
 	game   *inspectorClient
+	tools  []agentTool
 	server *mcp.Server
 
 	lock    sync.Mutex
@@ -68,7 +69,8 @@ func newBridge(game *inspectorClient) *bridge {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		about.Version = build.Main.Version
 	}
-	b := &bridge{game: game, offered: map[string]bool{}, server: mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})}
+	b := &bridge{game: game, tools: agentTools, offered: map[string]bool{}}
+	b.server = mcp.NewServer(about, &mcp.ServerOptions{Instructions: instructions})
 	b.offer(abilities{Live: true})
 	b.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -110,7 +112,7 @@ func (b *bridge) hasMet() bool {
 func (b *bridge) offer(found abilities) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	for _, t := range agentTools {
+	for _, t := range b.tools {
 		allowed := t.needs == nil || t.needs(found)
 		switch {
 		case allowed && !b.offered[t.name]:
