@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -37,6 +38,7 @@ func TestTheArenaInABrowser(t *testing.T) {
 		tab.WaitText("#jade .units", `^\d\d units$`)
 		tab.WaitText("#message", `^The battle is paused\.$`)
 	}
+	assert.Equal(t, 2, strings.Count(a.ask(t, http.MethodGet, "clients"), `"RoundTrip"`))
 
 	t.Log("an order in one tab waits for a tick, and is seen in the other")
 	desk.Type("3")
@@ -90,9 +92,11 @@ func TestTheArenaInABrowser(t *testing.T) {
 		phone.Screenshot("arena-silent")
 		require.NoError(t, a.process.Signal(continueSignal))
 	}
+	stopped := phone.WaitText("#tick", "")
 	a.control(t, "resume")
 	phone.WaitText("#message", "^$")
-	phone.WaitText("#amber .order", "^roaming$")
+	phone.Wait("Number(tick.textContent.replace(',', '')) > 5 + "+strings.ReplaceAll(stopped, ",", ""), "true")
+	assert.Equal(t, "roaming", phone.WaitText("#amber .order", ""))
 
 	t.Log("no order reaches the next battle")
 	require.NoError(t, a.process.Kill())
@@ -102,7 +106,7 @@ func TestTheArenaInABrowser(t *testing.T) {
 	a.replace(nextBattle(t))
 	phone.WaitText("#bars", `^[4-6]\d$`)
 	phone.Tap("#jade", 0.5, 0.5)
-	phone.Tap("#field", 0.5, 0.5)
+	phone.Wait(`document.body.dataset.link === "running" && !field.click()`, "true")
 	phone.WaitText("#jade .order", "^rallying") // an earlier order would have come before this one
 	assert.Equal(t, "roaming,roaming,roaming", phone.Eval(`[amber, azure, rose].map((team) => team.querySelector(".order").textContent)`))
 }
