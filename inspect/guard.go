@@ -21,8 +21,11 @@ func (s *settings) checkHost(r *http.Request) error {
 }
 
 // checkOrigin refuses what a browser sends on behalf of another site.
-func checkOrigin(r *http.Request) error {
+func (s *settings) checkOrigin(r *http.Request) error {
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
+	if site == "same-origin" && s.token != "" {
+		return nil // the browser knows, where a proxy may have changed Host
+	}
 	ownSite := site == "" || site == "same-origin" || site == "none"
 	ownOrigin := origin == "" || strings.EqualFold(origin, "http://"+r.Host) || strings.EqualFold(origin, "https://"+r.Host)
 	if ownSite && ownOrigin {

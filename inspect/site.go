@@ -113,7 +113,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) serveAPI(w http.ResponseWriter, r *http.Request, name string) error {
-	if err := cmp.Or(checkOrigin(r), s.checkCaller(r)); err != nil {
+	if err := cmp.Or(s.checkOrigin(r), s.checkCaller(r)); err != nil {
 		return err
 	}
 	methods := s.routes[name]
