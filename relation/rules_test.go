@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/identity"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/snapshot"
@@ -205,4 +206,25 @@ func TestAWatchersLinksAreJudgedInTheirTurn(t *testing.T) {
 	assert.False(t, g.bosses.Has(b, a))
 	yields(t, g.allies.Targets(a), b, named)
 	assert.False(t, group.Has[Aim](g.Group, a))
+}
+
+func TestPartnersWhoAreImportedOneAfterTheOtherFindEachOther(t *testing.T) {
+	from, to := newGame(), newGame()
+	ann, bob, _ := from.three()
+	from.spouses.Link(ann, Spouse{Of: bob, Since: 7})
+	require.NoError(t, identity.For(from.Group).Give(ann, "ann"))
+	require.NoError(t, identity.For(from.Group).Give(bob, "bob"))
+	identity.For(to.Group)
+	var copies []entity.ID
+	for _, e := range []entity.ID{ann, bob} {
+		prefab, err := snapshot.NewPrefab(from.Group, e)
+		require.NoError(t, err)
+		instance, err := prefab.Import(to.Group)
+		require.NoError(t, err)
+		copies = append(copies, instance.Of(e))
+	}
+	for i, e := range copies {
+		spouse, _ := group.Get[Spouse](to.Group, e)
+		assert.Equal(t, Spouse{Of: copies[1-i], Since: 7}, spouse)
+	}
 }

@@ -76,14 +76,19 @@ func (r *Relation) mirror(w write, link unsafe.Pointer) {
 	if r.lists(target, source) && (w.arrived || r.sameData(link, r.Find(target, source))) {
 		return
 	}
-	taken := !r.link.Many && r.component.Pointer(target) != nil
-	if !r.allows(source, target) || w.arrived && taken {
+	if !r.allows(source, target) || w.arrived && r.isTaken(target) {
 		r.draft.cutOne(source, target)
 	} else {
 		r.draft.put(target, source, link)
 		r.draftParting(target, source)
 	}
 	r.draft.commit()
+}
+
+// isTaken reports whether e has the one partner that it may have. A link that an import has cut is none.
+func (r *Relation) isTaken(e entity.ID) bool {
+	value := r.component.Pointer(e)
+	return !r.link.Many && value != nil && r.group.Entities.Alive(r.link.Target(value, 0))
 }
 
 // mirrorLosses cuts the links to e that e does not return.

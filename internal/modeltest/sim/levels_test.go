@@ -81,9 +81,6 @@ func (s *sim) compareByID(n *node, originals []entity.ID) {
 				continue
 			}
 			want := s.model.get(original, k)
-			if k == spouses && !slices.Contains(originals, want.Ref) {
-				continue // the relation's own rules decide about half of a symmetric link
-			}
 			want.Ref, _ = ids.Find(lastingID(want.Ref))
 			got, has := k.get(n, e)
 			if !n.Alive(got.Ref) {
