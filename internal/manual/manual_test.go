@@ -14,7 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const root = "../.."
+const (
+	root     = "../.."
+	tutorial = "docs/tutorial.md"
+)
 
 var (
 	goBlock = regexp.MustCompile("(?ms)^ *```go\n(.*?)^ *```")
@@ -47,6 +50,9 @@ func TestExcerptsAreRealCode(t *testing.T) {
 		sources = append(sources, squeeze(code))
 	}
 	for page, text := range read(t, ".md") {
+		if page == tutorial {
+			continue // its own test builds all of it
+		}
 		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
 			excerpt := squeeze(block[1])
 			found := slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, excerpt) })
