@@ -1,5 +1,5 @@
-// Orrery inspects, compares and edits snapshots. It needs none of the game's
-// Go types. Run "orrery -h" for the commands; docs/tool.md describes them.
+// Orrery inspects, compares, edits and shows a game's files. It needs none of the
+// game's Go types. Run "orrery -h" for the commands; docs/tool.md describes them.
 package main
 
 import (

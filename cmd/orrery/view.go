@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	commands["view"] = command{"FILE", "show a snapshot, recording, journal or level in the inspector's page",
+	commands["view"] = command{"FILE", "show a snapshot, recording, journal or level in the browser",
 		func(flags *flag.FlagSet) func(*tool, []string) error {
 			address := flags.String("addr", "127.0.0.1:0", "the `address` to listen on; port 0 takes a free one")
 			root := flags.String("root", "", "the `folder` that a level's paths of prefabs start at (default the one that the level is in)")

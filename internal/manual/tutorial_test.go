@@ -127,7 +127,7 @@ func (n *newcomer) enter(words, expected []string) {
 	case words[0] == "orrery":
 		n.start(words[1], filepath.Join(n.bin, "orrery"), words[1:], expected)
 	case words[1] == "run": // the go command would not pass an interrupt on
-		binary := filepath.Join(n.t.TempDir(), "program")
+		binary := filepath.Join(n.bin, "program"+filepath.Base(words[2]))
 		n.pointAtTheServer(words[2])
 		n.goCommand("build", "-ldflags=-s -w", "-o", binary, words[2])
 		n.start(words[2], binary, words[3:], expected)
