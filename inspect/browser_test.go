@@ -41,8 +41,24 @@ func TestThePageInABrowser(t *testing.T) {
 		"keeps markup as text": keepsMarkupAsText,
 		"takes a token":        takesAToken,
 		"shows a snapshot":     func(t *testing.T, open opener) { showsASnapshot(t, open, browser.Downloads) },
+
+		"says why a value changed":        saysWhyAValueChanged,
+		"shows one tick whole":            showsOneTickWhole,
+		"reads the filter as typed":       readsTheFilterAsTyped,
+		"browses relations":               browsesRelations,
+		"shows what clients cost":         showsWhatClientsCost,
+		"shows rare and queueing systems": showsRareAndQueueingSystems,
+		"reaches all of large values":     reachesAllOfLargeValues,
+		"fits laptops and phones":         fitsLaptopsAndPhones,
+
+		"notices a restart":                  noticesARestart,
+		"notices a silent game":              noticesASilentGame,
+		"removes one thing and puts it back": removesOneThingAndPutsItBack,
+		"edits values as people write them":  editsValuesAsPeopleWriteThem,
+		"holds rows under the pointer":       holdsRowsUnderThePointer,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			scenario(t, func(handler http.Handler, fragment string) *browsertest.Tab {
 				mux := http.NewServeMux()
 				mux.Handle("/debug/game/", handler)
@@ -175,6 +191,7 @@ func showsEachView(t *testing.T, open opener) {
 	tab.Type("5")
 	tab.WaitText(".empty", "Nothing yet")
 	g.with(func() { churning = true })
+	tab.Point(".brand") // off the rows, which would hold still
 	tab.WaitText("tbody", `3v\d+despawned.*3v\d+spawned`)
 	tab.Type("6")
 	tab.WaitText("main.clients tbody", "^ada12.0 ms4.0 KiB$")
@@ -184,8 +201,8 @@ func showsEachView(t *testing.T, open opener) {
 
 func showsThePlan(t *testing.T, open opener) {
 	tab := open(runApp(t), "#/systems")
-	tab.WaitText(`[data-name="drift"]`, `^driftrulesposition[\d.]+ (ns|µs|ms|s)`)
-	tab.WaitText(`[data-name="heal"]`, `^healrulesdrifthealthposition`)
+	tab.WaitText(`[data-name="drift"]`, `^drift[\d.]+ (ns|µs|ms|s).*positionrules$`)
+	tab.WaitText(`[data-name="heal"]`, `^heal.*healthpositiondriftrules$`)
 }
 
 func keepsMarkupAsText(t *testing.T, open opener) {
@@ -207,13 +224,21 @@ func keepsMarkupAsText(t *testing.T, open opener) {
 }
 
 func takesAToken(t *testing.T, open opener) {
-	a := newGame(inspect.Token("sesame")).run(t)
-	tab := open(a, "")
-	tab.WaitText("form", "needs a token")
-	tab.Type("sesame" + kb.Enter)
+	a := newGame(inspect.Token("sesame-сезам")).stand(t)
+	tab := open(a, "#token=line%0Abreak")
+	enter := func(token string) {
+		tab.Eval(fmt.Sprintf(`document.querySelector("input").value = %q`, token))
+		tab.Type(kb.Enter)
+	}
+	tab.WaitText(".problem", "control character")
+	enter("wrong")
+	tab.WaitText(".problem", `^That token is wrong\.$`)
+	enter("ыуыфьу")
+	tab.WaitText(".problem", "wrong. It has “ы” in it")
+	enter(" sesame-сезам ")
 	tab.WaitText("#range", "of 4$")
 
-	tab = open(a, "#token=sesame")
+	tab = open(a, "#token=sesame-сезам")
 	tab.WaitText("#range", "of 4$")
 	assert.NotContains(t, tab.Eval("location.href"), "sesame")
 }
@@ -223,7 +248,7 @@ func showsASnapshot(t *testing.T, open opener, downloads string) {
 	tab := open(viewOf(t, g.Group, inspect.Title("slot1.orrery")), "#/entities?tagged=red&id=0v1")
 	tab.WaitText("#range", "^1–1 of 1$")
 	tab.WaitText(`.detail [data-name="inventory"]`, "arrow.*12")
-	tab.WaitText(".tabs", "^EntitiesWorldsResources$")
+	tab.WaitText(".tabs", "^EntitiesWorldsResourcesRelations$")
 
 	tab.Click("#download")
 	want := string(bytesOf(t, g.Group))

@@ -49,8 +49,8 @@ func parseCondition(text string, components []string) (*condition, error) {
 		}
 	}
 	if !found {
-		name := text[:strings.IndexAny(text+".", ".=!<>~")]
-		return nil, refuse(http.StatusNotFound, "there is no component %.80q", strings.TrimSpace(name))
+		name := text[:strings.IndexAny(text+".", ".=<>~")]
+		return nil, refuse(http.StatusNotFound, "there is no component %.80q", strings.TrimRight(name, " !"))
 	}
 	pieces := pathAndComparison.FindStringSubmatch(rest)
 	if pieces == nil || pieces[2] != "" && strings.TrimSpace(pieces[3]) == "" {

@@ -49,9 +49,16 @@ func (d *differ) compare(before, after node, path []string) {
 		}
 	case a.Kind() == reflect.Interface && a.Elem().Type() != b.Elem().Type():
 		d.add(before, after, path) // another case of a variant
+	case len(path) == 0 && a.onlyWraps():
+		d.compare(nodeAt(fieldOf(a.Value, 0)), nodeAt(fieldOf(b.Value, 0)), nil)
 	default:
 		d.compareParts(a, b, path)
 	}
+}
+
+// onlyWraps reports whether n is a struct of one other, as with an embedded vector. A path leaves it out.
+func (n goNode) onlyWraps() bool {
+	return n.kind() == structNode && n.NumField() == 1 && (goNode{n.Field(0)}).kind() == structNode
 }
 
 func (d *differ) compareParts(before, after goNode, path []string) {

@@ -19,10 +19,11 @@ import (
 // addEditRoutes adds the requests that change the group. Each checks everything
 // first, and then goes through the same paths as the game's own writes.
 func (l *live) addEditRoutes(s *site) {
-	edit := func(route string, apply func(*request) error, parameters ...string) {
+	answer := func(route string, apply endpoint, parameters ...string) {
 		run := l.changing(s, func(r *request) (any, error) {
-			defer l.tracer.edit()()
-			return l.status(), apply(r)
+			end := l.tracer.edit()
+			defer end()
+			return apply(r)
 		})
 		s.handle(route, func(r *request) (any, error) {
 			if !l.editable {
@@ -31,8 +32,11 @@ func (l *live) addEditRoutes(s *site) {
 			return run(r)
 		}, parameters...)
 	}
+	edit := func(route string, apply func(*request) error, parameters ...string) {
+		answer(route, func(r *request) (any, error) { return l.status(), apply(r) }, parameters...)
+	}
 	edit("PUT component", l.setComponent, "id", "name", "field", "plain")
-	edit("DELETE component", l.removeComponent, "id", "name")
+	answer("DELETE component", l.removeComponent, "id", "name")
 	edit("PUT tag", func(r *request) error { return l.setTag(r, true) }, "id", "name")
 	edit("DELETE tag", func(r *request) error { return l.setTag(r, false) }, "id", "name")
 	edit("PUT resource", l.setResource, "world", "name", "field", "plain")
@@ -71,12 +75,27 @@ func (l *live) setComponent(r *request) error {
 	return err
 }
 
-func (l *live) removeComponent(r *request) error {
+type removalReply struct {
+	status
+	// Removed is the body that puts the value back, if it has an exact form. It is a string,
+	// so that it passes through any reader of JSON unchanged.
+	Removed string `json:"removed,omitempty"`
+}
+
+func (l *live) removeComponent(r *request) (any, error) {
 	e, c, err := l.componentOf(r)
-	if err == nil && l.group.Edit(store.Edit{Component: c, Entities: []entity.ID{e}}) == 0 {
-		return lacks(e, c)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	if c.Pointer(e) == nil {
+		return nil, lacks(e, c)
+	}
+	reply := removalReply{status: l.status()}
+	if last := valueOf(reflect.NewAt(c.Type, c.Pointer(e)), inFull); last.Exact {
+		reply.Removed = string(last.JSON)
+	}
+	l.group.Edit(store.Edit{Component: c, Entities: []entity.ID{e}})
+	return reply, nil
 }
 
 func (l *live) setTag(r *request, on bool) error {

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"cmp"
+	"math"
+	"net/http"
 	"reflect"
 
 	"github.com/orrery/orrery/entity"
@@ -62,6 +64,22 @@ func eventsNaming(channel *store.Channel, e entity.ID) (positions []int) {
 		}
 	}
 	return positions
+}
+
+// event returns the one that a request names by its channel and its index.
+func (l *live) event(r *request) (node, error) {
+	i, err := r.number("event", 0, math.MaxInt32)
+	if err != nil {
+		return nil, err
+	}
+	for _, scope := range l.scopes() {
+		for _, channel := range scope.Channels {
+			if scope.Name == r.Get("world") && channel.Type.String() == r.Get("name") && i < channel.Len() {
+				return nodeAt(reflect.NewAt(channel.Type, channel.Event(i)).Elem()), nil
+			}
+		}
+	}
+	return nil, refuse(http.StatusNotFound, "no channel of %.80q holds an event %d", r.Get("name"), i)
 }
 
 func (l *live) describeEvent(channel *store.Channel, i int) eventInfo {

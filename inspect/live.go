@@ -54,7 +54,7 @@ func (l *live) overview() overview {
 	stats := l.public.Stats()
 	o := overview{
 		Title: l.title, status: l.status(), Live: true, Editable: l.editable, Systems: l.app != nil, Clients: l.clients != nil,
-		Run: l.run(), Watches: l.tracer.describe(), PausedBy: l.pausedBy(),
+		Relations: namesOf(l.relations()), Run: l.run(), Watches: l.tracer.describe(), PausedBy: l.pausedBy(),
 		Entities: stats.Entities, Local: stats.LocalEntities, FreeHandles: stats.FreeHandles,
 		Worlds: []worldInfo{}, Components: []componentInfo{}, Tags: tagInfos(l.tags()),
 	}

@@ -1,6 +1,10 @@
 package inspect
 
-import "time"
+import (
+	"time"
+
+	"github.com/orrery/orrery/delta"
+)
 
 // Option adjusts an inspector.
 type Option struct{ apply func(*settings) }
@@ -12,6 +16,7 @@ type settings struct {
 	hosts    []string
 	timeout  time.Duration
 	clients  func() []value
+	usage    func() [][]delta.Usage
 }
 
 func newSettings(opts []Option) *settings {

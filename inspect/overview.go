@@ -19,15 +19,6 @@ type overview struct {
 	PausedBy    *trigger        `json:"pausedBy,omitempty"`
 }
 
-func overviewOf(of subject) overview {
-	o := of.overview()
-	o.Relations = []string{}
-	for _, r := range of.relations() {
-		o.Relations = append(o.Relations, r.name)
-	}
-	return o
-}
-
 type status struct {
 	Tick   uint64 `json:"tick"`
 	Paused bool   `json:"paused"`

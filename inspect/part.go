@@ -24,7 +24,7 @@ type partInfo struct {
 	value
 }
 
-// showPart gives a page of the parts of a component or a resource, or of a part of one, however large.
+// showPart gives a page of the parts of a component, a resource or an event, or of a part of one, however large.
 func showPart(of subject, r *request) (any, error) {
 	c := of.census()
 	w, windowErr := r.window(100)
@@ -46,23 +46,38 @@ func showPart(of subject, r *request) (any, error) {
 	return reply, nil
 }
 
-func findNode(of subject, c *census, r *request) (at node, err error) {
-	name := r.Get("name")
-	if r.Has("id") {
+func findNode(of subject, c *census, r *request) (node, error) {
+	at, err := findWhole(of, c, r)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range r.Values["field"] {
+		at = at.part(step)
+		if at == nil {
+			return nil, refuse(http.StatusNotFound, "%.80q has no field or element %.80q", r.Get("name"), step)
+		}
+	}
+	return at, nil
+}
+
+func findWhole(of subject, c *census, r *request) (node, error) {
+	name, world := r.Get("name"), r.Get("world")
+	game, isLive := of.(*live)
+	switch {
+	case r.Has("id"):
 		e, err := r.entity(c.living)
 		if err != nil {
 			return nil, err
 		}
-		if at = of.component(e, name); at == nil {
-			return nil, refuse(http.StatusNotFound, "entity %v has no %.80q", e, name)
+		if found := of.component(e, name); found != nil {
+			return found, nil
 		}
-	} else if at = of.resource(r.Get("world"), name); at == nil {
-		return nil, refuse(http.StatusNotFound, "there is no resource %.80q in %.80s", name, cmp.Or(r.Get("world"), "the group"))
+		return nil, refuse(http.StatusNotFound, "entity %v has no %.80q", e, name)
+	case r.Has("event") && isLive:
+		return game.event(r)
 	}
-	for _, step := range r.Values["field"] {
-		if at = at.part(step); at == nil {
-			return nil, refuse(http.StatusNotFound, "%.80q has no field or element %.80q", name, step)
-		}
+	if found := of.resource(world, name); found != nil {
+		return found, nil
 	}
-	return at, nil
+	return nil, refuse(http.StatusNotFound, "there is no resource %.80q in %.80s", name, cmp.Or(world, "the group"))
 }

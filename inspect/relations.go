@@ -24,6 +24,14 @@ type relation struct {
 	sources func(target entity.ID) []entity.ID
 }
 
+func namesOf(relations []relation) []string {
+	names := []string{}
+	for _, r := range relations {
+		names = append(names, r.name)
+	}
+	return names
+}
+
 func (l *live) relationComponents(yield func(*store.Component) bool) {
 	for _, c := range l.group.Components {
 		if c.Link != nil && !yield(c) {

@@ -100,7 +100,7 @@ func (s *saved) overview() overview {
 	o := overview{
 		Title: s.title, status: status{Tick: s.file.Tick, Paused: true},
 		Entities: len(s.entities), FreeHandles: len(s.file.Free),
-		Worlds: orEmpty(s.worlds), Components: []componentInfo{}, Tags: tagInfos(s.counted.tags),
+		Worlds: orEmpty(s.worlds), Components: []componentInfo{}, Tags: tagInfos(s.counted.tags), Relations: namesOf(s.relations()),
 	}
 	rows := map[string]int{}
 	for _, t := range s.file.Tables {

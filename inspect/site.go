@@ -51,11 +51,11 @@ type site struct {
 
 func newSite(settings *settings, of subject, await func(context.Context, func() error) error) *site {
 	s := &site{settings: settings, await: await, routes: map[string]map[string]endpoint{}}
-	s.handle("GET overview", s.betweenTicks(func(*request) (any, error) { return overviewOf(of), nil }))
+	s.handle("GET overview", s.betweenTicks(func(*request) (any, error) { return of.overview(), nil }))
 	s.handle("GET entities", s.betweenTicks(func(r *request) (any, error) { return listEntities(of, r) }),
 		"with", "without", "tagged", "untagged", "where", "local", "offset", "limit")
 	s.handle("GET part", s.betweenTicks(func(r *request) (any, error) { return showPart(of, r) }),
-		"id", "world", "name", "field", "offset", "limit")
+		"id", "event", "world", "name", "field", "offset", "limit")
 	s.handle("GET tree", s.betweenTicks(func(r *request) (any, error) { return showTree(of, r) }), "relation", "id", "offset", "limit")
 	s.handle("GET entity", s.betweenTicks(func(r *request) (any, error) { return showEntity(of, r) }), "id")
 	s.handle("GET resources", s.betweenTicks(func(*request) (any, error) { return listResources(of), nil }))

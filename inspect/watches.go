@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -34,7 +35,7 @@ type historyReply struct {
 	Offset  int       `json:"offset"`
 	Dropped int       `json:"dropped"`
 	Changes []change  `json:"changes"`
-	Names   []string  `json:"names"` // of all that has changed
+	Latest  []change  `json:"latest"` // for each name
 	Plots   []plot    `json:"plots,omitempty"`
 }
 
@@ -146,17 +147,16 @@ func (l *live) showHistory(r *request) (any, error) {
 	changes := w.newestFirst(wanted)
 	reply := historyReply{
 		Tick: l.group.Tick, ID: w.entity, Since: w.since, Total: len(changes), Offset: page.offset, Dropped: w.dropped,
-		Changes: []change{}, Names: []string{},
+		Changes: []change{}, Latest: []change{},
 	}
 	for _, c := range pageOf(changes, page) {
 		reply.Changes = append(reply.Changes, c.resolved(&l.group.Entities))
 	}
-	for name := range w.byName {
-		if name != "" {
-			reply.Names = append(reply.Names, name)
+	for _, name := range slices.Sorted(maps.Keys(w.byName)) {
+		if list := w.byName[name]; name != "" {
+			reply.Latest = append(reply.Latest, list[len(list)-1].resolved(&l.group.Entities))
 		}
 	}
-	slices.Sort(reply.Names)
 	if plots {
 		reply.Plots = w.plots(wanted, w.since)
 	}

@@ -20,18 +20,23 @@ function end() {
 async function save(target, path, json) {
   const key = keyOf(target, path);
   try {
-    await call("PUT", target.name, [...Object.entries(target.query), ...(path ?? []).map((step) => ["field", step])], json);
+    await call("PUT", target.name, [...Object.entries(target.query), ["plain", true], ...(path ?? []).map((step) => ["field", step])], json);
     if (isEditing(key)) end();
     refresh();
   } catch (error) {
-    update({ editing: { key, error: error.message } });
+    if (error.status === 412 || !isEditing(key)) update({ notice: { text: error.message, bad: true } });
+    else update({ editing: { key, error: error.message } });
+    refresh();
   }
 }
+
+// A text box would drop or change such characters, so the string is edited as JSON writes it.
+const needsEscapes = (text) => /[^\P{Cc}\n\t]/u.test(text);
 
 // Sends what is not JSON as a string: the server then reads NaN, or says what is wrong.
 function asJSON(text, old) {
   try {
-    if (typeof old === "string") return JSON.stringify(text);
+    if (typeof old === "string" && !needsEscapes(old)) return JSON.stringify(text);
     JSON.parse(text);
     return text;
   } catch {
@@ -44,11 +49,11 @@ function box(selector, label, text, submits, submit) {
   const mounted = (input) => {
     input.value = text;
     input.focus();
-    if (input.tagName === "INPUT") input.select();
+    if (!text.includes("\n")) input.select();
   };
   const onkeydown = (event) => {
     if (event.key === "Escape") end();
-    if (event.key === "Enter" && submits(event)) {
+    if (event.key === "Enter" && !event.isComposing && submits(event)) {
       event.preventDefault();
       submit(event.target.value);
     }
@@ -60,12 +65,15 @@ export function editableScalar(target, path, value, shown) {
   const key = keyOf(target, path);
   const label = `Edit ${path.join(".") || "the value"}`;
   if (isEditing(key)) {
-    return [box("input.editor", label, String(value), () => true, (text) => save(target, path, asJSON(text, value))), problem()];
+    const isText = typeof value === "string";
+    const before = isText && needsEscapes(value) ? JSON.stringify(value) : Object.is(value, -0) ? "-0.0" : String(value);
+    const submit = (text) => save(target, path, asJSON(text, value));
+    return [box("textarea.editor.line", label, before, (event) => !(isText && event.shiftKey), submit), problem()];
   }
   const props = { "data-edits": key, "data-field": path.join("."), title: label };
   if (shown.tag === "a") return [shown, iconButton("edit", label, () => begin(key), props)];
   const onclick = typeof value === "boolean" ? () => save(target, path, String(!value)) : () => begin(key);
-  return h("button.editable", { ...props, onclick }, shown);
+  return h("button.editable", { ...props, onclick, "data-once": true }, shown);
 }
 
 export function editWholeButton(target) {

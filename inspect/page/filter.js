@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { count, shortName } from "./format.js";
 import { go, hrefWith, route } from "./route.js";
 import { state } from "./state.js";
+import { isCondition, isHandle, nameFor, splitTerms } from "./terms.js";
 import { icon, tint } from "./widgets.js";
 
 // How each parameter is written as a term.
@@ -11,7 +12,7 @@ const signs = { untagged: "!#", tagged: "#", without: "!", with: "" };
 const opposite = { with: "without", without: "with", tagged: "untagged", untagged: "tagged" };
 const localTerms = { true: "@local", false: "@shared" };
 
-export const filterParameters = [...Object.keys(signs), "local"];
+export const filterParameters = [...Object.keys(signs), "where", "local"];
 
 // Returns the changes to the parameters that turn one term on or off.
 function toggle(params, kind, name) {
@@ -24,36 +25,41 @@ function knownNames(kind) {
   return (kind.endsWith("tagged") ? state.overview.tags : state.overview.components).map(({ name }) => name);
 }
 
-function addTerm(term) {
+// Returns the changes to the address that add a term.
+function changesFor(term) {
   const { params } = route();
+  const { components, tags } = state.overview;
   const local = Object.keys(localTerms).find((value) => localTerms[value] === term);
-  if (local) return go(hrefWith({ local, offset: null }));
-  if (/^L?\d+v\d+$/.test(term)) return go(hrefWith({ id: term }));
+  if (local) return { local, offset: null };
+  if (isHandle(term)) return { id: term };
+  if (isCondition(term) && !nameFor(term, tags)) return { where: [...new Set([...params.getAll("where"), term])], offset: null };
   const [kind, sign] = Object.entries(signs).find(([, sign]) => term.startsWith(sign));
   const typed = term.slice(sign.length);
-  const names = knownNames(kind);
-  const name = names.includes(typed) ? typed : names.find((name) => shortName(name) === typed) ?? typed;
-  if (!params.has(kind, name)) go(hrefWith(toggle(params, kind, name)));
+  const [meant, others] = kind.endsWith("tagged") ? [tags, components] : [components, tags];
+  const name = nameFor(typed, meant) ?? nameFor(typed, others) ?? typed; // for one of the others the refusal has a hint
+  return params.has(kind, name) ? {} : toggle(params, kind, name);
 }
 
-function onkeydown({ key, target: input }) {
-  if (key === "Enter") {
-    for (const term of input.value.split(",")) if (term.trim()) addTerm(term.trim());
+function onkeydown({ key, isComposing, repeat, target: input }) {
+  if (key === "Enter" && !isComposing) {
+    for (const term of splitTerms(input.value)) go(hrefWith(changesFor(term)));
     input.value = "";
   }
-  if (key === "Backspace" && input.value === "") [...input.parentNode.querySelectorAll("a.chip")].at(-1)?.click();
+  if (key === "Backspace" && !repeat && input.value === "") [...input.parentNode.querySelectorAll("a.chip")].at(-1)?.click();
   if (key === "Escape") input.blur();
 }
 
 function termChips(params) {
   const chip = (text, changes, className) =>
-    h("a.chip.term", { class: className, href: hrefWith(changes), title: "Remove from the filter" }, text, icon("close"));
+    h("a.chip.term", { class: className, href: hrefWith(changes), title: "Remove from the filter", "data-once": true }, text, icon("close"));
   const chips = Object.keys(signs).reverse().flatMap((kind) => params.getAll(kind).map((name) => {
     const world = state.overview.components.find((component) => component.name === name)?.world;
     return chip(signs[kind] + shortName(name), toggle(params, kind, name), kind.endsWith("tagged") ? "tag" : tint(world));
   }));
+  const conditions = params.getAll("where").map((where, _, all) =>
+    chip(where, { where: all.filter((other) => other !== where), offset: null }, "condition"));
   const local = localTerms[params.get("local")];
-  return local ? [...chips, chip(local, { local: null, offset: null }, "tag")] : chips;
+  return [chips, conditions, local && chip(local, { local: null, offset: null }, "tag")];
 }
 
 export function filterLine(params) {
@@ -62,8 +68,8 @@ export function filterLine(params) {
     icon("search"),
     h("span.terms", {}, termChips(params)),
     h("input", {
-      id: "filter", list: "terms", autocomplete: "off", spellcheck: "false", onkeydown,
-      "aria-label": "Filter entities", placeholder: "component, !component, #tag or handle",
+      id: "filter", list: "terms", autocomplete: "off", autocapitalize: "off", spellcheck: "false", onkeydown,
+      "aria-label": "Filter entities", placeholder: "health  !burning  #leader  health.Now<20  child_of=12v3  12v3",
     }),
     h("datalist", { id: "terms" }, [...terms, ...Object.values(localTerms)].map((term) => h("option", {}, term))),
     h("kbd", {}, "/"));

@@ -1,7 +1,8 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { go, hrefTo, hrefWith } from "./route.js";
-import { act, state, update } from "./state.js";
+import { startWatching } from "./history.js";
+import { go, hrefTo, hrefWith, route } from "./route.js";
+import { act, redraw, state, update } from "./state.js";
 import { stepRecord } from "./timeline.js";
 import { offeredViews } from "./views.js";
 
@@ -9,6 +10,8 @@ const bindings = [
   { keys: ["/"], does: "Filter entities, or go to a handle", run: focusFilter },
   { keys: ["j", "ArrowDown"], does: "Next entity", run: () => moveSelection(1) },
   { keys: ["k", "ArrowUp"], does: "Previous entity", run: () => moveSelection(-1) },
+  { keys: ["e"], does: "Go to the entity's panel", run: focusPanel },
+  { keys: ["w"], does: "Watch the entity", run: () => state.overview.live && !!state.entity && startWatching(state.entity.id) },
   { keys: ["]"], does: "Next page", run: () => document.getElementById("next")?.click() },
   { keys: ["["], does: "Previous page", run: () => document.getElementById("previous")?.click() },
   { keys: ["p"], does: "Pause or resume", run: () => control(state.overview.paused ? "resume" : "pause") },
@@ -18,10 +21,21 @@ const bindings = [
   { keys: ["?"], does: "This list", run: () => update({ helping: true }) },
 ];
 
+let typing = null; // {box, at} of the last key that went into a box
+
+// Tells keys that were meant for a box which has just gone, such as an editor whose game has restarted.
+function isStray(event) {
+  const box = event.target.closest("input, textarea, select");
+  const stray = !box && typing?.box.isConnected === false && event.timeStamp - typing.at < 1000;
+  const ends = event.key === "Enter" || event.key === "Escape";
+  typing = (box || stray) && !ends ? { box: box ?? typing.box, at: event.timeStamp } : null;
+  return stray;
+}
+
 // A binding that returns false leaves the key to the browser.
 export function handleKey(event) {
   const command = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (command || !state.overview || state.helping || event.target.closest("input, textarea, select")) return;
+  if (isStray(event) || command || !state.overview || state.helping || event.target.closest("input, textarea, select")) return;
   const view = offeredViews(state.overview)[Number(event.key) - 1];
   const run = view ? () => go(hrefTo(view.name)) : bindings.find(({ keys }) => keys.includes(event.key))?.run;
   if (run && run() !== false) event.preventDefault();
@@ -32,8 +46,14 @@ function control(action) {
 }
 
 function focusFilter() {
-  const input = document.getElementById("filter");
-  input ? input.focus() : go(hrefTo("entities"));
+  if (!document.getElementById("filter")) go(hrefTo("entities"));
+  redraw(); // at once, or the next keys would be taken for commands
+  document.getElementById("filter").focus();
+}
+
+function focusPanel() {
+  if (!route().params.has("id") && moveSelection(1) === false) return;
+  update({ wantsPanel: true });
 }
 
 function moveSelection(by) {

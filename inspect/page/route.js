@@ -15,10 +15,13 @@ export function hrefWith(changes, { view, params } = route()) {
   return params.size ? `#/${view}?${params}` : `#/${view}`;
 }
 
+// On a phone the entity's panel covers the view, so it closes on the way to another.
+export const panelCovers = () => matchMedia("(max-width: 700px)").matches;
+
 // Returns the address of another view, which keeps the selected entity and the places on a timeline.
 export function hrefTo(view, changes = {}) {
   const kept = Object.fromEntries(["id", "at", "from"].map((name) => [name, route().params.get(name)]));
-  return hrefWith({ ...changes, ...kept }, { view, params: new URLSearchParams() });
+  return hrefWith({ ...changes, ...kept, ...(panelCovers() && { id: null }) }, { view, params: new URLSearchParams() });
 }
 
 export function go(href) {

@@ -1,7 +1,7 @@
 // What a file adds to the frame: its timeline, and what is wrong with it. The address has
 // the place as at=TICK or at=rRECORD. Without one, the page stays at the end as it grows.
 
-import { get } from "./api.js";
+import { call } from "./api.js";
 import { h } from "./dom.js";
 import { count } from "./format.js";
 import { go, hrefWith, route } from "./route.js";
@@ -38,7 +38,7 @@ async function moveTo(record) {
   if (moving) return;
   for (let reached; reached !== wanted; ) {
     reached = wanted;
-    await get("overview", { at: `r${reached}` }).catch(() => null); // the refresh that follows reports a failure
+    await call("GET", "overview", { at: `r${reached}` }).catch(() => null); // the refresh that follows reports a failure
     location.replace(hrefWith({ at: `r${reached}` }));
   }
   wanted = null;

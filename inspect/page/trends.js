@@ -1,10 +1,16 @@
 // Remembers recent samples, for the tick rate and the small charts.
 
 import { h } from "./dom.js";
+import { on } from "./state.js";
 
 const kept = 60;
 const series = new Map();
 let ticks = [];
+
+on("new run", () => {
+  series.clear();
+  ticks = [];
+});
 
 function record(name, sample) {
   series.set(name, [...(series.get(name) ?? []).slice(1 - kept), sample]);
@@ -12,7 +18,7 @@ function record(name, sample) {
 
 export function recordTrends({ overview, view }) {
   const last = ticks.at(-1);
-  ticks = overview.paused || overview.tick < last?.tick ? [] : ticks.slice(-12);
+  ticks = overview.paused || overview.tick < last?.tick || performance.now() - last?.at > 2000 ? [] : ticks.slice(-12);
   ticks.push({ tick: overview.tick, at: performance.now() });
   if (overview.tick === last?.tick) return;
   record("entities", overview.entities);

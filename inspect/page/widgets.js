@@ -1,8 +1,8 @@
 // Small parts that several views use.
 
 import { h } from "./dom.js";
-import { shortName } from "./format.js";
-import { hrefTo, hrefWith } from "./route.js";
+import { count, shortName } from "./format.js";
+import { go, hrefTo, hrefWith } from "./route.js";
 import { state } from "./state.js";
 
 const outlines = {
@@ -14,6 +14,8 @@ const outlines = {
   systems: "M1.5 8h3l2-5 3 10 2-5h3",
   clients: "M2 3h12v8H2zM5.5 14h5M8 11v3",
   changes: "M2.5 5.5h10M10 3l2.5 2.5L10 8M13.5 10.5h-10M6 8l-2.5 2.5L6 13",
+  relations: "M2.5 2.5h5v3h-5zM9 7h4.5v2.5H9zM9 11.5h4.5V14H9zM5 5.5v7.2h4M5 8.2h4",
+  history: "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM8 6.2a1.8 1.8 0 100 3.6 1.8 1.8 0 000-3.6z",
   pause: "M5.5 3.5v9M10.5 3.5v9",
   resume: "M4.5 3l8 5-8 5z",
   step: "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9",
@@ -52,16 +54,51 @@ export const tagChip = (name) =>
   h("a.chip.tag", { href: hrefTo("entities", { tagged: name }), title: name }, `#${shortName(name)}`);
 
 export const entityLink = (id, alive = true) =>
-  alive ? h("a.handle", { href: hrefWith({ id }) }, id) : h("span.handle.dead", { title: "not alive" }, id);
+  alive ? h("a.handle", { href: hrefWith({ id }) }, id) : h("a.handle.dead", { href: hrefWith({ id }), title: "not alive" }, id);
 
 export const meter = (fraction) => h("span.meter", { "--fill": `${(100 * (fraction || 0)).toFixed(1)}%` });
 
 export const empty = (title, hint) => h("div.empty", {}, h("strong", {}, title), h("p", {}, hint));
 
-// A heading that starts with ">" is aligned to the right.
+// A heading is an element or a text, which is aligned to the right if it starts with ">".
 export function table(headings, rows, props) {
-  const heading = (text) => h("th", { scope: "col", class: text.startsWith(">") && "number" }, text.replace(/^>/, ""));
+  const heading = (text) => text.tag ? text : h("th", { scope: "col", class: text.startsWith(">") && "number" }, text.replace(/^>/, ""));
   return h("table", props, h("thead", {}, h("tr", {}, headings.map(heading))), h("tbody", {}, rows));
+}
+
+export const tones = {
+  spawned: "gain", tagged: "gain", arrived: "gain", added: "gain", linked: "gain",
+  despawned: "loss", untagged: "loss", left: "loss", removed: "loss", unlinked: "loss",
+};
+
+// Turns pages by the address, unless it is given another way. Keys reach the one that is not nested.
+export function pager({ total, offset, size, nested, turn = (to) => go(hrefWith({ offset: to || null })) }) {
+  const last = Math.max(0, Math.ceil(total / size) - 1) * size;
+  const button = (name, to, disabled) => iconButton(name, `Go to the ${name} page`, () => turn(to), { id: !nested && name, "data-page": name, disabled });
+  const range = offset < total ? `${count(offset + 1)}–${count(Math.min(total, offset + size))}` : "0";
+  return h("div.pager", {},
+    h("span", { id: !nested && "range" }, `${range} of `, h("b", {}, count(total))),
+    button("first", 0, offset === 0),
+    button("previous", Math.min(last, Math.max(0, offset - size)), offset === 0),
+    button("next", offset + size, offset >= last),
+    button("last", last, offset >= last));
+}
+
+// Narrows a list to the entity in the address's parameter "of".
+export function entityFilter(params, placeholder) {
+  const [of, selected] = [params.get("of"), params.get("id")];
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const input = event.target.elements.entity;
+    go(hrefWith({ of: input.value.trim() || null, offset: null }));
+    input.value = "";
+    input.blur();
+  };
+  return h("form.filter", { role: "search", onsubmit },
+    icon("search"),
+    of && h("a.chip.term", { href: hrefWith({ of: null, offset: null }), title: "Show all entities", "data-once": true }, of, icon("close")),
+    h("input", { id: "entity-filter", name: "entity", autocomplete: "off", autocapitalize: "off", spellcheck: "false", "aria-label": placeholder, placeholder }),
+    selected && selected !== of && h("a.offer", { href: hrefWith({ of: selected, offset: null }) }, `only ${selected}`));
 }
 
 export const card = (props, heading, ...body) => h("section.card", props, h("header", {}, heading), body);

@@ -1,11 +1,12 @@
 import { h } from "./dom.js";
 import { bytes, count, plural } from "./format.js";
 import { hrefTo } from "./route.js";
-import { state } from "./state.js";
+import { redraw, state } from "./state.js";
 import { sparkline } from "./trends.js";
-import { card, componentChip, empty, meter, stat, table, tint } from "./widgets.js";
+import { card, componentChip, empty, meter, pager, stat, table, tint } from "./widgets.js";
 
-const mostTables = 200;
+const tablesOnAPage = 100;
+const offsets = new Map(); // by world
 
 const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 
@@ -29,13 +30,18 @@ export const worlds = {
 };
 
 function worldCard(world, largest) {
-  const hidden = world.tables.length - mostTables;
-  const tables = hidden > 0 ? world.tables.toSorted((a, b) => b.bytes - a.bytes).slice(0, mostTables) : world.tables;
+  const total = world.tables.length;
+  const offset = offsets.get(world.name) < total ? offsets.get(world.name) : 0;
+  const paged = total > tablesOnAPage;
+  const tables = paged ? world.tables.toSorted((a, b) => b.bytes - a.bytes).slice(offset, offset + tablesOnAPage) : world.tables;
+  const turn = (to) => {
+    offsets.set(world.name, to);
+    redraw();
+  };
   const summary = [plural(world.rows, "row"), plural(world.tables.length, "table"), bytes(world.bytes)];
   return card({ class: tint(world.name), "data-name": world.name },
-    [h("h2.world", {}, world.name), h("span.summary", {}, summary.join(" · "))],
-    tables.length > 0 && table(["table", ">rows", ">capacity", ">size", ""], tables.map((t) => tableRow(world, t, largest))),
-    hidden > 0 && h("p.hint", {}, `${plural(hidden, "smaller table")} not shown`));
+    [h("h2.world", {}, world.name), h("span.summary", {}, summary.join(" · ")), paged && pager({ total, offset, size: tablesOnAPage, turn, nested: true })],
+    tables.length > 0 && h("div.scroll", {}, table(["table", ">rows", ">capacity", ">size", ""], tables.map((t) => tableRow(world, t, largest)))));
 }
 
 function tableRow(world, { components, local, rows, capacity, bytes: size }, largest) {
