@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/outline"
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/internal/timeline"
 	"github.com/orrery/orrery/snapshot"
@@ -59,7 +60,7 @@ func serveArchive(look func() timeline.Content, limits savefile.Limits, settings
 		return nil, err
 	}
 	s := newSite(settings, a, func(_ context.Context, f func() error) error { return f() })
-	s.handle("GET overview", func(*request) (any, error) { return archiveOverview{a.overview(), a.describe()}, nil })
+	s.handle("GET overview", func(*request) (any, error) { return archiveOverview{overviewOf(a), a.describe()}, nil })
 	s.handle("GET changes", a.listChanges, "from", "id", "path", "offset", "limit")
 	for _, methods := range s.routes {
 		for method, e := range methods {
@@ -165,6 +166,24 @@ func (a *archive) describe() fileInfo {
 		info.Problem = c.Problem.Error()
 	}
 	return info
+}
+
+// overview does not call the components of a level strings.
+func (a *archive) overview() overview {
+	o := a.saved.overview()
+	if a.content.Kind != timeline.OfLevel {
+		return o
+	}
+	written := map[string]bool{}
+	for _, c := range a.file.Components {
+		written[c.Name] = c.Shape == outline.JSON
+	}
+	for i, c := range o.Components {
+		if written[c.Name] {
+			o.Components[i].Type = "JSON"
+		}
+	}
+	return o
 }
 
 func (a *archive) snapshot() (download, error) {

@@ -65,42 +65,47 @@ func (f *follower) readJournal(generations []uint64) (timeline.Content, error) {
 	if place.timeline == nil || generations[len(generations)-1] < place.generation {
 		*place = journalPlace{timeline: timeline.New(f.limits)}
 	}
+	var errLog error
 	for _, generation := range generations {
 		if generation < place.generation {
 			continue
 		}
-		err := f.readGeneration(generation)
-		if errors.Is(err, errOtherJournal) {
+		place.damage = cmp.Or(place.damage, errLog, inGeneration(generation, f.enter(generation)))
+		errLog = inGeneration(generation, f.readLog(generation))
+		if errors.Is(errLog, errOtherJournal) {
 			*place = journalPlace{}
 			return f.readJournal(generations)
 		}
-		if err != nil && place.damage == nil {
-			place.damage = fmt.Errorf("generation %d: %w", generation, err)
-		}
+	}
+	// The last log is read again next time, so a fault in reading it need not be kept.
+	if !place.timeline.CanPlay() {
+		place.damage = cmp.Or(place.damage, errLog)
 	}
 	if place.timeline.Last() < 0 {
 		err := cmp.Or(place.damage, errors.New("the journal has no snapshot"))
 		*place = journalPlace{}
 		return timeline.Content{}, err
 	}
-	return timeline.Content{Timeline: place.timeline, Kind: timeline.OfJournal, Problem: place.damage}, nil
+	return timeline.Content{Timeline: place.timeline, Kind: timeline.OfJournal, Problem: cmp.Or(place.damage, errLog)}, nil
 }
 
-// readGeneration goes on where it was. A log follows the one before it if its own
-// snapshot is damaged, or is yet to be written.
-func (f *follower) readGeneration(generation uint64) error {
+func inGeneration(generation uint64, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("generation %d: %w", generation, err)
+}
+
+// enter reads the snapshot of a generation whose log is yet to be read. If that is
+// damaged or is still being written, the log follows the one before it.
+func (f *follower) enter(generation uint64) error {
 	place := &f.journal
 	if generation > place.generation {
 		place.generation, place.entries = generation, 0
 	}
-	var errSnapshot error
-	if place.entries == 0 {
-		errSnapshot = f.readBase(generation)
+	if place.entries > 0 {
+		return nil
 	}
-	return cmp.Or(f.readLog(generation), errSnapshot)
-}
-
-func (f *follower) readBase(generation uint64) error {
 	file, err := disk.Folder(f.path).ReadSnapshot(context.Background(), generation)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -113,7 +118,7 @@ func (f *follower) readBase(generation uint64) error {
 	if err != nil {
 		return fmt.Errorf("its snapshot: %w", err)
 	}
-	f.journal.timeline.Begin(start)
+	place.timeline.Begin(start)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,11 @@ func TestViewUnfoldsALevelWithoutItsTypes(t *testing.T) {
 	assert.Equal(t, theKeep, view.lines())
 	assert.Contains(t, view.get("entity?id=2v1"), `"children":["3v1"]`)
 	assert.Contains(t, view.get("entities?with=weapon"), `"total":1`)
+	for term, want := range map[string]string{"health.Points>60": "2v1", "(name)~gun": "3v1", "door.To=cellar": "1v1"} {
+		assert.Contains(t, view.get("entities?where=%s", url.QueryEscape(term)), `"total":1,"offset":0,"entities":[{"id":"`+want, term)
+	}
+	assert.Contains(t, view.get("overview"), `{"name":"door","world":"world 1","type":"JSON"`)
+	assert.Contains(t, view.get("overview"), `"relations":["orrery.child_of"]`)
 	assert.Equal(t, http.StatusConflict, view.call("snapshot").Code)
 
 	hoard := viewOf(t, filepath.Join(folder, "hoard.json"), "", savefile.Limits{}).get("entity?id=2v1")

@@ -7,17 +7,23 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/examples/arena/battle"
 	"github.com/orrery/orrery/examples/arena/web"
 	"github.com/orrery/orrery/internal/browsertest"
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/netsync/ws"
+	"github.com/orrery/orrery/resources"
 )
 
 // colourAt is the JavaScript for the colour of the canvas at fractions of its size.
@@ -126,6 +132,22 @@ func nextBattle(t *testing.T) http.Handler {
 		<-ended
 	})
 	return mux
+}
+
+func TestAClientThatKnowsOnlyOrdersPlays(t *testing.T) {
+	server := httptest.NewServer(nextBattle(t))
+	defer server.Close()
+	view, err := battle.NewView()
+	require.NoError(t, err)
+	g := view.Group()
+	client := netsync.NewClient(g, ws.Dialer("ws://"+server.Listener.Addr().String()+"/sync"),
+		netsync.ClientConfig{Events: []netsync.Event{netsync.FromClient[battle.Order]("order")}})
+	defer client.Close()
+	events.Send(g, battle.Order{Team: 1, To: battle.Vec{X: 5}})
+	for deadline := time.Now().Add(time.Minute); resources.Must[battle.Rallies](g)[1].At.X != 5; time.Sleep(5 * time.Millisecond) {
+		require.NoError(t, client.Update())
+		require.True(t, time.Now().Before(deadline), "the order was not obeyed")
+	}
 }
 
 func TestServingSaysWhatItNeeds(t *testing.T) {

@@ -21,7 +21,7 @@ type Host struct{ *netsync.Server }
 func (h *Host) Plugin(mux *http.ServeMux) schedule.Plugin {
 	send := func(s *schedule.Setup) schedule.Func {
 		h.Server = netsync.NewServer(s.TakeGroup(), netsync.ServerConfig{
-			Events: Events,
+			Events: Events, AdmitOlder: true, // such as a client that knows only orders
 			// A browser may stall a tab for a long time.
 			Timeout: time.Minute, HandshakeTimeout: time.Minute,
 		})
