@@ -60,7 +60,7 @@ func serveArchive(look func() timeline.Content, limits savefile.Limits, settings
 		return nil, err
 	}
 	s := newSite(settings, a, func(_ context.Context, f func() error) error { return f() })
-	s.handle("GET overview", func(*request) (any, error) { return archiveOverview{overviewOf(a), a.describe()}, nil })
+	s.handle("GET overview", func(*request) (any, error) { return archiveOverview{a.overview(), a.describe()}, nil })
 	s.handle("GET changes", a.listChanges, "from", "id", "path", "offset", "limit")
 	for _, methods := range s.routes {
 		for method, e := range methods {
