@@ -82,15 +82,11 @@ func (e *ID) UnmarshalText(text []byte) error {
 // MarshalCBOR returns one unsigned integer, generation<<32 | index.
 func (e ID) MarshalCBOR() ([]byte, error) { return wire.AppendUint(nil, e.bits), nil }
 
-// UnmarshalCBOR reads what [ID.MarshalCBOR] writes.
+// UnmarshalCBOR reads what [ID.MarshalCBOR] writes, in any spelling, also as a
+// bignum. Null and undefined are the zero ID.
 func (e *ID) UnmarshalCBOR(data []byte) error {
-	r, bits := wire.NewReader(data), uint64(0)
-	for r.Peek() == wire.Tag {
-		r.Head()
-	}
-	if !r.Null() {
-		bits = r.Uint()
-	}
+	r := wire.NewReader(data)
+	bits := r.AnyUint()
 	if err := r.End(); err != nil {
 		return fmt.Errorf("%w: %w", ErrSyntax, err)
 	}

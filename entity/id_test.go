@@ -42,3 +42,32 @@ func TestWhatIsNoHandleIsRefusedAndChangesNothing(t *testing.T) {
 	}
 	assert.Equal(t, []uint32{12, 3}, []uint32{e.Index(), e.Generation()})
 }
+
+func TestAHandleIsReadFromWhateverTheLibraryTakesForANumber(t *testing.T) {
+	items := []string{
+		"\x1b\x00\x00\x00\x03\x00\x00\x00\x0c", "\x40", "\x45\x03\x00\x00\x00\x0c", "\x5f\x41\x03\x42\x00\x0c\xff", "\x5f\x61a\xff",
+		"\x49\x00\x01\x02\x03\x04\x05\x06\x07\x08", "\x49\x01\x00\x00\x00\x00\x00\x00\x00\x00", "\xf8\x20", "\xf8\x10", "\xf9\x3c\x00",
+	}
+	for first := range 256 {
+		items = append(items, string([]byte{byte(first)}))
+	}
+	accepted := 0
+	for _, tags := range []string{"", "\xc0", "\xc1", "\xc2", "\xc3", "\xd5", "\xd9\xd9\xf7", "\xd9\xd9\xf7\xc2", "\xd8\x02", "\xc1\xc2", "\xc2\xc6"} {
+		for _, item := range items {
+			data, e := []byte(tags+item), parse(t, "1v1")
+			var bits uint64
+			if cbor.Unmarshal(data, &bits) != nil {
+				assert.ErrorIs(t, e.UnmarshalCBOR(data), entity.ErrSyntax, "%x", data)
+				continue
+			}
+			require.NoError(t, e.UnmarshalCBOR(data), "%x", data)
+			written, err := e.MarshalCBOR()
+			require.NoError(t, err)
+			expected, err := cbor.Marshal(bits)
+			require.NoError(t, err)
+			assert.Equal(t, expected, written, "%x", data)
+			accepted++
+		}
+	}
+	assert.Greater(t, accepted, 100)
+}
