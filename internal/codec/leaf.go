@@ -10,6 +10,9 @@ import (
 // array of scalars as one. Larger types are encoded value by value.
 const maxPackedParts = 4096
 
+// maxPath cuts the paths of leaves, so that long names in a file cannot be multiplied.
+const maxPath = 512
+
 // Leaf is one scalar of a fixed type, or one array of scalars.
 type Leaf struct {
 	Path   string  // such as "Min.X" or "Slots[2].Count"; empty if the type is itself the leaf
@@ -65,7 +68,7 @@ func (f *flattener) visit(s *Shape, n *node, path string, offset uintptr) {
 		f.leaves = append(f.leaves, Leaf{path, s.Kind, 1, offset, uintptr(s.Kind.Size())})
 	case s.Kind == Struct:
 		for i, field := range s.Fields {
-			f.part(field.Shape, n, i, joinPath(path, field.Name), offset)
+			f.part(field.Shape, n, i, joinPath(path, field.Name[:min(len(field.Name), maxPath)]), offset)
 		}
 	case s.Len == 0:
 	case s.Elem.Kind.Scalar():
@@ -79,7 +82,6 @@ func (f *flattener) visit(s *Shape, n *node, path string, offset uintptr) {
 
 // part visits field or element i of outer.
 func (f *flattener) part(s *Shape, outer *node, i int, path string, offset uintptr) {
-	const maxPath = 512 // so that long names in a file cannot be multiplied
 	path = path[:min(len(path), maxPath)]
 	switch {
 	case outer == nil:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -14,6 +15,10 @@ import (
 // a [*RowError].
 func (s *Shape) Rows(r *wire.Reader, n int, visit func(row int, value []byte) error) error {
 	next := r.Item
+	if s.longNames() > mostLongNames {
+		r.Fail(fmt.Errorf("%w: the names of the fields take over %d MiB in each value", ErrGrowth, mostLongNames>>20))
+		return r.Err()
+	}
 	if t := s.template(); t != nil {
 		next = t.unpacker(r, n)
 	} else {
@@ -27,6 +32,31 @@ func (s *Shape) Rows(r *wire.Reader, n int, visit func(row int, value []byte) er
 		}
 	}
 	return r.Err()
+}
+
+// Unpacking a column repeats the names of fields in every row, so a small file with
+// long names could cost any memory and time.
+const (
+	usualName     = 1024     // bytes
+	mostLongNames = 64 << 20 // of longNames
+)
+
+// longNames returns by how many bytes the names in one unpacked value exceed the usual.
+func (s *Shape) longNames() uint64 {
+	if parts, _ := s.packedSize(); parts > maxPackedParts {
+		return 0 // a column that is not packed has its names already
+	}
+	return s.excessOfNames()
+}
+
+func (s *Shape) excessOfNames() (excess uint64) {
+	if s.Kind == Array && s.Len > 0 {
+		return uint64(s.Len) * s.Elem.excessOfNames()
+	}
+	for _, f := range s.Fields {
+		excess += uint64(max(len(f.Name)-usualName, 0)) + f.Shape.excessOfNames()
+	}
+	return excess
 }
 
 // MinRowSize returns the fewest bytes that a value takes in a column.
@@ -122,12 +152,27 @@ func (s *Shape) pieces(leaves *int) []piece {
 		if s.Elem.Kind.Scalar() && s.Len > 0 {
 			return append(all, gap(s.IsBytes()))
 		}
-		for range s.Len {
-			all = append(all, s.Elem.pieces(leaves)...)
-		}
-		return all
+		return append(all, s.piecesOfElements(leaves)...)
 	}
 	return []piece{gap(false)}
+}
+
+// piecesOfElements lets the elements of an array share the memory of their names.
+func (s *Shape) piecesOfElements(leaves *int) (all []piece) {
+	if s.Len == 0 {
+		return nil
+	}
+	before := *leaves
+	first := s.Elem.pieces(leaves)
+	each := *leaves - before
+	for i := range s.Len {
+		for _, p := range first {
+			p.leaf += i * each
+			all = append(all, p)
+		}
+	}
+	*leaves = before + s.Len*each
+	return all
 }
 
 func (f Field) key() []byte { return wire.AppendText(nil, f.Name) }

@@ -14,7 +14,7 @@ import (
 const (
 	maxShapeParts = 1 << 16
 	maxShapeDepth = 256
-	maxFieldName  = 1024 // bytes; unpacking a column repeats a name in every row
+	maxCaseName   = 1024 // bytes
 	enclosingName = "enclosing"
 )
 
@@ -193,7 +193,8 @@ func (p *shapeParser) fields(s *Shape, n int, outer []*Shape) {
 		if items != 2 {
 			p.r.Failf("a field is a name and a shape, and a case has a version between them")
 		}
-		if seen[name] || name == "" || len(name) > maxFieldName || !utf8.ValidString(name) {
+		tooLong := s.Kind == Variant && len(name) > maxCaseName
+		if seen[name] || name == "" || tooLong || !utf8.ValidString(name) {
 			p.r.Failf("a %v cannot have the name %.40q, or has it twice", s.Kind, name)
 		}
 		seen[name] = true

@@ -99,6 +99,9 @@ func (u *Upgrade) ReadColumn(r *wire.Reader, p unsafe.Pointer, n, depth int) err
 	if u.Direct() {
 		return u.codec.ReadColumnWithin(r, p, n, depth, u.Allowance)
 	}
+	if err := u.Allowance.Spend(n, uintptr(min(u.old.longNames(), mostLongNames))); err != nil {
+		return err
+	}
 	return u.old.Rows(r, n, func(row int, value []byte) error {
 		return u.Decode(value, u.codec.root.index(p, row), depth)
 	})

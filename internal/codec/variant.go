@@ -104,8 +104,8 @@ func (c *Cases) Check() error {
 	}
 	slices.Sort(names)
 	for i, name := range names {
-		if name == "" || len(name) > maxFieldName || !utf8.ValidString(name) {
-			return fmt.Errorf("a case is named %.60q; give it a name of 1 to %d bytes of UTF-8", name, maxFieldName)
+		if name == "" || len(name) > maxCaseName || !utf8.ValidString(name) {
+			return fmt.Errorf("a case is named %.60q; give it a name of 1 to %d bytes of UTF-8", name, maxCaseName)
 		}
 		if i > 0 && name == names[i-1] {
 			return fmt.Errorf("two cases share the present or former name %q; give each its own", name)
