@@ -111,16 +111,48 @@ func TestDamageToFormat2UnderARightChecksumIsAllOrNothing(t *testing.T) {
 	assert.Greater(t, refused, *mutants/10)
 }
 
+// A group takes far longer to make and check than a delta to decode, so only a
+// sixteenth of what the decoder accepts goes on to a replica. Fuzz it with -fuzzminimizetime 0.
 func FuzzApplyFormat2(f *testing.F) {
 	_, deltas := packedStory(f)
 	for at, data := range deltas {
 		f.Add(uint8(at), unsealed(data))
 	}
+	bounds, describe := deltafile.Bounds{Types: 64, Entities: 64, Index: 1 << 12, Memory: 1 << 22}, describerOf(f, deltas[0])
 	f.Fuzz(func(t *testing.T, at uint8, body []byte) {
-		_ = applyAnythingPacked(t, deltas[:int(at)%len(deltas)], body)
-		var m deltafile.Message // the tool takes any description
-		_ = new(deltafile.Expander).Parse(&m, seal(body), deltafile.Bounds{Types: 64, Entities: 64, Index: 1 << 12, Memory: 1 << 22})
+		var m deltafile.Message
+		earlier, decoder := deltas[:int(at)%len(deltas)], deltafile.Expander{Describe: describe}
+		for _, data := range earlier {
+			require.NoError(t, decoder.Parse(&m, data, bounds))
+		}
+		if decoder.Parse(&m, seal(body), bounds) != nil {
+			return
+		}
+		m.Packed = false
+		require.NoError(t, new(deltafile.Message).Parse(seal(m.AppendBody(m.Append(nil)))), "it expands to format 1")
+		if wire.Checksum(0, body)%16 == 0 {
+			_ = applyAnythingPacked(t, earlier, body)
+		}
 	})
+}
+
+// describerOf knows the components of a whole state. As the tool does, it takes any
+// other that describes itself.
+func describerOf(t testing.TB, whole []byte) func(deltafile.Type) (deltafile.Description, error) {
+	var m deltafile.Message
+	require.NoError(t, new(deltafile.Expander).Parse(&m, whole, deltafile.Bounds{Types: 64, Index: 64, Memory: 1 << 22}))
+	known := map[uint32]deltafile.Description{}
+	for _, s := range m.Components {
+		d, err := deltafile.ParseDescription(s.Description)
+		require.NoError(t, err)
+		known[s.Fingerprint] = d
+	}
+	return func(t deltafile.Type) (deltafile.Description, error) {
+		if d, ok := known[t.Fingerprint]; ok {
+			return d, nil
+		}
+		return deltafile.ParseDescription(t.Description)
+	}
 }
 
 func TestAFewBitsCannotClaimMillionsOfRows(t *testing.T) {
