@@ -141,6 +141,10 @@ func (b *Budget) Encode(acked Cursor) (data []byte, next Cursor, err error) {
 // latest that the client is known to have reached, as the budget learns from it
 // what has arrived: an earlier one than before is [ErrCursor].
 func (b *Budget) AppendEncode(buf []byte, acked Cursor) (data []byte, next Cursor, err error) {
+	return b.appendEncode(buf, acked, nil)
+}
+
+func (b *Budget) appendEncode(buf []byte, acked Cursor, client *deltafile.Meter) (data []byte, next Cursor, err error) {
 	v := b.view
 	from, err := v.start(acked, b.stream)
 	if err != nil {
@@ -161,7 +165,7 @@ func (b *Budget) AppendEncode(buf []byte, acked Cursor) (data []byte, next Curso
 	}
 	if b.seq != v.seq {
 		b.fill(e, from)
-		v.source.usage.add(e.costs, len(b.data))
+		v.source.count(client, e.costs, len(b.data))
 		b.launch(e.picks, from.seq == 0)
 	}
 	return append(buf, b.data...), b.next, nil

@@ -61,7 +61,7 @@ func (b *Budget) fill(e *encoder, from Cursor) {
 	margin, mayGrow := 0.02, 3
 	for room := float64(b.bytes) * b.scale; ; {
 		used, least, all := b.choose(e, int(min(room, math.MaxInt32)), from.seq == 0)
-		b.data, b.next = e.append(b.data[:0], b.view, b.stream, from)
+		b.encodePicks(e, from)
 		filled := float64(len(b.data)) / float64(b.bytes)
 		room = float64(used) / filled * (1 - margin)
 		switch {
@@ -102,8 +102,13 @@ func (b *Budget) fillWithAll(e *encoder, from Cursor) bool {
 		v.pickOwed(&q.chosen[len(q.chosen)-1], w, d, d.indices)
 	}
 	e.picks = appendInOrder(e.picks[:0], q.chosen)
-	b.data, b.next = e.append(b.data[:0], b.view, b.stream, from)
+	b.encodePicks(e, from)
 	return len(b.data) <= b.bytes
+}
+
+func (b *Budget) encodePicks(e *encoder, from Cursor) {
+	b.next = e.plan(b.view, b.stream, from)
+	b.data = e.write(b.data[:0], b.view.source)
 }
 
 func sink(heap []claim, i int) {

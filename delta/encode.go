@@ -9,15 +9,18 @@ import (
 )
 
 // appendPlain appends the planned delta in format 1.
-func (e *encoder) appendPlain(buf []byte, s *Source, h deltafile.Header) []byte {
+func (e *encoder) appendPlain(buf []byte, s *Source) []byte {
 	start := len(buf)
-	described := h.From == 0 || s.recording
-	buf = e.appendEntities(h.Append(buf), s)
+	described := e.header.From == 0 || s.recording
+	buf = deltafile.AppendEntities(e.header.Append(buf), e.gone, e.whole, e.generations)
 	buf = wire.AppendArray(buf, len(e.components))
 	for _, c := range e.components {
 		buf = e.appendComponent(buf, c, described)
 	}
-	buf = e.appendTags(buf)
+	buf = wire.AppendArray(buf, len(e.tags))
+	for _, c := range e.tags {
+		buf = deltafile.AppendTag(buf, c.Name, c.Removed, c.Set)
+	}
 	buf = wire.AppendArray(buf, len(e.resources))
 	for _, r := range e.resources {
 		buf = r.Append(buf, described)
@@ -26,21 +29,20 @@ func (e *encoder) appendPlain(buf []byte, s *Source, h deltafile.Header) []byte 
 	return wire.Seal(buf, start)
 }
 
-func (e *encoder) appendEntities(buf []byte, s *Source) []byte {
-	buf = e.whole.Append(e.gone.Append(buf))
-	buf = wire.AppendArray(buf, e.whole.Len())
-	for _, index := range e.whole.All() {
-		buf = wire.AppendUint(buf, uint64(s.generation(index)))
+// plainSize returns about how many bytes the planned delta takes in format 1.
+func (e *encoder) plainSize() int {
+	size := len(e.generations)
+	for _, c := range e.components {
+		for i, part := range c.Parts {
+			for k := range c.fields {
+				size += c.fields[k].sizeOf(c.block(part.Page), c.mask(i, k))
+			}
+		}
 	}
-	return buf
-}
-
-func (e *encoder) appendTags(buf []byte) []byte {
-	buf = wire.AppendArray(buf, len(e.tags))
-	for _, c := range e.tags {
-		buf = deltafile.AppendTag(buf, c.Name, c.Removed, c.Set)
+	for _, r := range e.resources {
+		size += len(r.Value)
 	}
-	return buf
+	return size
 }
 
 func (e *encoder) appendComponent(buf []byte, c *section, described bool) []byte {

@@ -1,29 +1,51 @@
 package delta
 
 import (
+	"sync"
+
 	"github.com/orrery/orrery/internal/deltafile"
-	"github.com/orrery/orrery/internal/wire"
 )
 
-// appendPacked appends the planned delta in format 2.
-func (e *encoder) appendPacked(buf []byte, s *Source, h deltafile.Header) []byte {
-	start := len(buf)
-	described := h.From == 0 || s.recording
-	e.packer.Start(e.history, h.To)
-	buf = e.appendEntities(h.Append(buf), s)
-	buf = wire.AppendArray(buf, len(e.components))
+// packedPlan returns the planned delta for format 2, in the encoder's memory.
+func (e *encoder) packedPlan(s *Source) *deltafile.Plan {
+	p := &e.packed
+	p.Header, p.History, p.Described = e.header, e.history, e.header.From == 0 || s.recording
+	p.Gone, p.Whole, p.Generations = e.gone, e.whole, e.generations
+	p.Components, p.Tags, p.Resources = p.Components[:0], p.Tags[:0], p.Resources[:0]
 	for _, c := range e.components {
-		buf = e.packer.AppendComponent(buf, c.packed, &c.Changes, described)
+		p.Components = append(p.Components, deltafile.PlannedComponent{Component: c.packed, Changes: c.Changes})
 	}
-	e.costs = append(e.costs, e.packer.Costs...)
-	buf = e.appendTags(buf)
-	buf = wire.AppendArray(buf, len(e.resources))
+	for _, c := range e.tags {
+		p.Tags = append(p.Tags, deltafile.Section{Type: c.Type, Removed: c.Removed, Set: c.Set})
+	}
 	for _, r := range e.resources {
-		before := len(buf)
-		buf = e.packer.AppendResource(buf, r.number, r.Resource, r.version, e.usable(h.From), described)
-		e.noteCost(r.label, "", len(buf)-before)
+		p.Resources = append(p.Resources, deltafile.PlannedResource{
+			Resource: r.Resource, Label: r.label, Number: r.number, Version: r.version, Base: e.usable(p.From),
+		})
 	}
-	return wire.Seal(e.packer.AppendCheck(buf), start)
+	return p
+}
+
+// dropPackedPlan keeps an idle encoder from holding the baselines of an earlier epoch.
+func (e *encoder) dropPackedPlan() {
+	clear(e.packed.Components)
+	clear(e.packed.Resources)
+	e.history, e.packed.History = nil, nil
+}
+
+// freeze returns a function that writes the planned whole state in format 2, once,
+// on any goroutine and whatever has become of the source.
+func (e *encoder) freeze(s *Source) func() written {
+	s.baselines.lock.Lock()
+	defer s.baselines.lock.Unlock()
+	plan := e.packedPlan(s).Frozen()
+	e.generations = nil // the plan has taken them over
+	e.dropPackedPlan()
+	return sync.OnceValue(func() written {
+		var packer deltafile.Packer
+		data := packer.Append(nil, plan)
+		return written{data, packer.Costs}
+	})
 }
 
 // usable returns a capture if the history still has it, and otherwise 0.

@@ -40,7 +40,9 @@ func (p *pick) narrow(mask uint64) {
 type encoder struct {
 	picks []pick
 
+	header      deltafile.Header
 	gone, whole deltafile.Rows
+	generations []uint32   // of whole
 	components  []*section // ordered by name
 	tags        []*section // ordered by name
 	resources   []*resourceCopy
@@ -53,6 +55,7 @@ type encoder struct {
 
 	history *baseline.History // nil for format 1
 	oldest  uint64            // the earliest baseline that the delta wants
+	packed  deltafile.Plan
 	packer  deltafile.Packer
 }
 
@@ -98,27 +101,34 @@ func (p *encoders) giveBack(e *encoder) {
 	p.idle = append(p.idle, e)
 }
 
-// append appends the delta for the picks, and returns the cursor at its end.
-func (e *encoder) append(buf []byte, v *View, stream uint64, from Cursor) ([]byte, Cursor) {
-	s := v.source
-	h := deltafile.Header{Run: s.now.run, Epoch: s.now.epoch, Stream: stream, From: from.seq, To: s.now.seq, Tick: s.tick}
-	next := s.cursor(stream, s.now.seq)
-	if from.packing != packed {
-		e.history = nil
-		e.plan(v, from.seq)
-		return e.appendPlain(buf, s, h), next
+// plan works out the delta for the picks, and returns the cursor at its end.
+func (e *encoder) plan(v *View, stream uint64, from Cursor) (next Cursor) {
+	s, h := v.source, &e.header
+	*h = deltafile.Header{Run: s.now.run, Epoch: s.now.epoch, Stream: stream, From: from.seq, To: s.now.seq, Tick: s.tick}
+	next = s.cursor(stream, s.now.seq)
+	e.history, e.oldest = nil, h.To
+	if from.packing == packed {
+		e.history = s.baselineHistory()
+		h.Packed, h.Prior, h.Horizon = true, e.usable(from.prior), max(e.history.Floor(), from.prior)
+		next.packing, next.prior = packed, from.seq
 	}
-	e.history, e.oldest = s.baselineHistory(), h.To
-	e.plan(v, from.seq)
-	h.Packed, h.Prior, h.Horizon = true, e.usable(from.prior), max(e.history.Floor(), from.prior)
-	next.packing, next.prior = packed, from.seq
-	buf = e.appendPacked(buf, s, h)
-	s.baselines.want(h.To - e.oldest)
-	e.history = nil
-	return buf, next
+	e.planContents(v, from.seq)
+	return next
 }
 
-func (e *encoder) plan(v *View, from uint64) {
+// write appends the planned delta.
+func (e *encoder) write(buf []byte, s *Source) []byte {
+	if !e.header.Packed {
+		return e.appendPlain(buf, s)
+	}
+	buf = e.packer.Append(buf, e.packedPlan(s))
+	e.costs = append(e.costs, e.packer.Costs...)
+	s.baselines.want(e.header.To - e.oldest)
+	e.dropPackedPlan()
+	return buf
+}
+
+func (e *encoder) planContents(v *View, from uint64) {
 	s := v.source
 	e.forget()
 	for i := range e.picks {
@@ -131,6 +141,7 @@ func (e *encoder) plan(v *View, from uint64) {
 			}
 		}
 	}
+	e.generations = s.appendGenerations(e.generations[:0], e.whole)
 	byName := func(a, b *section) int { return bytes.Compare(a.Name, b.Name) }
 	slices.SortFunc(e.components, byName)
 	slices.SortFunc(e.tags, byName)

@@ -96,6 +96,18 @@ func (s *shadow) generation(index uint32) uint32 {
 	return binary.LittleEndian.Uint32(s.living.fields[0].values[(s.living.block(index/64)*64+int(index%64))*4:])
 }
 
+// appendGenerations appends those of some living entities.
+func (s *shadow) appendGenerations(list []uint32, rows deltafile.Rows) []uint32 {
+	list = slices.Grow(list, rows.Len())
+	for _, w := range rows {
+		page := (*[256]byte)(s.living.fields[0].values[s.living.block(w.Page)*256:])
+		for slot := range deltafile.Bits(w.Bits) {
+			list = append(list, binary.LittleEndian.Uint32(page[4*slot:]))
+		}
+	}
+	return list
+}
+
 func (s *shadow) has(e entity.ID) bool { return s.generation(e.Index()) == e.Generation() }
 
 // scan compares the group with the copy wherever it may have changed.

@@ -19,6 +19,7 @@ import (
 // Its methods belong to one goroutine at a time, while nothing writes the group.
 // Between captures, its views and budgets may all encode at once.
 type Source struct {
+	sourceRef
 	group         *store.Group
 	recording     bool
 	history       int
@@ -37,7 +38,7 @@ type Source struct {
 	capturing bool
 	all       *View
 	baselines *baselines
-	usage     usage
+	meter     deltafile.Meter
 	family    family
 	encoders  encoders
 	streams   atomic.Uint64
@@ -69,6 +70,7 @@ func NewSource(g *group.Group, opts ...SourceOption) *Source {
 	}
 	s.now.run, s.loads = rand.Uint64()|1<<63, s.group.Timeline.Epoch()
 	s.err = failf(ErrCursor, "nothing has been captured; call Source.Capture first")
+	s.sourceRef = store.RefTo(&sourceRecord{Encode: s.encodeOrder, Usage: usageOf})
 	s.all = &View{source: s, base: shown, wantedBase: shown, loads: s.loads}
 	s.group.Observe((*observer)(&s.shadow))
 	return s

@@ -1,10 +1,6 @@
 package delta
 
-import (
-	"sync"
-
-	"github.com/orrery/orrery/internal/deltafile"
-)
+import "github.com/orrery/orrery/internal/deltafile"
 
 // Usage is the bytes that one field has taken in a source's deltas.
 type Usage struct {
@@ -18,26 +14,20 @@ type Usage struct {
 
 // Usage returns where the bytes of all the deltas so far have gone, the most first.
 // An encoding counts each time that it is handed out. It is safe for concurrent use.
-func (s *Source) Usage() []Usage {
-	s.usage.lock.Lock()
-	defer s.usage.lock.Unlock()
+func (s *Source) Usage() []Usage { return usageOf(&s.meter) }
+
+func usageOf(m *deltafile.Meter) []Usage {
 	var list []Usage
-	for _, c := range s.usage.bits.Sorted() {
+	for _, c := range m.Sorted() {
 		list = append(list, Usage{c.Name, c.Field, (c.Bits + 7) / 8})
 	}
 	return list
 }
 
-type usage struct {
-	lock sync.Mutex
-	bits deltafile.Totals
-}
-
-// add counts a delta of some size.
-func (u *usage) add(costs []deltafile.Cost, size int) {
-	u.lock.Lock()
-	defer u.lock.Unlock()
-	u.bits.Add(costs, size)
+// count adds a delta to the usage of the source, and to that of a client, which may be nil.
+func (s *Source) count(client *deltafile.Meter, costs []deltafile.Cost, size int) {
+	s.meter.Add(costs, size)
+	client.Add(costs, size)
 }
 
 func (e *encoder) noteCost(name, field string, size int) {

@@ -4,11 +4,9 @@ import (
 	"iter"
 	"maps"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -53,13 +51,6 @@ type View struct {
 	reset      uint64 // earlier cursors get the whole state
 
 	shared map[Cursor]encoding // the results of Encode for seq, by their start
-}
-
-// encoding is a delta and the cursor at its end.
-type encoding struct {
-	data  []byte
-	next  Cursor
-	costs []deltafile.Cost
 }
 
 // level is how much of an entity a view has.
@@ -236,48 +227,9 @@ func (v *View) accessTo(t *track) Access {
 	return v.access[t.component.Type]
 }
 
-// Encode returns what changed in the view from c up to the source's last
-// [Source.Capture], and the cursor of that capture in this view. Callers with the
-// same cursor share one encoding: data may be kept, but must not be changed.
-func (v *View) Encode(c Cursor) (data []byte, next Cursor, err error) {
-	from, err := v.start(c, v.stream)
-	if err != nil {
-		return nil, c, err
-	}
-	v.lock.Lock()
-	defer v.lock.Unlock()
-	known, ok := v.shared[from]
-	if !ok {
-		if v.shared == nil {
-			v.shared = map[Cursor]encoding{}
-		}
-		e := v.source.encoders.borrow()
-		defer v.source.encoders.giveBack(e)
-		e.buf, known.next = v.append(e, e.buf[:0], from)
-		known.data, known.costs = slices.Clip(slices.Clone(e.buf)), slices.Clone(e.costs)
-		v.shared[from] = known
-	}
-	v.source.usage.add(known.costs, len(known.data))
-	return known.data, known.next, nil
-}
-
-// AppendEncode is Encode that appends to buf and shares nothing. After an error
-// it returns buf and c.
-func (v *View) AppendEncode(buf []byte, c Cursor) (data []byte, next Cursor, err error) {
-	from, err := v.start(c, v.stream)
-	if err != nil {
-		return buf, c, err
-	}
-	e := v.source.encoders.borrow()
-	defer v.source.encoders.giveBack(e)
-	data, next = v.append(e, buf, from)
-	v.source.usage.add(e.costs, len(data)-len(buf))
-	return data, next, nil
-}
-
 // start brings the view up to the last capture, and returns where a delta from c
-// starts, which is zero for a whole state and packed for format 2. Until the next capture, what the view
-// holds can then be read without its lock.
+// starts, which is zero for a whole state and packed for format 2. Until the next
+// capture, what the view holds can then be read without its lock.
 func (v *View) start(c Cursor, stream uint64) (from Cursor, err error) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
@@ -306,9 +258,4 @@ func (v *View) start(c Cursor, stream uint64) (from Cursor, err error) {
 		c.prior = 0
 	}
 	return c, nil
-}
-
-func (v *View) append(e *encoder, buf []byte, from Cursor) ([]byte, Cursor) {
-	e.picks = v.appendPicks(e.picks[:0], span{from.seq, from.prior})
-	return e.append(buf, v, v.stream, from)
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // clientsPerWorker is the fewest encodings that are worth a goroutine.
@@ -82,20 +84,20 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	if p.farewell != nil && p.budget != nil {
 		p.budget.SetBytes(math.MaxInt32)
 	}
-	out, end, err := p.encode(base)
+	out, d, err := s.encode(p, base)
 	if errors.Is(err, delta.ErrCursor) {
 		if !s.bulk.admitsWhole(p) {
 			return
 		}
 		base = delta.Cursor{}
-		out, end, err = p.encode(base)
+		out, d, err = s.encode(p, base)
 	}
 	if err != nil {
 		p.line.end(err)
 		return
 	}
 	out.head = state{update: s.update, clock: now.Sub(s.started), roundTrip: roundTrip, recalls: s.recaller.listFor(p, acked)}
-	f := flight{update: s.update, cursor: end, sent: now, bytes: len(out.msg), whole: base.IsZero()}
+	f := flight{update: s.update, cursor: d.Next, sent: now, bytes: d.Size, whole: base.IsZero()}
 	if p.budget != nil {
 		p.doubts.review(p.budget, sentState{s.update, captured, now}, 2*s.config.Timeout)
 		out.head.partial = p.lacksNamed(now, s.config.Timeout)
@@ -104,7 +106,7 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	if f.whole {
 		s.bulk.noteWhole(p, f.bytes)
 	}
-	out.rework = s.bulk.reworkFor(p, &out, f.whole)
+	out.rework = s.bulk.reworkFor(p, &out, f.whole, d.Later)
 	p.launch(out, f)
 	p.last = sentState{update: s.update, captured: captured, at: now}
 	p.sendEvents()
@@ -129,18 +131,15 @@ func (s *Server) updateOf(c delta.Cursor) uint64 {
 }
 
 // encode returns a state that lacks its head.
-func (p *peer) encode(base delta.Cursor) (out outgoing, end delta.Cursor, err error) {
-	base = base.WithFormat(p.format)
-	out = outgoing{state: true, protocol: p.protocol, final: p.farewell != nil, owned: p.budget != nil || !p.sharesView}
-	switch {
-	case p.budget != nil:
-		out.msg, end, err = p.budget.AppendEncode(p.line.buffer(), base)
-	case !p.sharesView:
-		out.msg, end, err = p.view.AppendEncode(p.line.buffer(), base)
-	default:
-		out.msg, end, err = p.view.Encode(base)
+func (s *Server) encode(p *peer, base delta.Cursor) (outgoing, netseam.Delta[delta.Cursor], error) {
+	order := netseam.Order[delta.View, delta.Budget, delta.Cursor]{
+		View: p.view, Budget: p.budget, From: base.WithFormat(p.format), Shared: p.budget == nil && p.sharesView, Meter: p.meter,
 	}
-	return out, end, err
+	if !order.Shared {
+		order.Buffer = p.line.buffer()
+	}
+	d, err := store.Open(s.source).Encode(order)
+	return outgoing{msg: d.Data, state: true, protocol: p.protocol, final: p.farewell != nil, owned: !order.Shared}, d, err
 }
 
 func (p *peer) launch(out outgoing, f flight) {

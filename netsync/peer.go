@@ -11,6 +11,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -54,6 +55,7 @@ type peer struct {
 	doubts       doubts
 	farewell     error // if set, the next state is the last
 	wholeStates  int
+	meter        *deltafile.Meter // nil until ClientUsage is called
 	unreliable   packer
 	listening    bool // it is keeping up with its states
 	pinged       time.Time

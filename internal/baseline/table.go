@@ -130,17 +130,27 @@ func (t *Table) Touch(page uint32, slab int, slots uint64) uint64 {
 	return sum
 }
 
-// Frozen returns the present values as a table that never changes, and has no past.
-// Any goroutine may read it while t is written. It shares the rows of numbers, each
-// page of which t copies when it is next written.
-func (t *Table) Frozen() *Table {
-	frozen := &Table{
-		widths: t.widths, strings: t.strings, places: slices.Clone(t.places),
-		blocks: make([]block, len(t.blocks)), versions: slices.Clone(t.versions),
+// Frozen returns the present values in some pages, in rising order, as a table that
+// never changes and has no past. Any goroutine may read it while t is written. It
+// shares the rows of numbers, each page of which t copies when it is next written.
+// Calls may run beside readers of t, but not beside each other.
+func (t *Table) Frozen(pages []uint32) *Table {
+	frozen := &Table{widths: t.widths, strings: t.strings}
+	if len(pages) == 0 || t.open == 0 {
+		return frozen
 	}
-	for i := range t.blocks {
-		t.blocks[i].shared = true
-		frozen.blocks[i].rows = t.blocks[i].rows
+	frozen.places = make([]int32, pages[len(pages)-1]+1)
+	frozen.blocks = make([]block, 0, len(pages)*len(t.widths))
+	frozen.versions = make([][64]*Version, 0, len(pages)*t.strings)
+	for _, page := range pages {
+		for slab := range t.widths {
+			b := &t.blocks[t.blockIndex(page, slab)]
+			b.shared = true
+			frozen.blocks = append(frozen.blocks, block{rows: b.rows})
+		}
+		frozen.versions = append(frozen.versions, t.versions[int(t.places[page]-1)*t.strings:][:t.strings]...)
+		frozen.open++
+		frozen.places[page] = frozen.open
 	}
 	return frozen
 }

@@ -3,6 +3,7 @@ package deltafile
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -51,6 +52,28 @@ func (t *Totals) Sorted() []Cost {
 		return cmp.Or(cmp.Compare(b.Bits, a.Bits), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Field, b.Field))
 	})
 	return list
+}
+
+// Meter is [Totals] for several goroutines. A nil Meter counts nothing.
+type Meter struct {
+	lock   sync.Mutex
+	totals Totals
+}
+
+// Add counts a delta of so many bytes.
+func (m *Meter) Add(costs []Cost, size int) {
+	if m != nil {
+		m.lock.Lock()
+		defer m.lock.Unlock()
+		m.totals.Add(costs, size)
+	}
+}
+
+// Sorted returns the totals, the greatest first.
+func (m *Meter) Sorted() []Cost {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	return m.totals.Sorted()
 }
 
 // Costs returns those of the last delta that was read. The fields of a type that

@@ -8,7 +8,7 @@ import (
 	"github.com/orrery/orrery/internal/bitpack"
 )
 
-// expand reads what [Packer.AppendComponent] packed into the Set and Values of a section.
+// expand reads what [Packer.appendComponent] packed into the Set and Values of a section.
 func (x *Expander) expand(in *bitpack.Reader, c *Component, s *Section) {
 	x.readSet(in, s)
 	x.staged.sections = append(x.staged.sections, c)

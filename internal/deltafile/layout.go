@@ -74,13 +74,6 @@ func NewComponent(h *baseline.History, number uint64, t Type, d Description) *Co
 	return c
 }
 
-// Frozen returns c with the values that it has now, for any goroutine to read.
-func (c *Component) Frozen() *Component {
-	frozen := *c
-	frozen.Table = c.Table.Frozen()
-	return &frozen
-}
-
 // wide reports whether the field's numbers have 64 bits, and not 32.
 func (f *Field) wide() bool { return f.width == 8 }
 

@@ -3,7 +3,7 @@
 //
 //	bytes to Message        Expander.Parse
 //	the parts to bytes      Header.Append, Rows.Append, Type.Append
-//	the parts of format 2   Packer
+//	format 2 to bytes       Plan, Packer
 //	for an earlier build    Projection, Translation
 //	recordings              Record.Append, RecordReader, State
 package deltafile
@@ -266,10 +266,7 @@ func (r Resource) Append(buf []byte, described bool) []byte {
 
 // AppendBody appends what lies between the header and the checksum in format 1.
 func (m *Message) AppendBody(buf []byte) []byte {
-	buf = wire.AppendArray(m.Whole.Append(m.Gone.Append(buf)), len(m.Generations))
-	for _, generation := range m.Generations {
-		buf = wire.AppendUint(buf, uint64(generation))
-	}
+	buf = AppendEntities(buf, m.Gone, m.Whole, m.Generations)
 	buf = wire.AppendArray(buf, len(m.Components))
 	for _, s := range m.Components {
 		buf = s.Append(wire.AppendArray(buf, 6), s.Description != nil)
@@ -282,6 +279,15 @@ func (m *Message) AppendBody(buf []byte) []byte {
 	buf = wire.AppendArray(buf, len(m.Resources))
 	for _, r := range m.Resources {
 		buf = r.Append(buf, r.Description != nil)
+	}
+	return buf
+}
+
+// AppendEntities appends the three items that follow the header.
+func AppendEntities(buf []byte, gone, whole Rows, generations []uint32) []byte {
+	buf = wire.AppendArray(whole.Append(gone.Append(buf)), len(generations))
+	for _, generation := range generations {
+		buf = wire.AppendUint(buf, uint64(generation))
 	}
 	return buf
 }

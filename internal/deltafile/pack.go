@@ -10,17 +10,9 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// Changes is what a delta holds of one component.
-type Changes struct {
-	Removed, Set Rows
-	Parts        []Part   // Set, in order
-	Masks        []uint64 // for each part, for each field: the slots that get it
-}
-
-// Packer writes the parts of a delta that are particular to format 2. Between
-// deltas, all its fields are scratch memory.
+// Packer writes deltas of format 2. Its unexported fields are scratch memory.
 type Packer struct {
-	Costs []Cost // of the delta so far
+	Costs []Cost // of the last delta
 
 	clock   clock
 	check   check
@@ -40,21 +32,34 @@ type Packer struct {
 	strings     []byte
 }
 
-// Start begins a delta that ends at a capture. The history may be nil if no row has a baseline.
-func (p *Packer) Start(h *baseline.History, to uint64) {
-	p.clock, p.check = clock{history: h, to: to}, check{}
+// Append appends a delta.
+func (p *Packer) Append(buf []byte, plan *Plan) []byte {
+	p.clock, p.check = clock{history: plan.History, to: plan.To}, check{}
 	p.largest, p.Costs = nil, p.Costs[:0]
-}
-
-// AppendCheck appends the item that follows the resources.
-func (p *Packer) AppendCheck(buf []byte) []byte {
+	start := len(buf)
+	buf = AppendEntities(plan.Append(buf), plan.Gone, plan.Whole, plan.Generations)
+	buf = wire.AppendArray(buf, len(plan.Components))
+	for i := range plan.Components {
+		c := &plan.Components[i]
+		buf = p.appendComponent(buf, c.Component, &c.Changes, plan.Described)
+	}
+	buf = wire.AppendArray(buf, len(plan.Tags))
+	for _, t := range plan.Tags {
+		buf = AppendTag(buf, t.Name, t.Removed, t.Set)
+	}
+	buf = wire.AppendArray(buf, len(plan.Resources))
+	for i := range plan.Resources {
+		r, before := &plan.Resources[i], len(buf)
+		buf = p.appendResource(buf, r, plan.Described)
+		p.Costs = append(p.Costs, Cost{Name: r.Label, Bits: 8 * int64(len(buf)-before)})
+	}
 	p.clock = clock{}
-	return wire.AppendUint(buf, uint64(p.check.value()))
+	return wire.Seal(wire.AppendUint(buf, uint64(p.check.value())), start)
 }
 
-// AppendComponent appends a section, which must stay as it is until the delta ends.
-// It names the type unless some row has a baseline, and may then describe it.
-func (p *Packer) AppendComponent(buf []byte, c *Component, changes *Changes, described bool) []byte {
+// appendComponent appends a section. It names the type unless some row has a
+// baseline, and may then describe it.
+func (p *Packer) appendComponent(buf []byte, c *Component, changes *Changes, described bool) []byte {
 	if slices.ContainsFunc(changes.Parts, func(part Part) bool { return part.Base != 0 }) {
 		buf = wire.AppendUint(wire.AppendArray(buf, 3), c.Number)
 	} else {
@@ -240,12 +245,11 @@ func (p *Packer) addPatch(v *baseline.Version, base uint64) bool {
 	return true
 }
 
-// AppendResource appends a resource whose value is v: as a patch of its value at a
-// capture, if that is not 0 and pays, and otherwise in full.
-func (p *Packer) AppendResource(buf []byte, number uint64, r Resource, v *baseline.Version, base uint64, described bool) []byte {
-	buf = wire.AppendUint(wire.AppendArray(buf, 2), number)
+// appendResource appends a resource as a patch if that pays, and otherwise in full.
+func (p *Packer) appendResource(buf []byte, r *PlannedResource, described bool) []byte {
+	buf = wire.AppendUint(wire.AppendArray(buf, 2), r.Number)
 	p.strings = p.strings[:0]
-	if p.addPatch(v, base) {
+	if p.addPatch(r.Version, r.Base) {
 		return wire.AppendBytes(buf, p.strings)
 	}
 	return r.Append(buf, described)
