@@ -62,7 +62,7 @@ func (b *Budget) gatherUrged(q *queue) {
 func (b *Budget) review(pressing map[uint32]uint64, left *handle.Bitmap) {
 	left.Clear()
 	for index, since := range pressing {
-		if d := b.ledger.debtAt(index); d == nil || d.known > since {
+		if d := b.ledger.debtAt(index); d == nil || d.known > since && b.acked > since {
 			delete(pressing, index)
 		} else {
 			left.Add(index)

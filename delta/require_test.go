@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/member"
 )
@@ -41,4 +42,42 @@ func TestRequiredEntitiesAreInEveryDeltaAndStarveNoOther(t *testing.T) {
 		require.Equal(t, 19, budget.Deferred())
 	}
 	assert.Equal(t, len(all), client.Len())
+}
+
+func TestARequiredEntityThatChangesAfterAFailedEncodingStillGoes(t *testing.T) {
+	type Count struct{ N int }
+	server, client := group.New(), group.New()
+	for _, g := range []*group.Group{server, client} {
+		g.AddWorld("core", member.NewRegistry(member.Define[Count]("count")))
+	}
+	others, hero := server.SpawnN(5, Count{}), server.Spawn(Count{})
+	source, replica := delta.NewSource(server), delta.NewReplica(client)
+	view, fails := delta.NewView(source), false
+	view.ShowAll()
+	budget := delta.NewBudget(view, 1, func(entity.ID) float64 {
+		if fails {
+			panic("the game's own")
+		}
+		return 1
+	})
+	send := func() {
+		for _, e := range others {
+			group.Mut[Count](server, e).N++
+		}
+		budget.Require(hero)
+		_, err := source.Capture()
+		require.NoError(t, err)
+		data, _, err := budget.Encode(replica.Cursor())
+		require.NoError(t, err)
+		require.NoError(t, replica.Apply(data))
+	}
+	send()
+	send()
+	fails = true
+	require.Panics(t, send)
+	fails = false
+	group.Set(server, hero, Count{7})
+	send()
+	count, _ := group.Get[Count](client, hero)
+	assert.Equal(t, 7, count.N)
 }

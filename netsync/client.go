@@ -60,8 +60,6 @@ type Client struct {
 	stats      ClientStats
 }
 
-type clientRef = store.Ref[netseam.Client]
-
 // NewClient makes g a replica of the server that dial reaches, so that what g
 // spawns is local. The first Update starts connecting.
 func NewClient(g *group.Group, dial Dialer, config ClientConfig) *Client {

@@ -36,7 +36,7 @@ func (s *Server) jumped(jump store.Jump) {
 		return
 	case jump.NewEpoch:
 		*m = meanings{epochs: m.epochs + 1, lastOld: s.update}
-		s.recaller, voids = recaller{}, func(entity.ID) bool { return true }
+		s.recaller, voids = recaller{lastOld: s.update}, func(entity.ID) bool { return true }
 		for _, p := range s.peers {
 			p.doubts = doubts{}
 		}

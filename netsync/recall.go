@@ -31,6 +31,7 @@ type recall struct {
 type recaller struct {
 	named   map[entity.ID]time.Time // when an event last did
 	pruneAt int
+	lastOld uint64 // the last update of an earlier epoch
 	// These have the latest recalls, oldest first: of the named handles, and of all.
 	ofNamed, ofAll []recall
 }
@@ -71,6 +72,18 @@ func appendRecall(list []recall, next recall) []recall {
 
 // listFor returns the recalls that a client may not have heard of, if it has acknowledged the state of an update.
 func (r *recaller) listFor(p *peer, acked uint64) []recall {
+	list := r.ofRewinds(p, acked)
+	if acked > 0 || r.lastOld <= p.joined {
+		return list
+	}
+	// The client may have events of the old epoch and none of its states, and so not know that it has ended.
+	if len(list) == maxRecalls {
+		return []recall{{update: list[len(list)-1].update}}
+	}
+	return append([]recall{{update: r.lastOld}}, list...)
+}
+
+func (r *recaller) ofRewinds(p *peer, acked uint64) []recall {
 	if len(r.ofAll) == 0 {
 		return nil
 	}

@@ -64,8 +64,6 @@ type Server struct {
 	closed      bool
 }
 
-type serverRef = store.Ref[netseam.Server]
-
 // NewServer returns a server of g, which a transport then brings clients to.
 // Declare the types of g first: clients are checked against those of the last Update.
 func NewServer(g *group.Group, config ServerConfig) *Server {
@@ -77,7 +75,8 @@ func NewServer(g *group.Group, config ServerConfig) *Server {
 	s.everything.ShowAll()
 	s.outgoing = s.catalog.collector(g, false)
 	s.incoming = s.catalog.inlets(g, true)
-	s.joins, s.leaves = connect(g, namesNothing[Joined]), connect(g, namesNothing[Left])
+	s.joins = overheard[Joined]{connect(g, namesNothing[Joined]), s.tellJoined}
+	s.leaves = overheard[Left]{connect(g, namesNothing[Left]), s.tellLeft}
 	store.Follow(s.record, s, (*Server).jumped)
 	relays := downstreamOf(s.record)
 	relays.servers = append(relays.servers, s)

@@ -20,7 +20,7 @@ func downstreamOf(g *store.Group) *downstream {
 	return d
 }
 
-// passOnRecalls tells the group's servers what a state recalls, before the session
+// passOnRecalls tells the group's servers, and package predict, what a state recalls, before the session
 // counts it as applied. It tells them again with each state for as long as a budget
 // upstream may have left the group with the old entities.
 func (c *Client) passOnRecalls(s *session, recalls []recall) {
@@ -33,26 +33,34 @@ func (c *Client) passOnRecalls(s *session, recalls []recall) {
 	if len(s.unsettled) == 0 {
 		return
 	}
-	voided := map[entity.ID]bool{}
+	voided := handleSet{}
 	for _, r := range s.unsettled {
 		voided[r.entity] = true
 	}
 	if voided[unlisted] || voided[entity.ID{}] || len(s.unsettled) > maxRecalled {
 		latest := s.unsettled[len(s.unsettled)-1].update
-		s.unsettled, voided = []recall{{update: latest}}, map[entity.ID]bool{{}: true}
+		s.unsettled, voided = []recall{{update: latest}}, handleSet{{}: true}
 	}
 	for _, relay := range downstreamOf(c.record).servers {
 		relay.voidFromUpstream(voided)
 	}
+	if tell := store.Open(c).Voided; tell != nil {
+		tell(voided.has)
+	}
 }
 
-// voidFromUpstream does what a rewind of the server's own would. Zero stands for every handle.
-func (s *Server) voidFromUpstream(voided map[entity.ID]bool) {
+// handleSet is a set of handles in which zero stands for all.
+type handleSet map[entity.ID]bool
+
+func (set handleSet) has(e entity.ID) bool { return set[e] || set[entity.ID{}] }
+
+// voidFromUpstream does what a rewind of the server's own would.
+func (s *Server) voidFromUpstream(voided handleSet) {
 	now := voiding{s.update, time.Now()}
 	for _, e := range slices.SortedFunc(maps.Keys(voided), entity.Compare) {
 		s.void(e, now, true)
 	}
-	voids := func(e entity.ID) bool { return voided[e] || voided[entity.ID{}] }
+	voids := voided.has
 	for _, p := range s.peers {
 		s.dropped += p.dropPending(voids)
 	}

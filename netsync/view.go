@@ -3,8 +3,6 @@ package netsync
 import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/netseam"
-	"github.com/orrery/orrery/internal/store"
 )
 
 // View returns what a client sees, to be changed at any time. It starts empty,
@@ -63,19 +61,4 @@ func (s *Server) setView(p *peer, view *delta.View, shared bool) {
 	for _, event := range p.pending {
 		p.urge(event.named)
 	}
-}
-
-// require implements netseam.Server.Require.
-func (s *Server) require(client uint64, e entity.ID) {
-	if p := s.peer(ClientID(client)); p != nil && p.budget != nil {
-		p.budget.Require(e)
-	}
-}
-
-// sight implements netseam.Server.Sight.
-func (s *Server) sight(client uint64, earlier *netseam.Sight) *netseam.Sight {
-	if p := s.peer(ClientID(client)); p != nil {
-		return store.Open(p.view).Sight(earlier)
-	}
-	return nil
 }

@@ -1,7 +1,9 @@
 package netsync_test
 
 import (
+	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -119,4 +121,44 @@ func TestAnOrderThatOnlyAFailedTickHasReadOutlastsALoadOrRestore(t *testing.T) {
 			})
 		}
 	}
+}
+
+// deaf is a server's end whose states are lost for as long as it is set.
+type deaf struct {
+	netsync.LossyConn
+	atomic.Bool
+}
+
+func (c *deaf) SendLatest(msg []byte) error {
+	if c.Load() {
+		return nil
+	}
+	return c.LossyConn.SendLatest(msg)
+}
+
+func TestAnAlertOfAnOldEpochIsDroppedThoughNoneOfItsStatesArrived(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		back := jumps["load"](r, r.g)
+		stick := r.g.Spawn(Note{"stick"})
+		near, far := r.link.Pipe()
+		conn := &deaf{LossyConn: far}
+		conn.Store(true)
+		r.serve(conn)
+		p := &player{g: newGroup()}
+		p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) { return near, nil }, netsync.ClientConfig{Events: declared})
+		defer p.Close()
+		p.frame()
+		pass(tick)
+		netsync.Broadcast(r.g, Alert{At: stick})
+		netsync.Broadcast(r.g, Alert{Text: "no handle"})
+		r.ticks(1)
+
+		back()
+		require.Equal(r, stick, r.g.Spawn(Note{"crown"}))
+		conn.Store(false)
+		r.server.Kick(1, "so that a last state is sent, with no wait for the first")
+		r.ticks(1)
+		p.frame()
+		assert.Equal(r, []Alert{{Text: "no handle"}}, p.alerts)
+	})
 }

@@ -85,7 +85,7 @@ func NewClient[I any](g *group.Group, game Game[I], dial netsync.Dialer, config 
 	c.prediction, c.elapsed = newPrediction(g), &c.clock.elapsed
 	c.aids = Aids{Prediction: true, Repeats: 3, Smoothing: 100 * time.Millisecond, Delay: 100 * time.Millisecond}
 	c.timeline = netsync.NewTimeline(c.net, c.aids.Delay)
-	store.Open(c.net).BeforeStates = c.expose
+	store.Open(c.net).BeforeStates, store.Open(c.net).Voided = c.expose, c.dropInputs
 	store.Follow(c.record, c, (*Client[I]).jumped)
 	return c
 }
@@ -138,7 +138,17 @@ func (c *Client[I]) Stats() ClientStats {
 	return stats
 }
 
+// dropInputs keeps the inputs that name a voided entity from being sent or played again.
+func (c *Client[I]) dropInputs(voids func(entity.ID) bool) {
+	if c.tape != nil && c.tape.dropNaming(voids) > 0 {
+		c.unsound = true
+	}
+}
+
 func (c *Client[I]) jumped(jump store.Jump) {
+	if jump.NewEpoch {
+		c.dropInputs(jump.Voids)
+	}
 	c.void(jump.Voids)
 	c.newEpoch = c.newEpoch || jump.NewEpoch
 	c.unsound = c.unsound || jump.Cause != store.Undoing // playTick sees to its own undoing

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/schedule"
@@ -62,12 +63,14 @@ type provisional struct{}
 type pace struct{ Step time.Duration }
 
 func plugin(systems ...schedule.System) schedule.Plugin {
+	note := member.Define[origin]("predict.origin")
+	store.Open(note).Note = true // a copy is not the entity that a client has predicted
 	return schedule.Plugin{
 		Name:  "predict",
 		World: "predict",
 		Types: []member.Definition{
 			member.Define[Owner]("predict.owner"),
-			member.Define[origin]("predict.origin"),
+			note,
 			member.Define[provisional]("predict.provisional", member.Transient()),
 			member.DefineResource[pace]("predict.pace"),
 		},

@@ -3,6 +3,8 @@ package predict
 import (
 	"math"
 	"time"
+
+	"github.com/orrery/orrery/entity"
 )
 
 const (
@@ -82,6 +84,17 @@ func (t *tape[I]) input(tick uint64) (input I) {
 	default:
 		return t.guess(s.input)
 	}
+}
+
+// dropNaming drops the inputs that hold a voided handle, and returns how many.
+func (t *tape[I]) dropNaming(voids func(entity.ID) bool) (dropped int) {
+	for i := range t.slots {
+		if s := &t.slots[i]; s.next != 0 && holdsHandle(&s.input, voids) {
+			*s = slot[I]{}
+			dropped++
+		}
+	}
+	return dropped
 }
 
 // message returns up to n inputs that end with that of the tick before next.

@@ -3,7 +3,6 @@ package predict
 import (
 	"math"
 
-	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/netsync"
 )
 
@@ -107,16 +106,6 @@ func (p *player[I]) count(tick uint64) {
 	p.stats.Ticks++
 	if !p.has(tick) {
 		p.stats.Missing++
-	}
-}
-
-// forgetNaming drops the inputs that hold such a handle.
-func (p *player[I]) forgetNaming(voided func(entity.ID) bool) {
-	for i := range p.slots {
-		if s := &p.slots[i]; s.next != 0 && holdsHandle(&s.input, voided) {
-			*s = slot[I]{}
-			p.stats.Dropped++
-		}
 	}
 }
 

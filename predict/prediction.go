@@ -115,12 +115,14 @@ func (p *prediction) expose() {
 	if p.exposed {
 		return
 	}
+	wasUnsound := p.unsound
+	p.unsound = true // in case a watcher panics
 	for _, t := range p.tracked {
 		if !t.entity.IsLocal() {
 			t.confirmed.restore(p.record, t.entity)
 		}
 	}
-	p.exposed = true
+	p.exposed, p.unsound = true, wasUnsound
 }
 
 // reconcile goes on from the server's state, which the tracked entities show.

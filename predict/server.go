@@ -127,7 +127,9 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	s.reach = ticksIn(s.config.MaxLag, s.step)
 	resources.Insert(s.group, pace{s.step})
 	s.net = netsync.NewServer(setup.TakeGroup(), s.config.Net)
-	joins, leaves := schedule.NewReader[netsync.Joined](setup), schedule.NewReader[netsync.Left](setup)
+	var leavers []netsync.ClientID // whose last inputs may still wait
+	store.Open(s.net).Joined = func(client uint64, name string) { s.player(netsync.ClientID(client)).name = name }
+	store.Open(s.net).Left = func(client uint64) { leavers = append(leavers, netsync.ClientID(client)) }
 	messages := schedule.NewReader[netsync.From[inputs[I]]](setup)
 	marks := schedule.NewReader[netsync.From[mark]](setup)
 	return func(schedule.Time) error {
@@ -135,9 +137,6 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 			s.host = s.net.AddHost(s.config.HostName)
 		}
 		s.net.Receive()
-		for _, joined := range joins.Consume() {
-			s.player(joined.Client).name = joined.Name
-		}
 		for _, m := range messages.Consume() {
 			s.player(m.Client).accept(m.Event, s.group.Tick(), s.game.Valid)
 		}
@@ -146,9 +145,10 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 				s.required.mark(m.Client, m.Event)
 			}
 		}
-		for _, left := range leaves.Consume() {
-			s.forget(left.Client)
+		for _, client := range leavers {
+			s.forget(client)
 		}
+		leavers = nil
 		return nil
 	}
 }
@@ -189,7 +189,7 @@ func (s *Server[I]) jumped(jump store.Jump) {
 		if jump.NewEpoch {
 			p.forget(s.next)
 		} else {
-			p.forgetNaming(jump.Voids)
+			p.stats.Dropped += p.dropNaming(jump.Voids)
 		}
 	}
 }

@@ -276,3 +276,62 @@ func TestWhatIsLinkedToAPredictedSpawnFollowsItToTheServersEntity(t *testing.T) 
 		assert.False(r.t, c.g.Alive(trail))
 	})
 }
+
+func TestARestoreBetweenAJoinAndTheNextTickLosesNoJoin(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		r.app.Pause()
+		c := r.join()
+		require.Len(r.t, r.server.Stats(), 1)
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.app.Resume()
+		r.play(time.Second)
+		assert.True(r.t, c.g.Alive(r.runner(c)))
+	})
+}
+
+func TestAnInputThatIsRepeatedAfterARestoreReachesNoStranger(t *testing.T) {
+	played := map[uint64]Keys{}
+	bubble(t, options{game: numbering(played, map[uint64]Keys{})}, func(r *rig) {
+		c := r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		stick := r.g.Spawn(Coin{1})
+		c.look = func() {
+			c.keys.Target = entity.ID{}
+			if coin, _ := group.Get[Coin](c.g, stick); coin.X == 1 {
+				c.keys.Target = stick
+			}
+		}
+		r.play(5 * step)
+		require.Equal(r.t, stick, c.keys.Target)
+		require.NoError(r.t, checkpoints.Restore(from))
+		require.Equal(r.t, stick, r.g.Spawn(Coin{2}))
+		clear(played)
+		r.play(2 * time.Second)
+		assert.NotContains(r.t, slices.Collect(maps.Values(played)), Keys{Target: stick})
+	})
+}
+
+func TestACopyOfASpawnIsNotTakenForTheOriginal(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		c := r.join()
+		c.keys.Throw = true
+		r.play(10 * step)
+		runner, _ := group.Get[Runner](r.g, r.runner(c))
+		var save bytes.Buffer
+		require.NoError(r.t, snapshot.Save(&save, r.g))
+		require.Contains(r.t, save.String(), "predict.origin")
+		ofDart, err := snapshot.NewPrefab(r.g, runner.LastDart)
+		require.NoError(r.t, err)
+		ofSave, err := snapshot.LoadPrefab(&save, r.g, snapshot.DropResources("schedule", "predict.pace"))
+		require.NoError(r.t, err)
+		for _, prefab := range []*snapshot.Prefab{ofDart, ofSave} {
+			var file bytes.Buffer
+			require.NoError(r.t, prefab.Save(&file))
+			assert.Contains(r.t, file.String(), "dart")
+			assert.NotContains(r.t, file.String(), "predict.origin")
+		}
+	})
+}

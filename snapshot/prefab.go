@@ -118,9 +118,20 @@ func loadPrefab(r io.Reader, g *store.Group, config *loadConfig) (*Prefab, error
 		return nil, failf(ErrSchema, "a prefab has no place for the resource %q; load it with snapshot.DropResources(%[1]q)", s.resources[0].Name)
 	}
 	s.deliverReport(config)
+	if !f.Partial {
+		s.tables = withoutNotes(s.tables)
+	}
 	p := prefabOf(&state{partial: true, slots: slices.DeleteFunc(s.slots, entity.ID.IsZero), tables: s.tables, tags: s.tags})
 	p.findReferences(func(e entity.ID) identity.ID { return outside[e] })
 	return p, nil
+}
+
+// withoutNotes leaves out the library's own components, which a whole save has and a copy must not.
+func withoutNotes(tables []stateTable) []stateTable {
+	for i := range tables {
+		tables[i].columns = slices.DeleteFunc(tables[i].columns, func(column stateColumn) bool { return column.Note })
+	}
+	return slices.DeleteFunc(tables, func(t stateTable) bool { return len(t.columns) == 0 })
 }
 
 // Instance is the entities that one import of a [Prefab] created.

@@ -9,10 +9,17 @@ type Client struct {
 	// BeforeStates, if set, is called in each Update that is about to apply states.
 	// A client that writes ahead of the server puts the confirmed values back in it.
 	BeforeStates func()
+	// Voided, if set, is called after a state which says that the server has rewound.
+	// A handle that it voids, in what was made before that state, may come to name a stranger.
+	Voided func(voids func(entity.ID) bool)
 }
 
 // Server is the record of a netsync.Server.
 type Server struct {
+	// Joined and Left, if set, are called as those events are delivered. A reader of the
+	// events would count as the game having acted on them, so a restore could lose them.
+	Joined func(client uint64, name string)
+	Left   func(client uint64)
 	// Require is delta.Budget.Require for a client's budget, if it has one.
 	Require func(client uint64, e entity.ID)
 	// Sight is View.Sight for a client's view. It returns nil if the server holds none for it.

@@ -35,7 +35,7 @@ type Definition struct {
 	Declared  bool
 	Transient bool // never saved, never sent
 	Private   bool // saved, never sent
-	// Note marks a tag as the library's own record of its entities, which a copy of them lacks.
+	// Note marks a tag or a component as the library's own record of its entities, which a copy of them lacks.
 	Note      bool
 	Formerly  []string
 	Codec     *codec.Codec // nil if undeclared, transient or a tag

@@ -22,13 +22,12 @@ func (s *sim) playBare() {
 	defer func() { s.server, s.model, s.hooks = server, saved.model, hooksBefore }()
 
 	// What the scheduler keeps stays behind.
-	dropped := []string{"schedule", "stage/visits"}
+	dropped := []string{"schedule", "stage/visits", "predict.pace"}
 	s.hooks = hooks{edits: s.edits, kinds: slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool {
-		schedulers := k.resource && k.definition == nil
-		if schedulers {
+		if k.isSchedulers() {
 			dropped = append(dropped, k.name)
 		}
-		return schedulers
+		return k.isSchedulers()
 	})}
 	s.model = saved.model.clone()
 	maps.DeleteFunc(s.model.cells, func(c cell, _ value) bool { return slices.Contains(dropped, c.kind.name) })

@@ -54,7 +54,7 @@ func (s *sim) newTreeBlueprint() *blueprint {
 
 // newLevelBlueprint reads a whole save as a prefab. The file holds the notes of lifecycles.
 func (s *sim) newLevelBlueprint() *blueprint {
-	names := []string{"schedule", "stage/visits"}
+	names := []string{"schedule", "stage/visits", "predict.pace"}
 	for _, k := range s.kinds {
 		if k.resource {
 			names = append(names, k.name)

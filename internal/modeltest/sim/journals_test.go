@@ -67,7 +67,7 @@ func (j *journaling) crash() {
 		return
 	}
 	j.close()
-	j.server = j.newNode("the server", authority)
+	j.server = j.newNode(serverName, authority)
 	recovered := j.open(false)
 	j.must(recovered.Recovery().Damage, "recovery")
 	j.must(recovered.Close(), "closing the journal")

@@ -33,6 +33,9 @@ type kind struct {
 
 func (k *kind) isNote() bool { return k.get == nil }
 
+// isSchedulers reports whether it is a resource that a plugin keeps, which a node without the plugin lacks.
+func (k *kind) isSchedulers() bool { return k.resource && k.definition == nil }
+
 type change string
 
 const (

@@ -24,9 +24,15 @@ var stamps = resource[stamp]("stamp")
 
 type network struct {
 	*sim
-	host         atomic.Pointer[netsync.Server]
-	serverConfig netsync.ServerConfig
-	peers        []*peer
+	host  atomic.Pointer[netsync.Server]
+	made  *configs
+	peers []*peer
+	pilot *peer // not among them, as it runs and is checked in its own way
+}
+
+type configs struct {
+	server netsync.ServerConfig
+	client netsync.ClientConfig
 }
 
 // A peer is a client with a link of its own.
@@ -38,6 +44,10 @@ type peer struct {
 	shown  map[int]*model // by frame, what it was to see
 	cutAt  int            // the frame in which its link was last cut
 	frame  int            // of the last state that it had
+
+	// With views, sees is what the model has it see, and fillView tells the server so.
+	sees     func() map[entity.ID]bool
+	fillView func(netsync.ClientID)
 }
 
 func init() {
@@ -50,36 +60,38 @@ func init() {
 		s.jumped = append(s.jumped, n.follow)
 		s.settled = append(s.settled, n.caughtUp)
 		s.stopped = append(s.stopped, n.stop)
-		s.actions = append(s.actions, action{"cut a link", 1, func() { n.cut(oneOf(s, n.peers...)) }})
+		s.actions = append(s.actions, action{"cut a link", 1, func() { n.cut(oneOf(s, n.everyPeer()...)) }})
 	})
 }
 
-func (n *network) start() {
-	n.serverConfig = netsync.ServerConfig{
+func (n *network) configs() configs {
+	if n.made != nil {
+		return *n.made
+	}
+	server := netsync.ServerConfig{
 		Views:        n.views,
+		AdmitOlder:   true, // only the pilot has the events of package predict
 		Authenticate: func(_ context.Context, login netsync.Login) (string, error) { return string(login.Credentials), nil },
 	}
 	if n.budgeted {
-		n.serverConfig.Budget = 150 + n.IntN(300)
-		n.serverConfig.Priority = func(_ netsync.ClientID, e entity.ID) float64 {
+		server.Budget = 150 + n.IntN(300)
+		server.Priority = func(_ netsync.ClientID, e entity.ID) float64 {
 			n.trap.spring(inPriority)
 			return float64(1 + (int(e.Index())+n.frame)%4*5)
 		}
 	}
 	// The client's own wait before it dials has a chance in it that no seed decides, so it is all but none.
-	config := netsync.ClientConfig{MaxBackoff: time.Microsecond}
+	n.made = &configs{server, netsync.ClientConfig{MaxBackoff: time.Microsecond}}
 	for _, configure := range n.configure {
-		configure(&n.serverConfig, &config)
+		configure(&n.made.server, &n.made.client)
 	}
-	n.host.Store(netsync.NewServer(n.server.Group, n.serverConfig))
+	return *n.made
+}
+
+func (n *network) start() {
+	n.host.Store(n.server.game.Net())
 	for i, hides := range []*kind{reds, blues} {
-		p := &peer{node: n.newNode(fmt.Sprint("client ", i), replica), hides: hides, shown: map[int]*model{}}
-		p.link = &netsync.Link{
-			Seed:   n.Uint64(),
-			Loss:   oneOf(n.sim, 0, 0.1, 0.3),
-			Delay:  time.Duration(1+n.IntN(25)) * time.Millisecond,
-			Jitter: time.Duration(1+n.IntN(40)) * time.Millisecond,
-		}
+		p, config := n.newPeer(n.newNode(fmt.Sprint("client ", i), replica), hides), n.configs().client
 		config.Credentials = []byte(p.name)
 		p.client = netsync.NewClient(p.Group, n.dialer(p), config)
 		n.peers = append(n.peers, p)
@@ -87,6 +99,37 @@ func (n *network) start() {
 			connecting(p)
 		}
 	}
+}
+
+func (n *network) newPeer(on *node, hides *kind) *peer {
+	p := &peer{node: on, hides: hides, shown: map[int]*model{}}
+	p.link = &netsync.Link{
+		Seed:   n.Uint64(),
+		Loss:   oneOf(n.sim, 0, 0.1, 0.3),
+		Delay:  time.Duration(1+n.IntN(25)) * time.Millisecond,
+		Jitter: time.Duration(1+n.IntN(40)) * time.Millisecond,
+	}
+	p.sees = func() map[entity.ID]bool {
+		seen := maps.Clone(n.model.living)
+		maps.DeleteFunc(seen, func(e entity.ID, _ bool) bool { return n.model.has(e, hides) })
+		return seen
+	}
+	p.fillView = func(client netsync.ClientID) {
+		n.host.Load().View(client).ShowOnly(slices.Values(p.shown[n.frame].entities()))
+	}
+	return p
+}
+
+func (n *network) everyPeer() []*peer { return append(slices.Clip(n.peers), n.pilot) }
+
+// clientNamed returns the latest connection of a peer, or zero.
+func (n *network) clientNamed(name string) (client netsync.ClientID) {
+	for _, connection := range n.host.Load().Stats() {
+		if connection.Name == name {
+			client = connection.Client
+		}
+	}
+	return client
 }
 
 // dialer connects in the middle of the next frame, to whichever server runs then.
@@ -115,15 +158,18 @@ func (n *network) follow(how jump) {
 	if how != restarted {
 		return
 	}
-	for _, p := range n.peers {
+	for _, p := range n.everyPeer() {
 		n.cut(p)
 	}
-	old := n.host.Swap(netsync.NewServer(n.server.Group, n.serverConfig))
+	old := n.host.Swap(n.server.game.Net())
 	n.must(old.Close(), "closing the old server")
 }
 
 func (n *network) stop() {
-	for _, p := range n.peers {
+	for _, p := range n.everyPeer() {
+		if p == nil {
+			continue // the run failed before it was made
+		}
 		p.link.Cut()
 		_ = p.client.Close() // the link is cut
 	}
@@ -136,26 +182,29 @@ func (n *network) publish() {
 	host, now := n.host.Load(), value{A: n.frame, B: n.epoch}
 	stamps.set(n.server, entity.ID{}, now)
 	n.model.cells[cell{entity.ID{}, stamps}] = now
-	for _, p := range n.peers {
+	for _, p := range n.everyPeer() {
 		p.shown[n.frame] = n.viewOf(p)
 		for _, connection := range host.Stats() {
 			if n.views && connection.Name == p.name {
-				host.View(connection.Client).ShowOnly(slices.Values(p.shown[n.frame].entities()))
+				p.fillView(connection.Client)
 			}
 		}
 	}
 	site := nowhere
 	if !n.calm && n.oneIn(10) {
-		site = oneOf(n.sim, inPriority, inMarshaler)
+		site = oneOf(n.sim, inPriority, inMarshaler, inInterest)
 	}
-	_ = n.survive(site, host.Update) // a later update has every change
+	err := n.survive(site, func() error { return n.server.app.Update(frameTime) }) // a later update has every change
+	if err != nil && site == inInterest {
+		n.must(host.Update(), "the next Update") // that one collected no events, and a restore would take them back
+	}
 	synctest.Wait()
 }
 
 func (n *network) viewOf(p *peer) *model {
 	view := n.model.clone()
 	if n.views {
-		maps.DeleteFunc(view.living, func(e entity.ID, _ bool) bool { return n.model.has(e, p.hides) })
+		view.living = p.sees()
 	}
 	maps.DeleteFunc(view.cells, func(c cell, _ value) bool {
 		return c.kind.private || !c.entity.IsZero() && !view.living[c.entity]

@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/predict"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -14,12 +15,15 @@ import (
 type node struct {
 	*group.Group
 	app      *schedule.App
+	game     *predict.Server[keys] // of the server
 	name     string
 	role     role
 	bare     bool
 	everyone *join.Query0
 	checks   []func(held *model) // of the node's own readers, against what its group holds
 }
+
+const serverName = "the server"
 
 type role int
 
@@ -36,8 +40,9 @@ func (s *sim) newNode(name string, r role) *node {
 		plugins = append(plugins, plugin(n))
 	}
 	var err error
-	n.app, err = schedule.New(n.Group, schedule.Config{Transactional: s.transactional && r == authority}, plugins...)
+	n.app, err = schedule.New(n.Group, schedule.Config{Step: frameTime, Transactional: s.transactional && r == authority}, plugins...)
 	s.must(err, "making "+name)
+	n.app.Pause() // RunTick runs the ticks, and the server's Update only its networking
 	n.everyone = join.New0(n.Group)
 	for _, opened := range s.opened {
 		opened(n)
@@ -50,6 +55,9 @@ func (s *sim) declare(n *node) {
 		n.AddWorld(world, member.NewRegistry(s.definitionsIn(n, world)...))
 	}
 	n.Register(s.definitionsIn(n, "")...)
+	if n.name != serverName && n.name != pilotName {
+		n.AddWorld("predict", member.NewRegistry(predictTypes...))
+	}
 }
 
 func (s *sim) definitionsIn(n *node, world string) (definitions []member.Definition) {
@@ -74,7 +82,7 @@ func (s *sim) read(n *node) *model {
 	}
 	for _, k := range s.kinds {
 		holders := m.living
-		if k.isNote() {
+		if k.isNote() || k.isSchedulers() && n.name == pilotName {
 			continue
 		} else if k.resource {
 			holders = map[entity.ID]bool{{}: true}

@@ -23,6 +23,7 @@ const (
 	inMarshaler
 	inPriority
 	inBlend
+	inInterest
 )
 
 var errTrap = errors.New("the game's own panic")

@@ -18,7 +18,7 @@ func saves(s *sim) {
 			return
 		}
 		if how == restarted {
-			s.server = s.newNode("the server", authority)
+			s.server = s.newNode(serverName, authority)
 		}
 		s.load(how, *last)
 	}

@@ -123,7 +123,7 @@ func (s *sim) untilFailure(run func()) {
 
 func (s *sim) run() {
 	s.notef("%+v", s.options)
-	s.server = s.newNode("the server", authority)
+	s.server = s.newNode(serverName, authority)
 	callAll(s.started)
 	s.calm = true
 	s.runFrame()
