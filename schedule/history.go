@@ -20,6 +20,7 @@ const rollbackPhase = "rollback"
 // Record saves the game to w and then appends what each phase changes, until stop
 // is called or the run finishes. Changes made between frames are labelled with no
 // phase, and the undoing of a failed tick with "rollback". Call it between frames.
+// With snapshot.RecordFormat(2), most phases that change nothing get no record.
 //
 // A failure to record ends the recording. It goes to [Config.OnError] under the
 // name "recorder", and stop returns it too.
@@ -46,22 +47,35 @@ func (a *App) Record(w io.Writer, opts ...snapshot.SaveOption) (stop func() erro
 type recording struct {
 	recorder *snapshot.Recorder
 	err      error
+	begun    bool   // some tick has a record of one of its phases
+	tick     uint64 // the last that has
 }
 
 // note records the changes since the last note, if there is a recording.
 func (a *App) note(phase string) {
-	if r := a.recording; r != nil && r.err == nil {
-		r.record(phase)
+	r := a.recording
+	if r == nil || r.err != nil {
+		return
 	}
+	// Replay stops at the first record of a tick, so that is written even if it is empty.
+	beginsTick := (!r.begun || r.tick != a.record.Tick) && a.inTick(phase)
+	if beginsTick {
+		r.begun, r.tick = true, a.record.Tick
+	}
+	r.record(phase, beginsTick)
 }
 
-func (r *recording) record(phase string) {
+func (r *recording) record(phase string, evenIfEmpty bool) {
 	defer func() {
 		if cause := recover(); cause != nil { // of a marshaler or of the writer
 			r.err = panicError(cause)
 		}
 	}()
-	r.err = r.recorder.Record(phase)
+	if evenIfEmpty {
+		r.err = r.recorder.Record(phase)
+	} else {
+		r.err = store.Open(r.recorder).RecordChanges(phase)
+	}
 }
 
 func (a *App) stopRecording() {

@@ -31,6 +31,7 @@ func RecordFormat(format int) SaveOption {
 // each call of Record. It includes private data and quantizes nothing, so it serves
 // as an incremental autosave and as a replay. [NewPlayer] and [Replay] read it.
 type Recorder struct {
+	recorderRef
 	w       io.Writer
 	group   *group.Group
 	source  *delta.Source
@@ -38,6 +39,7 @@ type Recorder struct {
 	format  int
 	handles handle.Range // the allocator as of the last record
 	moment  store.Moment // of the last record
+	tick    uint64       // likewise
 	checker recordChecker
 	freed   []byte
 	delta   []byte
@@ -45,14 +47,17 @@ type Recorder struct {
 	err     error // after which the file cannot go on
 }
 
+type recorderRef = store.Ref[deltafile.Recorder]
+
 // NewRecorder saves g to w and returns the recorder that continues the file. It
 // needs the group to itself.
 func NewRecorder(w io.Writer, g *group.Group, opts ...SaveOption) (*Recorder, error) {
 	config := newSaveConfig(opts)
 	r := &Recorder{
 		w: w, group: g, source: delta.NewSource(g, delta.ForRecording()), handles: sharedHandles(g), moment: store.Open(g).Timeline.Now(),
-		checker: newRecordChecker(store.Open(g), config.limits), format: config.recordFormat,
+		checker: newRecordChecker(store.Open(g), config.limits), format: config.recordFormat, tick: g.Tick(),
 	}
+	r.recorderRef = store.RefTo(&deltafile.Recorder{RecordChanges: func(phase string) error { return r.write(phase, r.format == 2) }})
 	started := false
 	defer func() { // also if a marshaler or w panics
 		if !started {
@@ -90,7 +95,9 @@ func formatForRecords(g *store.Group) SaveOption {
 // If the group cannot be captured, or a [Player] under the same [Limits] would refuse
 // the record, nothing is written and a later record has the changes. An error or a
 // panic of the writer ends the recording, and every later call returns an error.
-func (r *Recorder) Record(phase string) error {
+func (r *Recorder) Record(phase string) error { return r.write(phase, false) }
+
+func (r *Recorder) write(phase string, onlyChanges bool) error {
 	if r.err != nil {
 		return r.err
 	}
@@ -106,6 +113,9 @@ func (r *Recorder) Record(phase string) error {
 	now := g.Timeline.Now()
 	allocation := deltafile.Between(&r.handles, &g.Entities.Shared, !r.moment.SameBranch(now), r.freed)
 	r.freed = allocation.Freed
+	if onlyChanges && g.Tick == r.tick && deltafile.ChangesNothing(data) && allocation.Keeps(&r.handles) {
+		return nil
+	}
 	record := deltafile.Record{Tick: r.group.Tick(), Phase: phase, Delta: data, Allocation: allocation}
 	if err := r.checker.check(record, r.handles.Issued); err != nil {
 		return public(err)
@@ -121,7 +131,7 @@ func (r *Recorder) Record(phase string) error {
 		return r.err
 	}
 	r.err = nil
-	r.cursor, r.moment = next, now
+	r.cursor, r.moment, r.tick = next, now, g.Tick
 	allocation.Apply(&r.handles)
 	return nil
 }

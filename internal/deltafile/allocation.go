@@ -48,6 +48,11 @@ func (a Allocation) Check(r *handle.Range, limit int) error {
 	return nil
 }
 
+// Keeps reports whether a leaves r as it is.
+func (a Allocation) Keeps(r *handle.Range) bool {
+	return a.Issued == uint64(r.Issued) && a.Kept == uint64(len(r.Free)) && len(a.Freed) == 0
+}
+
 // Apply changes r, which a must have been checked against.
 func (a Allocation) Apply(r *handle.Range) {
 	r.Issued, r.Free, r.Freed = uint32(a.Issued), r.Free[:a.Kept], a.freedEver

@@ -34,6 +34,21 @@ func (r Record) Append(buf []byte) []byte {
 	return wire.Seal(buf, start)
 }
 
+// Recorder is the record of a snapshot.Recorder, for package schedule.
+type Recorder struct {
+	// RecordChanges is Record, except that in format 2 it writes nothing if nothing has
+	// changed since the last record, not even the tick.
+	RecordChanges func(phase string) error
+}
+
+// ChangesNothing reports whether a delta of format 2 has no more than its header.
+func ChangesNothing(delta []byte) bool {
+	const empty = "\x40\x40\x80\x80\x80\x80\x00" // two sets, four arrays and the check
+	var m Message
+	r, err := m.ParseHeader(delta)
+	return err == nil && m.Packed && m.From > 0 && string(r.Rest()) == empty
+}
+
 // RecordReader reads the records that follow a snapshot. It reads no byte past
 // the one that it returns, and its memory grows only with what arrives.
 type RecordReader struct {
