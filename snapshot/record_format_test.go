@@ -2,8 +2,11 @@ package snapshot_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -64,4 +67,32 @@ func TestRecordsOfFormat2AreSmallerAndReplayTheSame(t *testing.T) {
 		require.NoError(t, snapshot.Replay(bytes.NewReader(file[:end]), g))
 		require.Equal(t, want, hashOf(t, g))
 	}
+}
+
+var writeMissing = flag.Bool("write-recording", false, "write the golden recording of format 2 if there is none")
+
+// The writer is free to choose among codes, so only reading is pinned.
+func TestTheGoldenRecordingOfFormat2IsReplayed(t *testing.T) {
+	const path = "testdata/recording-v2.cbor"
+	file, _, _ := recordWalk(t, 2)
+	if _, err := os.Stat(path); *writeMissing && err != nil {
+		require.NoError(t, os.WriteFile(path, file, 0o644))
+	}
+	golden, err := os.ReadFile(path)
+	require.NoError(t, err)
+	plain, _, _ := recordWalk(t, 1)
+	expected, replayed := tapedGame(), tapedGame()
+	reference, err := snapshot.NewPlayer(bytes.NewReader(plain), expected)
+	require.NoError(t, err)
+	player, err := snapshot.NewPlayer(bytes.NewReader(golden), replayed)
+	require.NoError(t, err)
+	for range 40 {
+		_, err = reference.Next()
+		require.NoError(t, err)
+		_, err = player.Next()
+		require.NoError(t, err)
+		require.Equal(t, hashOf(t, expected), hashOf(t, replayed))
+	}
+	_, err = player.Next()
+	assert.Equal(t, io.EOF, err)
 }
