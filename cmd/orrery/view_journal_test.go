@@ -1,8 +1,11 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,7 +17,7 @@ import (
 
 func TestViewFollowsAJournalThroughFoldsAndRestarts(t *testing.T) {
 	folder, game := t.TempDir(), newVillage(t, 50)
-	config := journal.Config{FoldAfter: 16 << 10}
+	config := journal.Config{FoldAfter: 10 << 10}
 	j, play := game.keep(t, folder, config)
 	play(1)
 	view := viewOf(t, folder, "", savefile.Limits{})
@@ -26,22 +29,45 @@ func TestViewFollowsAJournalThroughFoldsAndRestarts(t *testing.T) {
 	require.NoError(t, j.Close())
 	require.NoFileExists(t, filepath.Join(folder, "00000001.log"), "it was folded away")
 
-	j, play = game.keep(t, folder, config)
-	play(10)
+	for _, last := range []uint64{126, 131} {
+		j, play = game.keep(t, folder, journal.Config{})
+		play(5)
+		require.Equal(t, last, view.file().Last.Tick)
+		require.NoError(t, j.Close())
+	}
 	view.showsHistory(game, first, 131)
 	assert.Equal(t, "journal", view.file().Kind)
 	assert.Empty(t, view.file().Problem)
-	require.NoError(t, j.Close())
-
-	late := viewOf(t, folder, "", savefile.Limits{})
-	assert.Less(t, late.file().First.Tick, uint64(121), "it starts before the restart")
-	late.showsHistory(game, late.file().First.Tick, 131)
+	viewOf(t, folder, "", savefile.Limits{}).showsHistory(game, 121, 131) // the folder has the last two runs
 
 	require.NoError(t, os.RemoveAll(folder))
 	other := newVillage(t, 7)
 	_, play = other.keep(t, folder, config)
 	play(3)
 	view.showsHistory(other, first, 3)
+}
+
+func TestViewReadsAJournalWhileItIsWritten(t *testing.T) {
+	folder, game := t.TempDir(), newVillage(t, 50)
+	_, play := game.keep(t, folder, journal.Config{FoldAfter: 16 << 10})
+	play(1)
+	view := viewOf(t, folder, "", savefile.Limits{})
+	var pages sync.WaitGroup
+	var over atomic.Bool
+	for _, route := range []string{"entities", "changes"} {
+		pages.Go(func() {
+			for !over.Load() {
+				reply := view.call(route)
+				assert.Equal(t, http.StatusOK, reply.Code, reply.Body)
+			}
+		})
+	}
+	play(100)
+	over.Store(true)
+	pages.Wait()
+	assert.Empty(t, view.file().Problem)
+	assert.Equal(t, game.Tick(), view.file().Last.Tick)
+	view.showsTick(game, game.Tick())
 }
 
 func TestViewShowsADamagedJournalUpToTheDamage(t *testing.T) {

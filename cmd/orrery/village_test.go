@@ -162,12 +162,15 @@ func (v viewer) file() shownFile {
 func (v viewer) showsHistory(of *village, first, last uint64) {
 	file := v.file()
 	require.Equal(v.t, [2]uint64{first, last}, [2]uint64{file.First.Tick, file.Last.Tick})
-	for tick, want := range of.history {
-		if tick < first || tick > last {
-			continue
+	for tick := range of.history {
+		if tick >= first && tick <= last {
+			v.showsTick(of, tick)
 		}
-		g := emptyVillage()
-		require.NoError(v.t, snapshot.Load(strings.NewReader(v.get("snapshot?at=%d", tick)), g))
-		require.Equal(v.t, want, hashOf(v.t, g), "tick %d", tick)
 	}
+}
+
+func (v viewer) showsTick(of *village, tick uint64) {
+	g := emptyVillage()
+	require.NoError(v.t, snapshot.Load(strings.NewReader(v.get("snapshot?at=%d", tick)), g))
+	require.Equal(v.t, of.history[tick], hashOf(v.t, g), "tick %d", tick)
 }

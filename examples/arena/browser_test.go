@@ -103,6 +103,10 @@ func TestTheArenaInABrowser(t *testing.T) {
 	phone.WaitText("#message", "^$")
 	phone.Wait("Number(tick.textContent.replace(',', '')) > 5 + "+strings.ReplaceAll(stopped, ",", ""), "true")
 	assert.Equal(t, "roaming", phone.WaitText("#amber .order", ""))
+	if stopSignal != nil {
+		require.NoError(t, a.process.Signal(stopSignal)) // this time in a battle that runs
+		phone.WaitText("#message", `^The server is not answering\.$`)
+	}
 
 	t.Log("no order reaches the next battle")
 	require.NoError(t, a.process.Kill())
@@ -129,7 +133,7 @@ func nextBattle(t *testing.T) http.Handler {
 	go func() { ended <- game.Run(ctx) }()
 	t.Cleanup(func() {
 		stop()
-		<-ended
+		assert.ErrorIs(t, <-ended, context.Canceled)
 	})
 	return mux
 }

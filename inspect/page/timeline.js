@@ -14,7 +14,7 @@ export const hasTimeline = ({ file }) => file?.kind === "recording" || file?.kin
 
 export function fileLabel({ kind, at, modified }) {
   const written = modified && `written ${new Date(modified).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" })}`;
-  return [kind === "snapshot" ? `snapshot of tick ${count(at.tick)}` : kind, written].filter(Boolean).join(" · ");
+  return [kind === "snapshot" ? `snapshot of tick ${count(at.tick)}` : kind, written && h("span.written", {}, ` · ${written}`)];
 }
 
 export function fileBars(overview) {
