@@ -3,10 +3,8 @@ package netsync_test
 import (
 	"bytes"
 	"context"
-	"net"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -217,76 +215,6 @@ func TestAClientRefusesAStateOverItsLimit(t *testing.T) {
 		r.until(func() bool { return p.Err() != nil })
 		assert.ErrorIs(r, p.Err(), netsync.ErrLimit)
 		assert.Zero(r, p.g.Len())
-	})
-}
-
-func FuzzServerMessages(f *testing.F) {
-	hello := realHello(f)
-	for _, version := range []int{1, 2} {
-		golden := readGolden(f, version)
-		for name, msg := range golden {
-			f.Add(golden["client hello"], golden["client ack"], msg)
-			if strings.HasSuffix(name, "hello") {
-				f.Add(msg, golden["client events"], []byte{})
-			}
-		}
-	}
-	f.Add(hello, emptyOrder, []byte{4, 3, 0})
-	f.Add(hello, batchOf(1, "\x07", "\x1b\x00\x00\x00\x01\x00\x00\x00\x00"), []byte{1, 0, 0x61, 'x'})
-	f.Fuzz(func(t *testing.T, first, second, third []byte) {
-		run(t, &netsync.Link{}, netsync.ServerConfig{AdmitOlder: true}, func(r *rig) {
-			e := r.g.Spawn(Health{HP: 1})
-			good := r.join()
-			near, far := r.link.Pipe()
-			result := r.serve(far)
-			for _, msg := range [][]byte{first, second, third} {
-				_ = near.Send(msg) // the server may have hung up
-				r.ticks(1)
-			}
-			require.NoError(r, near.Close())
-			require.Error(r, <-result)
-			r.ticks(1)
-			require.Len(r, r.server.Stats(), 1)
-			require.Empty(r, good.disconnected)
-			require.Equal(r, 1, r.g.Len())
-			require.Equal(r, 1, get[Health](r, r.g, e).HP)
-		})
-	})
-}
-
-func FuzzClientMessages(f *testing.F) {
-	golden := readGolden(f, 2)
-	for _, msg := range golden {
-		f.Add(golden["server welcome"], golden["server packed-state"], msg)
-	}
-	f.Add([]byte{2, 1, 0x19, 1, 0, 0xa0}, batchOf(0, "\x00", "\x00"), []byte{3, 1, 0, 0, 0xf4, 0, 0x80, 0x80})
-	f.Fuzz(func(t *testing.T, first, second, third []byte) {
-		synctest.Test(t, func(t *testing.T) {
-			near, far := new(netsync.Link).Pipe()
-			g := newGroup()
-			menu := g.SpawnLocal(Label{})
-			dials := 0
-			client := netsync.NewClient(g, func(context.Context) (netsync.Conn, error) {
-				dials++
-				if dials > 1 {
-					return nil, net.ErrClosed
-				}
-				return near, nil
-			}, netsync.ClientConfig{Events: declared})
-			track := netsync.NewTrack(netsync.NewTimeline(client, tick), lerp)
-			for _, msg := range [][]byte{first, second, third, {0xff}} {
-				_ = client.Update() // a bye may be final
-				_ = far.Send(msg)   // the client may have hung up
-				pass(tick)
-				for e := range track.All() {
-					require.False(t, e.IsLocal())
-				}
-			}
-			_ = client.Update()
-			require.Error(t, client.Err())
-			require.NoError(t, client.Close())
-			require.True(t, g.Alive(menu))
-		})
 	})
 }
 

@@ -2,11 +2,17 @@ package predict
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/schedule"
 )
 
 // These tests make messages that no client or server of this package would.
@@ -48,7 +54,8 @@ func FuzzInputs(f *testing.F) {
 		now = now%(1<<40) + 1
 		p := newTestPlayer()
 		p.put(now-1, 42, 0)
-		p.accept(inputs[byte]{Last: last, Inputs: keys, Lags: make([]uint16, lags)}, now, nil)
+		p.accept(inputs[byte]{Last: last, Inputs: keys, Lags: make([]uint16, lags), Corrections: uint32(last)}, now, func(key byte) bool { return key != 2 })
+		require.LessOrEqual(t, p.corrections, uint32(math.MaxInt32))
 		require.EqualValues(t, 42, p.input(now-1), "a tick that was played keeps its input")
 		for _, s := range p.slots {
 			require.LessOrEqual(t, s.next, now+p.horizon)
@@ -68,5 +75,27 @@ func FuzzTimings(f *testing.F) {
 			require.GreaterOrEqual(t, next, tick, "the clock never goes back")
 		}
 		require.InDelta(t, 1, c.pace(tick), mostDrift+1e-9)
+	})
+}
+
+func FuzzMarks(f *testing.F) {
+	f.Add([]byte{0, 1, 1, 0, 1, 0, 200, 9, 1}, uint16(400))
+	f.Fuzz(func(t *testing.T, marks []byte, more uint16) {
+		g := group.New()
+		server := NewServer(g, Game[byte]{Step: func(*group.Group) func(*Tick[byte]) error {
+			return func(*Tick[byte]) error { return nil }
+		}}, ServerConfig[byte]{Net: netsync.ServerConfig{Budget: 100}})
+		_, err := schedule.New(g, schedule.Config{}, server.Plugin())
+		require.NoError(t, err)
+		defer server.Close()
+		for _, e := range g.SpawnN(int(more%512), Owner{}) {
+			server.required.mark(1, mark{e, true})
+		}
+		for m := range slices.Chunk(marks[:len(marks)/3*3], 3) {
+			server.required.mark(1, mark{handle.New(uint32(m[0])*0x01010101, uint32(m[1])), m[2] != 0})
+		}
+		server.required.submit(server.Net(), []netsync.ClientID{1})
+		require.LessOrEqual(t, len(server.required.of(1).marked), mostMarks)
+		require.LessOrEqual(t, len(server.required.of(1).actors), mostMarks)
 	})
 }

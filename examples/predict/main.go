@@ -56,7 +56,7 @@ func run(opts options) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	return serveToBrowsers(ctx, os.Stdout, opts)
+	return serveToBrowsers(ctx, os.Stdout, opts, buildPage)
 }
 
 func (o options) check() error {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestBotsOnABadLinkHitWhatTheySee(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
 		require.NoError(t, playTrial(&out, options{bots: 8, transport: "memory", delay: 100 * time.Millisecond, loss: 0.05, seconds: 15}), &out)
@@ -24,6 +25,7 @@ func TestBotsOnABadLinkHitWhatTheySee(t *testing.T) {
 }
 
 func TestATrialFailsOnALinkThatCannotBeHidden(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		err := playTrial(new(bytes.Buffer), options{bots: 4, transport: "memory", delay: 400 * time.Millisecond, loss: 0.5, seconds: 10})
 		assert.ErrorContains(t, err, "ticks lacked their input")
@@ -33,6 +35,7 @@ func TestATrialFailsOnALinkThatCannotBeHidden(t *testing.T) {
 
 // A busy machine can spoil the figures, so this asks only for the same end.
 func TestBotsEndLikeTheServerOnRealSockets(t *testing.T) {
+	t.Parallel()
 	for _, transport := range []string{"quic", "websocket"} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()

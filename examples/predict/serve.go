@@ -19,16 +19,20 @@ import (
 //go:embed page
 var files embed.FS
 
+func buildPage(ctx context.Context) (http.Handler, error) {
+	return wasmpage.Build(ctx, "github.com/orrery/orrery/examples/predict/browser", files)
+}
+
 // serveToBrowsers plays a match until ctx ends. The flags' delay and loss are the
 // bots'. Each page has sliders for its own.
-func serveToBrowsers(ctx context.Context, out io.Writer, opts options) (err error) {
+func serveToBrowsers(ctx context.Context, out io.Writer, opts options, build func(context.Context) (http.Handler, error)) (err error) {
 	listener, err := net.Listen("tcp", opts.serve)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 	fmt.Fprintln(out, "building the client for WebAssembly")
-	page, err := wasmpage.Build(ctx, "github.com/orrery/orrery/examples/predict/browser", files)
+	page, err := build(ctx)
 	if err != nil {
 		return err
 	}

@@ -152,17 +152,34 @@ func TestOurTimeoutsDecideHowLongAnOutageMayLast(t *testing.T) {
 	})
 }
 
-func TestEachAddressOfANameIsTried(t *testing.T) {
-	g := transporttest.NewGame(t, netsync.ServerConfig{})
-	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
+func TestEachAddressOfANameIsTriedWhicheverFamilyTheServerIsOn(t *testing.T) {
+	for _, addrs := range [][2]string{{"127.0.0.1:0", "127.0.0.1:0"}, {"127.0.0.1:0", "[::1]:0"}, {"[::1]:0", "127.0.0.1:0"}} {
+		t.Run(addrs[0]+" and then "+addrs[1], func(t *testing.T) {
+			g := transporttest.NewGame(t, netsync.ServerConfig{})
+			silent, socket := loopback(t, addrs[0]), loopback(t, addrs[1])
+			serverTLS, clientTLS, err := quic.SelfSigned("game.test")
+			require.NoError(t, err)
+			clientTLS.ServerName = "game.test"
+			listener, err := quic.ListenOn(g.Server, socket, serverTLS)
+			require.NoError(t, err)
+			t.Cleanup(func() { assert.NoError(t, listener.Close()) })
+			c := g.Add(func(ctx context.Context) (netsync.Conn, error) {
+				return quic.DialFirst(ctx, []*net.UDPAddr{silent.LocalAddr().(*net.UDPAddr), listener.Addr().(*net.UDPAddr)}, quic.WithProtocol(clientTLS))
+			}, "")
+			g.Until(func() bool { return c.ID() != 0 })
+			_, _, err = silent.ReadFrom(make([]byte, 2000))
+			assert.NoError(t, err, "the first address was not tried")
+		})
+	}
+}
+
+// loopback returns a socket for the length of the test, which it skips on a machine without IPv6.
+func loopback(t *testing.T, addr string) net.PacketConn {
+	socket, err := net.ListenPacket("udp", addr)
+	if err != nil && addr[0] == '[' {
+		t.Skip(err)
+	}
 	require.NoError(t, err)
-	defer silent.Close()
-	listener, clientTLS := listen(t, g.Server, "game.test")
-	clientTLS.ServerName = "game.test"
-	c := g.Add(func(ctx context.Context) (netsync.Conn, error) {
-		return quic.DialFirst(ctx, []*net.UDPAddr{silent.LocalAddr().(*net.UDPAddr), listener.Addr().(*net.UDPAddr)}, quic.WithProtocol(clientTLS))
-	}, "")
-	g.Until(func() bool { return c.ID() != 0 })
-	_, _, err = silent.ReadFrom(make([]byte, 2000))
-	assert.NoError(t, err, "the first address was not tried")
+	t.Cleanup(func() { _ = socket.Close() }) // a listener may have closed it
+	return socket
 }

@@ -42,8 +42,17 @@ export function createControls(canvas, { width, height }) {
     }
   });
   canvas.addEventListener("pointermove", (event) => {
-    if (event.pointerId === thumb?.id) thumb.to = event;
-    else aim = pointAt(event);
+    if (event.pointerId === thumb?.id) {
+      thumb.to = event;
+      thumb.walked ||= dragged("clientX") !== 0 || dragged("clientY") !== 0;
+    } else {
+      aim = pointAt(event);
+    }
+  });
+  canvas.addEventListener("pointerup", (event) => {
+    if (event.pointerId !== thumb?.id || thumb.walked) return;
+    aim = pointAt(event); // it was a tap
+    pressed.add("Pointer");
   });
   canvas.addEventListener("lostpointercapture", (event) => {
     if (event.pointerId === thumb?.id) thumb = undefined;

@@ -2,6 +2,7 @@
 package transporttest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -62,7 +63,7 @@ type Client struct {
 // goroutine is left.
 func NewGame(t *testing.T, config netsync.ServerConfig) *Game {
 	before := runtime.NumGoroutine()
-	config.Events, config.Timeout, config.HandshakeTimeout = Events, patience, patience
+	config.Events, config.Timeout, config.HandshakeTimeout = Events, cmp.Or(config.Timeout, patience), patience
 	g := &Game{T: t, Group: NewGroup()}
 	g.Server = netsync.NewServer(g.Group, config)
 	t.Cleanup(func() {

@@ -1,11 +1,10 @@
 //go:build js
 
 // Browser is a client that the tests compile to WebAssembly. Its arguments are
-// a URL that refuses it and one that does not.
+// a URL that refuses it and two that do not.
 package main
 
 import (
-	"context"
 	"fmt"
 	"log"
 	"os"
@@ -37,19 +36,28 @@ func main() {
 		}
 		return false
 	})
-	hide(os.Args[2])
+	playInFrames(os.Args[3])
 }
 
-// hide prints whether a connection is asleep before and after the page says that it is hidden.
-func hide(url string) {
-	conn, err := ws.Dialer(url)(context.Background())
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer conn.Close()
-	for _, hidden := range []bool{false, true} {
-		js.Global().Get("Object").Call("defineProperty", js.Global().Get("document"), "hidden", map[string]any{"value": hidden, "configurable": true})
-		fmt.Println("asleep", conn.(netsync.SleepyConn).Asleep())
+// playInFrames updates a client in each animation frame, which a hidden page does not get, until
+// the page sets "done". It tells the page its tick, and how often it has connected.
+func playInFrames(url string) {
+	page := js.Global()
+	g, client := newClient(url)
+	defer closeFromCallback(client)
+	frames := make(chan struct{}, 1)
+	onFrame := js.FuncOf(func(js.Value, []js.Value) any {
+		frames <- struct{}{}
+		return nil
+	})
+	for !page.Get("done").Truthy() {
+		page.Call("requestAnimationFrame", onFrame)
+		<-frames
+		if err := client.Update(); err != nil {
+			log.Fatal(err)
+		}
+		page.Set("tick", g.Tick())
+		page.Set("connections", client.Stats().Connections)
 	}
 }
 
@@ -67,11 +75,15 @@ func closeFromCallback(client *netsync.Client) {
 	}
 }
 
-func play(url string, done func(*group.Group, *netsync.Client) bool) {
+func newClient(url string) (*group.Group, *netsync.Client) {
 	g := group.New()
 	g.Register(member.Define[Score]("score"))
 	declared := []netsync.Event{netsync.FromClient[Ask]("ask"), netsync.FromServer[Answer]("answer")}
-	client := netsync.NewClient(g, ws.Dialer(url), netsync.ClientConfig{Events: declared, Timeout: time.Minute})
+	return g, netsync.NewClient(g, ws.Dialer(url), netsync.ClientConfig{Events: declared, Timeout: time.Minute})
+}
+
+func play(url string, done func(*group.Group, *netsync.Client) bool) {
+	g, client := newClient(url)
 	defer closeFromCallback(client)
 	events.Send(g, Ask{N: 42})
 	for ; !done(g, client); time.Sleep(time.Millisecond) {
