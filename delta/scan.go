@@ -21,6 +21,7 @@ type batch struct {
 	slots    [batchRows]int
 	buf      []byte // a field's values begin at batchRows times its start
 	value    []byte // one value of a field that is apart
+	memo     codec.Memo
 }
 
 // scan brings a component's track up to a position of the clock.
@@ -139,7 +140,7 @@ func (b *batch) gatherApart(f *field, column *store.Column, lo int, slots []int)
 // encode captures values that are not of fixed size, from the row lo on.
 func (b *batch) encode(t *track, column *store.Column, lo int, slots []int) (err error) {
 	for i, slot := range slots {
-		b.value, err = t.component.Codec.AppendShared(b.value[:0], column.At(lo+i))
+		b.value, err = t.component.Codec.AppendRemembering(b.value[:0], column.At(lo+i), &b.memo)
 		if err != nil {
 			return savefile.Locate("component", t.component.Name, column.Table.Entities, &codec.RowError{Row: lo + i, Err: err})
 		}

@@ -130,6 +130,7 @@ func (s *shadow) scan(g *store.Group, recording bool) error {
 		}
 	}
 	position := g.Clock.Advance()
+	s.batch.memo.EndRound()
 	for _, t := range s.components {
 		if err := s.batch.scan(g, t, position); err != nil {
 			return unsendable(err)
@@ -183,7 +184,7 @@ func (s *shadow) scanResources(scope *store.Scope, recording bool) error {
 		value := s.batch.buf[:0]
 		if r.Present {
 			var err error
-			if value, err = d.Codec.AppendShared(value, r.Value); err != nil {
+			if value, err = d.Codec.AppendRemembering(value, r.Value, &s.batch.memo); err != nil {
 				return unsendable(savefile.Locate("resource", d.Name, nil, err))
 			}
 			s.batch.buf = value

@@ -3,6 +3,7 @@
 // which must point to a value of the codec's type, or to n adjacent ones.
 //
 //	one value as plain CBOR    Codec.Append, AppendShared, Decode, Read
+//	large maps, again          Memo
 //	many values                Codec.AppendColumn, ReadColumnWithin
 //	field by field             Codec.Fixed, Dense, Leaves, Leaf.Gather, Leaf.Scatter
 //	compare, copy              Codec.Equal, Copy, CopierFor

@@ -125,7 +125,8 @@ func (c *compiler) fill(n *node) error {
 		n.setKind(kind)
 		return nil
 	}
-	if n.marshaler = marshalerFor(t); n.marshaler != nil {
+	n.marshaler = marshalerFor(t)
+	if n.marshaler != nil {
 		n.setKind(n.marshaler.kind)
 		return nil
 	}

@@ -12,6 +12,7 @@ type encoder struct {
 	buf    []byte
 	shared bool // refuse local handles
 	room   *Allowance
+	memo   *Memo // may be nil; if not, shared is set and room is nil
 }
 
 // Nests reports whether a value of shape s uses up a level of the depth limit.

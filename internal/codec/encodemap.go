@@ -36,9 +36,15 @@ func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	if err := e.room.spendOnMap(n, length); err != nil {
 		return err
 	}
-	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room}
+	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room, e.memo}
 	s := pairSorters.Get().(*pairSorter)
 	defer pairSorters.Put(s)
+	if known := e.memo.of(n, p, length, depth); known != nil {
+		if buf, ok := known.append(inner.buf, p, s); ok {
+			e.buf = buf
+			return nil
+		}
+	}
 	if k := n.key.kind; length >= manyEntries && k > Bool && k.Scalar() && !k.Float() {
 		err := inner.entriesByNumber(n, p, s, depth)
 		e.buf = inner.buf
@@ -124,15 +130,10 @@ func (e *encoder) entriesByNumber(n *node, p unsafe.Pointer, s *pairSorter, dept
 func SortPairs(buf []byte, pairs []PairSpan) bool { return (&pairSorter{pairs: pairs}).sort(buf) }
 
 func (s *pairSorter) sort(buf []byte) bool {
-	n := len(s.pairs)
-	if n < 2 {
+	if len(s.pairs) < 2 {
 		return true
 	}
-	s.keys, s.spare = slices.Grow(s.keys[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
-	for i := range s.keys {
-		s.keys[i].pair = uint64(i)
-	}
-	if !s.sortFrom(buf, s.keys, 0) {
+	if s.order(buf) == nil {
 		return false
 	}
 	start := s.pairs[0].Start
@@ -144,6 +145,19 @@ func (s *pairSorter) sort(buf []byte) bool {
 	copy(buf[start:], sorted)
 	s.sorted = sorted
 	return true
+}
+
+// order returns the positions of the pairs in the order of their keys, or nil if two are the same.
+func (s *pairSorter) order(buf []byte) []sortKey {
+	n := len(s.pairs)
+	s.keys, s.spare = slices.Grow(s.keys[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
+	for i := range s.keys {
+		s.keys[i].pair = uint64(i)
+	}
+	if n > 1 && !s.sortFrom(buf, s.keys, 0) {
+		return nil
+	}
+	return s.keys
 }
 
 // sortFrom sorts keys that agree before an offset, and reports whether they are distinct.

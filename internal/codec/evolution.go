@@ -121,7 +121,8 @@ func (n *node) fieldAt(path string) (*field, error) {
 			}
 			n = n.elem
 		}
-		if f = n.byName[name]; f == nil || f.index >= len(n.fields) {
+		f = n.byName[name]
+		if f == nil || f.index >= len(n.fields) {
 			return nil, Problemf(ErrUnknownField, "%v has no field %s", root, path)
 		}
 		n = f.node

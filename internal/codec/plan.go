@@ -90,7 +90,8 @@ type planKey struct {
 }
 
 func (p *planner) plan(old *Shape, n *node, path string) (pl *plan, err error) {
-	if pl = p.plans[planKey{old, n}]; pl != nil {
+	pl = p.plans[planKey{old, n}]
+	if pl != nil {
 		return pl, pl.err
 	}
 	pl = &plan{}
