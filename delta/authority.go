@@ -21,7 +21,8 @@ func (r *Replica) takeAllocator() {
 	a := &r.group.Entities
 	used := make([]uint32, a.Shared.Issued)
 	for index := range used {
-		if used[index] = a.Occupant(uint32(index)).Generation(); used[index] == 0 {
+		used[index] = a.Occupant(uint32(index)).Generation()
+		if used[index] == 0 {
 			used[index] = math.MaxUint32 // retired, unless it is free
 		}
 	}

@@ -54,8 +54,6 @@ type flight struct {
 // NewBudget returns a budget of so many bytes in each delta. The priority of a
 // changed entity is asked for each delta and held to between 1/1024 and 1024: one
 // of 2 is sent about twice as often as one of 1. With a nil function all have 1.
-// A priority of +Inf goes ahead of all others. It starves them only if such entities
-// fill over three quarters of the budget: a large change goes along with them.
 // In a backlog of over 16,384 entities, each delta asks about that many, in turn.
 // The function must not call the budget.
 func NewBudget(v *View, bytes int, priority func(entity.ID) float64) *Budget {

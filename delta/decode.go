@@ -259,7 +259,8 @@ func (r *Replica) readValues(in *wire.Reader, h *home, k, n int) (body []byte) {
 		body = in.TypedOf(leaf.Kind.Elem(), n*leaf.Count)
 	} else if codes := in.TypedOf(g.Elem(), n*leaf.Count); in.Err() == nil {
 		h.floats = slices.Grow(h.floats[:0], n*int(leaf.Size))
-		if body = h.floats[:n*int(leaf.Size)]; !g.Decode(body, codes, leaf.Kind.Size()) {
+		body = h.floats[:n*int(leaf.Size)]
+		if !g.Decode(body, codes, leaf.Kind.Size()) {
 			in.Failf("a quantized value is out of its range")
 		}
 	}

@@ -15,8 +15,8 @@ const (
 	priorityCandidates = 1 << 14
 )
 
-// foremost is a priority that no wait makes up for. It is finite, so that those
-// who have it still take turns.
+// foremost is the priority of urged entities, which no wait makes up for. It is
+// finite, so that they still take turns.
 const foremost = 0x1p100
 
 // gather finds the claims of the queue. It looks at the pages of urged entities, of the last
@@ -123,10 +123,7 @@ func (b *Budget) priorityAt(index uint32, visible bool) float64 {
 	if !visible {
 		return most
 	}
-	switch priority := b.priority(handle.New(index, b.view.source.generation(index))); {
-	case math.IsInf(priority, 1):
-		return foremost
-	case priority >= 1.0/most:
+	if priority := b.priority(handle.New(index, b.view.source.generation(index))); priority >= 1.0/most {
 		return min(priority, most)
 	}
 	return 1.0 / most

@@ -3,7 +3,6 @@ package delta_test
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -211,7 +210,7 @@ func TestABudgetSaysWhenOneEntityHasArrived(t *testing.T) {
 	view.ShowAll()
 	hero, far := es[1000], es[1999]
 	budget := delta.NewBudget(view, 300, func(e entity.ID) float64 {
-		return map[entity.ID]float64{hero: math.Inf(1), far: -0.99}[e] + 1
+		return map[entity.ID]float64{far: -0.99}[e] + 1
 	})
 	l.sendThrough(budget)
 	assert.Zero(t, budget.CompleteFor(far))
@@ -225,6 +224,7 @@ func TestABudgetSaysWhenOneEntityHasArrived(t *testing.T) {
 	assert.Equal(t, arrived, budget.CompleteFor(far))
 	for range 5 {
 		moveAll(l.server)
+		budget.Require(hero)
 		l.sendThrough(budget)
 		assert.True(t, l.replica.Touched(hero, "position"))
 		assert.False(t, l.replica.Touched(far, "position"))

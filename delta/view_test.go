@@ -1,7 +1,6 @@
 package delta_test
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -190,14 +189,13 @@ func TestAChangeLargerThanTheBudgetGoesBesideAnEntityThatIsAlwaysFirst(t *testin
 		karts, chat := l.server.SpawnN(4, Position{}), l.server.Spawn(Bag{})
 		view := delta.NewView(l.source)
 		view.ShowAll()
-		budget := delta.NewBudget(view, size, func(e entity.ID) float64 {
-			return map[entity.ID]float64{karts[0]: math.Inf(1)}[e] + 1
-		})
+		budget := delta.NewBudget(view, size, func(entity.ID) float64 { return 1 })
 		l.catchUp(budget)
 		group.Set(l.server, chat, Bag{Items: []string{strings.Repeat("hello ", size)}})
 		oversized := 0
 		for range 5 {
 			moveAll(l.server)
+			budget.Urge(karts[0])
 			if len(l.sendThrough(budget)) > size {
 				oversized++
 			}

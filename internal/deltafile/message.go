@@ -85,7 +85,8 @@ type Type struct {
 // Append appends the three items of t.
 func (t Type) Append(buf []byte, described bool) []byte {
 	buf = append(wire.AppendHead(buf, wire.Text, uint64(len(t.Name))), t.Name...)
-	if buf = wire.AppendUint(buf, uint64(t.Fingerprint)); described {
+	buf = wire.AppendUint(buf, uint64(t.Fingerprint))
+	if described {
 		return append(buf, t.Description...)
 	}
 	return wire.AppendNull(buf)
