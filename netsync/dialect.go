@@ -58,11 +58,17 @@ func (s *Server) agree(h hello, schema *schema) (d dialect, err error) {
 	if d.translator == nil {
 		d.format = int(min(max(h.Format, 1), newestFormat))
 	}
-	d.indices = slices.Repeat([]int{-1}, len(s.catalog))
-	for theirs, e := range d.events {
-		d.indices[e.index] = theirs
-	}
+	d.indices = s.catalog.indicesIn(d.events)
 	return d, nil
+}
+
+// indicesIn returns, for each event, its place among those that the other end has, or -1.
+func (c catalog) indicesIn(known []knownEvent) []int {
+	indices := slices.Repeat([]int{-1}, len(c))
+	for theirs, e := range known {
+		indices[e.index] = theirs
+	}
+	return indices
 }
 
 // translatorFor returns nil for a client with the same schema. One whose integers

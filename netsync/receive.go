@@ -66,13 +66,19 @@ func (s *Server) deliver(n *news) {
 	p := n.peer
 	if n.joined {
 		p.fresh = s.config.Views
-		s.joins.Deliver(Joined{Client: p.id, Name: p.name})
 	}
 	count := len(n.batch.events)
 	n.batch.events = slices.DeleteFunc(n.batch.events, func(event received) bool {
 		return !s.meanings.hold(event.named, p, n.batch.update)
 	})
 	s.dropped += count - len(n.batch.events)
+	if s.edge != nil {
+		s.edge.forward(n)
+		return
+	}
+	if n.joined {
+		s.joins.Deliver(Joined{Client: p.id, Name: p.name})
+	}
 	for _, event := range n.batch.events {
 		s.incoming.deliver(event, p.id)
 	}

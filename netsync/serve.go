@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // door is the part of a server that the goroutines of connections share.
@@ -151,7 +153,43 @@ func (s *Server) handshake(l *line) (*peer, error) {
 	if h.asksForSchema() {
 		reply.Schema, reply.Events = schema.encoded, s.catalog.encode()
 	}
-	return p, s.door.admit(p, reply, &s.config)
+	host, err := s.route(l, p.name)
+	if err != nil {
+		return nil, err
+	}
+	return p, host.door.admit(p, reply, &host.config)
+}
+
+// route returns the server that a client plays on. On a gateway that is its zone's.
+func (s *Server) route(l *line, name string) (*Server, error) {
+	router := store.Open(s).Router
+	if router == nil {
+		return s, nil
+	}
+	ctx, stop := l.context()
+	defer stop()
+	chosen, err := router(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return chosen.(*edge).server, nil
+}
+
+// context returns one that ends with the line. Stop waits for the goroutine that sees to that.
+func (l *line) context() (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case <-l.ended:
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() {
+		cancel()
+		watcher.Wait()
+	}
 }
 
 func (s *Server) awaitHello(l *line) (hello, error) {
@@ -173,17 +211,8 @@ func (s *Server) authenticate(l *line, credentials []byte) (name string, err err
 	if err := l.err(); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	defer cancel()
-	watcher.Go(func() {
-		select {
-		case <-l.ended:
-			cancel()
-		case <-ctx.Done():
-		}
-	})
+	ctx, stop := l.context()
+	defer stop()
 	defer func() { // the credentials are a stranger's, and the game cannot recover on this goroutine
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: Authenticate panicked: %v", ErrDenied, cause)

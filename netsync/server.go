@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -49,6 +50,9 @@ type Server struct {
 	leaves      store.Port[Left]
 	undelivered []news    // taken back by an undone transaction
 	host        *host     // nil without one
+	hub         *hub      // nil unless it is a zone's
+	edge        *edge     // nil unless it is a gateway's
+	relayed     []*posted // the zone's events, on a gateway
 	captures    []capture // of the latest updates, under a budget
 	bulk        *bulk
 	interests   []func() // each brings one up to date
@@ -68,18 +72,30 @@ type Server struct {
 // Declare the types of g first: clients are checked against those of the last Update.
 func NewServer(g *group.Group, config ServerConfig) *Server {
 	config.fillDefaults()
-	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now(), bulk: newBulk()}
-	s.serverRef = store.RefTo(&netseam.Server{Require: s.require, Sight: s.sight})
-	s.source = delta.NewSource(g, config.Source...)
-	s.everything = s.NewView()
-	s.everything.ShowAll()
+	s := newSender(g, config, delta.NewSource(g, config.Source...))
 	s.outgoing = s.catalog.collector(g, false)
 	s.incoming = s.catalog.inlets(g, true)
 	s.joins = overheard[Joined]{connect(g, namesNothing[Joined]), s.tellJoined}
 	s.leaves = overheard[Left]{connect(g, namesNothing[Left]), s.tellLeft}
-	store.Follow(s.record, s, (*Server).jumped)
 	relays := downstreamOf(s.record)
 	relays.servers = append(relays.servers, s)
+	return s
+}
+
+// newSender returns a server that has clients and sends them states, but has no channels on the group.
+func newSender(g *group.Group, config ServerConfig, source *delta.Source) *Server {
+	s := &Server{group: g, record: store.Open(g), config: config, catalog: newCatalog(config.Events), started: time.Now(), bulk: newBulk()}
+	s.serverRef = store.RefTo(&netseam.Server{
+		Require: s.require,
+		Sight:   s.sight,
+		Serves:  func(client uint64) bool { return s.peer(ClientID(client)) != nil },
+		NewHub:  func(roster netseam.Roster) netseam.Hub { return newHub(s, roster) },
+		NewEdge: func(dial func(context.Context) (netseam.Conn, error)) netseam.Edge { return newEdge(s, dial) },
+	})
+	s.source = source
+	s.everything = s.NewView()
+	s.everything.ShowAll()
+	store.Follow(s.record, s, (*Server).jumped)
 	s.door.lines = map[*line]struct{}{}
 	s.door.schema.Store(schemaOf(g))
 	return s
@@ -112,7 +128,7 @@ func (s *Server) Update() error {
 	if s.host != nil {
 		unsent = errors.Join(unsent, s.sendToHost(collected))
 	}
-	s.postOnceKept(collected)
+	s.postOnceKept(append(s.takeRelayed(), collected...))
 	return errors.Join(unsent, s.sendStates(time.Now()))
 }
 
@@ -169,6 +185,9 @@ func (s *Server) postOnceKept(collected []*posted) {
 
 func (s *Server) post(event *posted) {
 	s.recaller.note(event.named, s.longestLag())
+	if s.hub != nil {
+		s.hub.post(event)
+	}
 	if event.to == Everyone {
 		for _, p := range s.peers {
 			p.post(event, s.update, s.config.MaxBacklog)
@@ -196,15 +215,17 @@ func (s *Server) peer(id ClientID) *peer {
 // Kick has the next Update send a client its last state and events, and then
 // the reason, with [ErrKicked]. It returns false if there is no such client.
 func (s *Server) Kick(client ClientID, reason string) bool {
-	p := s.peer(client)
-	if p != nil {
-		rollback.AfterTransaction(s.record, func(kept bool) {
-			if kept {
-				p.farewell = fmt.Errorf("%w: %s", ErrKicked, reason)
-			}
-		})
-	}
-	return p != nil
+	p, farewell := s.peer(client), fmt.Errorf("%w: %s", ErrKicked, reason)
+	onGateway := s.hub != nil && s.hub.players[client] != nil
+	rollback.AfterTransaction(s.record, func(kept bool) {
+		switch {
+		case kept && p != nil:
+			p.farewell = farewell
+		case kept && onGateway:
+			s.hub.Dismiss(uint64(client), farewell)
+		}
+	})
+	return p != nil || onGateway
 }
 
 // Close sends each client its last state and events, says goodbye, and returns

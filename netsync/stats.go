@@ -36,6 +36,9 @@ func (s *Server) Stats() []ConnectionStats {
 			Protocol: int(p.protocol),
 		}
 	}
+	if s.hub != nil {
+		stats = append(stats, s.hub.stats()...)
+	}
 	return stats
 }
 

@@ -66,4 +66,7 @@ func (s *Server) voidFromUpstream(voided handleSet) {
 	}
 	s.incoming.drop(voids)
 	s.outgoing.drop(voids)
+	if s.edge != nil {
+		s.dropped += s.edge.outgoing.drop(voids)
+	}
 }

@@ -102,8 +102,11 @@ func (r *required) mark(client netsync.ClientID, m mark) {
 
 // submit tells the budgets what the next state must have.
 func (r *required) submit(net *netsync.Server, clients []netsync.ClientID) {
-	require := store.Open(net).Require
+	require, serves := store.Open(net).Require, store.Open(net).Serves
 	for _, client := range clients {
+		if !serves(uint64(client)) {
+			continue
+		}
 		p := r.of(client)
 		actors := r.owned.Find(client)
 		for e := range p.marked {

@@ -130,6 +130,9 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	var leavers []netsync.ClientID // whose last inputs may still wait
 	store.Open(s.net).Joined = func(client uint64, name string) { s.player(netsync.ClientID(client)).name = name }
 	store.Open(s.net).Left = func(client uint64) { leavers = append(leavers, netsync.ClientID(client)) }
+	if s.required != nil {
+		store.Open(s.net).Predictor = onGateway{s.required, s.net}
+	}
 	messages := schedule.NewReader[netsync.From[inputs[I]]](setup)
 	marks := schedule.NewReader[netsync.From[mark]](setup)
 	return func(schedule.Time) error {
@@ -280,7 +283,9 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 // noteSights records what each client's view has just been sent with.
 func (s *Server[I]) noteSights() {
 	for _, client := range s.order {
-		s.sights[client] = s.sights[client].with(s.net, client, s.group.Tick(), s.reach)
+		if store.Open(s.net).Serves(uint64(client)) {
+			s.sights[client] = s.sights[client].with(s.net, client, s.group.Tick(), s.reach)
+		}
 	}
 }
 

@@ -1,8 +1,12 @@
-// Package netseam holds what packages netsync and delta lend to package predict, and
-// do not export. store.Open leads from a client, a server or a view to its record here.
+// Package netseam holds what packages netsync and delta lend to packages predict and
+// cluster, and do not export. store.Open leads from a client, a server or a view to its record here.
 package netseam
 
-import "github.com/orrery/orrery/entity"
+import (
+	"context"
+
+	"github.com/orrery/orrery/entity"
+)
 
 // Client is the record of a netsync.Client.
 type Client struct {
@@ -22,8 +26,18 @@ type Server struct {
 	Left   func(client uint64)
 	// Require is delta.Budget.Require for a client's budget, if it has one.
 	Require func(client uint64, e entity.ID)
+	// Serves reports whether a client's view and budget are this server's, and not a gateway's.
+	Serves func(client uint64) bool
 	// Sight is View.Sight for a client's view. It returns nil if the server holds none for it.
 	Sight func(client uint64, earlier *Sight) *Sight
+
+	// NewHub makes the server a zone's, and NewEdge a gateway's.
+	NewHub  func(Roster) Hub
+	NewEdge func(dial func(context.Context) (Conn, error)) Edge
+	// Router, if set, has the server only shake hands, and pass each client on to an edge.
+	Router Router
+	// Predictor is set by package predict.
+	Predictor Predictor
 }
 
 // View is the record of a delta.View.
