@@ -23,6 +23,7 @@ const module = "github.com/orrery/orrery/"
 var table = [][]string{
 	{"cmd", "examples", "bench"},
 	{"inspect"},
+	{"cluster"},
 	{"predict"},
 	{"netsync"},
 	{"schedule"},

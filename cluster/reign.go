@@ -1,0 +1,251 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/cluster/internal/zonelog"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/journal"
+	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/schedule"
+)
+
+// mostCatchUp is how many ticks an owner runs in a row after a delay. It drops the rest.
+const mostCatchUp = 8
+
+// reign is the time for which a process owns a zone. Each of its frames goes:
+//
+//	take in what gateways and other zones have brought
+//	run the app for one step
+//	send off the entities that it moves
+//	commit, if it has played a tick
+//	tell others of what has become durable
+//
+// So a commit that has a join or an arrival also has the game's answer to it. The
+// game's goroutine never calls NATS, whose client can block: the desk does that.
+type reign struct {
+	*Zone
+	group   *group.Group
+	writer  *zonelog.Writer
+	journal *journal.Journal
+	meters  zoneMeters
+
+	desk    *desk
+	books   *books
+	hub     netseam.Hub // nil if the game has no server
+	courier *courier
+
+	jumped    bool // the game has loaded or restored its group
+	durable   uint64
+	unplayed  bool     // something has been taken in, and no tick has been played since
+	due       []func() // wait for the next commit
+	committed []promise
+	pulse     atomic.Int64 // of the loop, in Unix nanoseconds; zero before it begins
+}
+
+// promise is what is to be done once a commit is durable.
+type promise struct {
+	tick uint64
+	keep []func()
+}
+
+func (r *reign) isAlive() bool {
+	pulse := r.pulse.Load()
+	return pulse == 0 || time.Since(time.Unix(0, pulse)) < r.config.Journal.MaxLag
+}
+
+func (r *reign) run(ctx context.Context) (err error) {
+	r.pulse.Store(time.Now().UnixNano())
+	config := r.config.Journal
+	config.Replace, r.durable = true, r.group.Tick()
+	if r.journal, err = journal.Open(r.writer, r.group, config); err != nil {
+		return err
+	}
+	defer func() { err = r.explain(errors.Join(err, r.journal.Close())) }() // which releases the zone
+
+	// The helpers outlast ctx, and stop before the next owner's begin.
+	helping, stopHelpers := context.WithCancel(context.WithoutCancel(ctx))
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stopHelpers()
+	r.meters = r.cluster.metrics.ofZone(r.name)
+	defer r.meters.reset()
+	r.books = openBooks(r.group)
+	if server := r.game.Server; server != nil {
+		r.hub = store.Open(server).NewHub(r.books)
+		defer r.hub.Close()
+	}
+	r.desk = newDesk(helping, r, &helpers)
+	r.courier = newCourier(helping, r, &helpers)
+	defer r.courier.close()
+	if err := r.desk.open(); err != nil {
+		return err
+	}
+	store.Follow(store.Open(r.group), r, (*reign).follow)
+	r.reportAs(Owner, nil)
+	if err := r.loop(ctx); err != nil {
+		return err
+	}
+	return r.flush()
+}
+
+// explain says that the zone is lost, however that has shown.
+func (r *reign) explain(err error) error {
+	switch ended := r.writer.Err(); {
+	case errors.Is(ended, journal.ErrDamaged):
+		return ended
+	case errors.Is(ended, journal.ErrLocked) && !errors.Is(ended, zonelog.ErrReleased):
+		return fmt.Errorf("%w: %w", ErrLost, ended)
+	}
+	return err
+}
+
+func (r *reign) loop(ctx context.Context) error {
+	step := r.game.App.FixedStep()
+	next := time.Now()
+	for !r.game.App.Finished() {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-r.writer.Done():
+			return r.writer.Err()
+		case successor := <-r.desk.deposed:
+			return fmt.Errorf("%w: %q", ErrLost, successor)
+		case <-time.After(time.Until(next)):
+		}
+		now := time.Now()
+		r.pulse.Store(now.UnixNano())
+		if now.Sub(next) > mostCatchUp*step {
+			next = now
+		}
+		next = next.Add(step)
+		if err := r.turn(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// turn runs a frame, or in a stall tries again to commit the last.
+func (r *reign) turn(step time.Duration) error {
+	began, tick := time.Now(), r.group.Tick()
+	stalled := r.Status().Role == Stalled
+	if !stalled {
+		if err := r.frame(step); err != nil {
+			return err
+		}
+	}
+	var behind error
+	if stalled || r.group.Tick() != tick {
+		r.unplayed = false
+		switch err := r.commit(); {
+		case errors.Is(err, journal.ErrBehind):
+			behind = errors.Join(err, r.writer.Trouble())
+		case errors.Is(err, journal.ErrDamaged):
+			r.log.Error("the journal has a fault", "err", err)
+		case err != nil:
+			return err
+		}
+	}
+	r.keepPromises()
+	if r.hub != nil {
+		if err := r.hub.Send(); err != nil {
+			return err
+		}
+	}
+	r.meters.observe(time.Since(began), r.journal.Status().Lag, len(r.books.players), r.courier.pending())
+	if behind != nil {
+		r.reportAs(Stalled, behind)
+	} else {
+		r.reportAs(Owner, errors.Join(r.writer.Trouble(), r.journal.Status().Err))
+	}
+	return nil
+}
+
+func (r *reign) frame(step time.Duration) error {
+	app := r.game.App
+	resources.Insert(r.group, Here{Zone: r.name, Durable: r.durable})
+	r.noticeJump()
+	r.desk.answer()
+	if r.hub != nil {
+		r.hub.Receive()
+	}
+	r.courier.receive()
+	r.unplayed = r.unplayed || r.books.takeNews()
+	if err := app.Update(step); err != nil && !errors.Is(err, schedule.ErrFinished) {
+		return err
+	}
+	r.noticeJump()
+	r.courier.dispatch()
+	return nil
+}
+
+// follow passes over an undone tick, which goes back no further than the frame's own books.
+func (r *reign) follow(jump store.Jump) { r.jumped = r.jumped || jump.Cause != store.Undoing }
+
+func (r *reign) noticeJump() {
+	if !r.jumped {
+		return
+	}
+	r.jumped = false
+	r.books.rewrite()
+	r.courier.review()
+	r.due, r.committed = nil, nil // whoever waits for those asks again
+}
+
+// onceDurable has a function called when the group's present state is durable, unless
+// that state is taken back first.
+func (r *reign) onceDurable(call func()) { r.due = append(r.due, call) }
+
+func (r *reign) commit() error {
+	if err := r.journal.Commit(); err != nil {
+		return err
+	}
+	if r.hub != nil {
+		r.onceDurable(r.hub.Receipt())
+	}
+	r.committed = append(r.committed, promise{r.group.Tick(), r.due})
+	r.due = nil
+	return nil
+}
+
+func (r *reign) keepPromises() {
+	safe, known := r.journal.Safe()
+	if !known {
+		return
+	}
+	r.durable = safe
+	for len(r.committed) > 0 && r.committed[0].tick <= safe {
+		for _, keep := range r.committed[0].keep {
+			keep()
+		}
+		r.committed = r.committed[1:]
+	}
+}
+
+// flush makes the last tick durable. If the game is paused and has news waiting, the last
+// commit stands: the next owner is brought that news again.
+func (r *reign) flush() error {
+	if r.unplayed {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), r.config.Journal.MaxLag)
+	defer cancel()
+	if err := r.journal.Flush(ctx); err != nil {
+		return err
+	}
+	r.durable = r.group.Tick()
+	r.reportAs(r.Status().Role, nil)
+	return nil
+}
+
+func (r *reign) reportAs(role Role, err error) {
+	r.report(Status{Role: role, Tick: r.group.Tick(), Durable: r.durable, Err: err})
+}
