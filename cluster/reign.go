@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/orrery/orrery/cluster/internal/zonelog"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/netseam"
@@ -99,7 +101,7 @@ func (r *reign) run(ctx context.Context) (err error) {
 // explain says that the zone is lost, however that has shown.
 func (r *reign) explain(err error) error {
 	switch ended := r.writer.Err(); {
-	case errors.Is(ended, journal.ErrDamaged):
+	case errors.Is(ended, journal.ErrDamaged), errors.Is(ended, nats.ErrConnectionClosed):
 		return ended
 	case errors.Is(ended, journal.ErrLocked) && !errors.Is(ended, zonelog.ErrReleased):
 		return fmt.Errorf("%w: %w", ErrLost, ended)

@@ -117,6 +117,9 @@ func (r *replayed) Load(data []byte) (err error) {
 func (r *replayed) Play(entry []byte) error {
 	defer store.Open(r.group).KeepEvents()() // the journal has what came of those that watchers send
 	r.unread.Write(entry)
+	if _, err := r.player.Next(); err != nil { // an entry has at least one record
+		return markDamage(err)
+	}
 	return markDamage(r.player.PlayTo(math.MaxUint64))
 }
 

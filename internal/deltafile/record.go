@@ -59,7 +59,7 @@ type RecordReader struct {
 }
 
 // Next returns the next record, which is valid until the call after, or io.EOF at
-// the end. Its first error sticks.
+// the end. Its first error sticks, but for that one: the input may yet grow.
 func (r *RecordReader) Next() (Record, error) {
 	s := &r.stream
 	if s.Err != nil {
@@ -69,7 +69,8 @@ func (r *RecordReader) Next() (Record, error) {
 	record, err := r.read()
 	switch truncated := errors.Is(s.Err, wire.ErrTruncated); {
 	case truncated && len(s.Data) == 0:
-		err = io.EOF
+		s.Err = nil
+		return Record{}, io.EOF
 	case truncated || errors.Is(err, errFrame) && r.endsInZeros():
 		err = ErrTorn
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/orrery/orrery/journal"
@@ -150,6 +151,9 @@ func (w *Writer) publish(ctx context.Context, r record) error {
 		if err == nil || errors.Is(err, journal.ErrLocked) {
 			return err
 		}
+		if errors.Is(err, nats.ErrConnectionClosed) {
+			return fmt.Errorf("%w, or soon will: %w", journal.ErrLocked, err)
+		}
 		w.trouble.Store(&err)
 		select {
 		case <-ctx.Done():
@@ -162,7 +166,7 @@ func (w *Writer) publish(ctx context.Context, r record) error {
 // attempt gives up well within the lease. After an election of JetStream's, the
 // owner so reaches the new leader before a standby takes it for dead.
 func (w *Writer) attempt(ctx context.Context, r record, message []byte) error {
-	publishing, cancel := context.WithTimeout(ctx, w.terms.Lease/3)
+	publishing, cancel := context.WithTimeout(ctx, min(w.terms.Lease/3, time.Second))
 	defer cancel()
 	_, err := w.log.js.Publish(publishing, w.log.Subject+"."+r.Kind, message,
 		jetstream.WithExpectLastSequence(w.last), jetstream.WithRetryAttempts(0))
@@ -192,9 +196,9 @@ func (w *Writer) checkPlace(ctx context.Context, sequence uint64, message []byte
 	return fmt.Errorf("%w: %q", journal.ErrLocked, other.Owner)
 }
 
-// Close lets go of the zone, if that can be recorded within the lease. It may be called again.
+// Close lets go of the zone, if that can be recorded soon. It may be called again.
 func (w *Writer) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), w.terms.Lease)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	_, _ = w.append(ctx, record{Kind: kindRelease}) // without it the lease runs out, which does as well
 	w.end(ErrReleased)

@@ -1,0 +1,268 @@
+//go:build !js
+
+package cluster_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/cluster"
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/journal"
+	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/snapshot"
+)
+
+// spawnHero makes a tree with ten coins and a secret.
+func (w *world) spawnHero(id identity.ID) entity.ID {
+	hero := w.g.Spawn(id, Gold{3}, Secret{"password"})
+	w.g.Spawn(group.ChildOf{Parent: w.g.Spawn(group.ChildOf{Parent: hero})}, Gold{7})
+	return hero
+}
+
+func (w *world) move(id identity.ID, zone, player string) {
+	events.Send(w.g, cluster.Move{Entity: w.find(id), Zone: zone, Player: player})
+}
+
+func (w *world) coins() (n int) {
+	for _, row := range join.New1[join.Read[Gold]](w.g).All() {
+		n += row.Get().Get().Coins
+	}
+	return n
+}
+
+// parcels counts the hand-overs that are in the zone's books.
+func (w *world) parcels() (n int) {
+	for e := range join.New0(w.g).All() {
+		if _, err := w.g.GetCBOR(e, "cluster.parcel"); err == nil {
+			n++
+		}
+	}
+	return n
+}
+
+func TestATreeAndItsPlayerMoveThereAndBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	zones := map[string]*turn{"z": s.zone("z", cluster.ZoneConfig{}), "far.away": s.zone("far.away", cluster.ZoneConfig{}), "y": s.zone("y", cluster.ZoneConfig{})}
+	d := s.gateway()
+	ann, at, deaths := d.player("ann").say(0), "z", 0
+	zones[at].do(func() {
+		z := zones[at]
+		z.spawnHero("hero")
+		group.OnRemove(z.g, func(entity.ID, Gold) {
+			if !resources.Must[cluster.Here](z.g).Departing {
+				deaths++
+			}
+		})
+	})
+	for i, next := range []string{"far.away", "y", "far.away", "z", "y"} {
+		from, to := zones[at], zones[next]
+		from.do(func() {
+			from.move("hero", next, "ann")
+			from.move("hero", next, "ann") // a second move of one tick is passed over
+		})
+		ann.until("it has followed", func() bool { return ann.Stats().Connections == i+2 }).say(i + 1)
+		assert.NotZero(t, ann.find("hero"))
+		to.do(func() {
+			secret, _ := group.Get[Secret](to.g, to.find("hero"))
+			assert.Equal(t, "password", secret.Word)
+			assert.Len(t, to.g.Descendants(to.find("hero")), 2)
+			assert.Equal(t, 10, to.coins())
+			assert.Equal(t, ann.ID(), to.joined["ann"])
+			assert.Contains(t, to.diary().Arrivals, at+":ann")
+		})
+		from.until("it has left", func() bool { return len(from.Server.Stats()) == 0 })
+		from.do(func() {
+			assert.Zero(t, from.coins())
+			assert.Empty(t, from.returns)
+			assert.ErrorIs(t, from.left[len(from.left)-1].Err, cluster.ErrMoved)
+		})
+		at = next
+	}
+	assert.Zero(t, deaths)
+
+	// Any gateway finds the player, from its home.
+	require.NoError(t, ann.Close())
+	assert.NotZero(t, s.gateway().player("ann").say(9).find("hero"))
+}
+
+func TestAMoveThatCannotBeMadeComesBackWithTheReason(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Patience: short})
+	taken := s.zone("taken", cluster.ZoneConfig{}).settle()
+	taken.do(func() { taken.spawnHero("hero") })
+	s.zone("older", cluster.ZoneConfig{}, func(s *setup) { s.types = append(types[:1:1], types[2:]...) }).settle()
+	z.do(func() { z.spawnHero("hero") })
+	ann := s.gateway().player("ann").say(0)
+
+	attempt := func(zone string, before func()) (returned cluster.Returned) {
+		z.do(func() {
+			z.returns = nil
+			before()
+			z.move("hero", zone, "ann")
+		})
+		z.until("it is back", func() bool { return len(z.returns) > 0 })
+		z.do(func() {
+			returned = z.returns[0]
+			assert.Equal(t, cluster.Returned{Entity: z.find("hero"), Zone: zone, Player: "ann", Err: returned.Err}, returned)
+			assert.Equal(t, 10, z.coins())
+			assert.Zero(t, z.parcels())
+		})
+		return returned
+	}
+	refusal := func(zone string) (err error) {
+		await(t, "a busy machine lets the zone answer in time", func() bool {
+			err = attempt(zone, func() {}).Err
+			return !errors.Is(err, cluster.ErrNoZone)
+		})
+		assert.ErrorIs(t, err, cluster.ErrRefused)
+		return err
+	}
+	assert.ErrorContains(t, refusal("taken"), identity.ErrTaken.Error())
+	assert.ErrorContains(t, refusal("older"), `"gold"`)
+	assert.ErrorIs(t, attempt("nowhere", func() {}).Err, cluster.ErrNoZone)
+	assert.ErrorIs(t, attempt("", func() {}).Err, cluster.ErrName)
+	assert.ErrorContains(t, attempt("z", func() {}).Err, "already")
+	assert.ErrorIs(t, attempt("taken", func() { group.Set(z.g, z.find("hero"), Scroll{make([]byte, 1<<20)}) }).Err, snapshot.ErrLimit)
+
+	assert.Equal(t, 1, ann.say(1).Stats().Connections)
+	s.gateway().player("ann").say(2)
+}
+
+func TestAPlayerOnItsWayJoinsNeitherZone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z, y := s.zone("z", cluster.ZoneConfig{}), s.zone("y", cluster.ZoneConfig{}).settle()
+	y.App.Pause() // it takes the parcel in, and plays no tick that could make that durable
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
+	ann := s.gateway(func(s *setup) { s.net.HandshakeTimeout = 2 * short }).player("ann")
+	ann.until("it is told to wait", func() bool { return ann.Err() != nil && strings.Contains(ann.Err().Error(), "on the way") })
+	assert.ErrorIs(t, ann.Err(), netsync.ErrClosed)
+
+	require.NoError(t, y.stop())
+	y = s.zone("y", cluster.ZoneConfig{})
+	assert.NotZero(t, ann.say(0).find("hero"))
+	z.do(func() { assert.Empty(t, z.diary().Joins) })
+	y.do(func() { assert.Equal(t, []string{"z:ann"}, y.diary().Arrivals) })
+}
+
+func TestWhoeverDiesAtWhicheverStepTheTreeEndsInOneZone(t *testing.T) {
+	t.Parallel()
+	// Each step returns when it has been reached.
+	steps := map[string]func(from, to *turn, parcels *nats.Subscription){
+		"filed":   func(from, _ *turn, _ *nats.Subscription) { from.do(func() {}) },
+		"sent":    func(from, _ *turn, parcels *nats.Subscription) { _, _ = parcels.NextMsg(patience) },
+		"judged":  func(_, to *turn, _ *nats.Subscription) { to.until("it is judged", to.hasJudged) },
+		"durable": func(_, to *turn, _ *nats.Subscription) { to.until("it is judged", to.hasJudged); to.settle() },
+		"settled": func(from, _ *turn, _ *nats.Subscription) {
+			from.until("it is settled", func() bool { return from.parcels() == 0 })
+		},
+	}
+	for name, reach := range steps {
+		for _, victims := range []string{"z", "y", "zy"} {
+			for _, refused := range []bool{false, true} {
+				t.Run(fmt.Sprint(name, "/", victims, "/refused=", refused), func(t *testing.T) {
+					t.Parallel()
+					dieDuringAMove(t, reach, victims, refused)
+				})
+			}
+		}
+	}
+}
+
+func (w *world) hasJudged() bool {
+	for e := range join.New0(w.g).All() {
+		if _, err := w.g.GetCBOR(e, "cluster.receipts"); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func dieDuringAMove(t *testing.T, reach func(from, to *turn, parcels *nats.Subscription), victims string, refused bool) {
+	s := newSite(t)
+	// The pause between writes leaves each step some ticks in which it is not durable.
+	config := cluster.ZoneConfig{Patience: patience, Journal: journal.Config{Interval: 8 * step}}
+	zones := map[rune]*turn{'z': s.zone("z", config), 'y': s.zone("y", config)}
+	from, to := zones['z'], zones['y']
+	from.do(func() { from.spawnHero("hero") })
+	if refused {
+		to.do(func() { to.g.Spawn(identity.ID("hero")) })
+	}
+	from.settle()
+	to.settle()
+	parcels, err := s.conn.SubscribeSync("orrery.game.y.parcel")
+	require.NoError(t, err)
+	require.NoError(t, s.conn.Flush())
+	from.do(func() { from.move("hero", "y", "ann") })
+	reach(from, to, parcels)
+	config.Lease = short / 3
+	for _, victim := range victims {
+		zones[victim].kill()
+	}
+	for _, victim := range victims {
+		zones[victim] = s.zone(string(victim), config)
+	}
+
+	from, to = zones['z'], zones['y']
+	from.until("the hand-over has ended", func() bool { return from.parcels() == 0 })
+	var home, away, arrivals, returns int
+	from.do(func() { home, returns = from.coins(), len(from.diary().Returns) })
+	to.do(func() { away, arrivals = to.coins(), len(to.diary().Arrivals) })
+	assert.ElementsMatch(t, []int{0, 10}, []int{home, away})
+	assert.Equal(t, away/10, arrivals)
+	switch neverLeft := home == 10 && returns == 0; {
+	case neverLeft:
+		assert.Contains(t, t.Name(), "filed/z", "only a move that was not durable is forgotten")
+	case refused:
+		assert.Equal(t, []int{10, 1}, []int{home, returns})
+	default:
+		assert.Equal(t, []int{10, 0}, []int{away, returns})
+	}
+}
+
+func TestACrowdMovesBothWaysAndTheBooksDoNotGrow(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	config := cluster.ZoneConfig{Patience: patience}
+	z, y := s.zone("z", config), s.zone("y", config)
+	const crowd = 200
+	for _, way := range []struct {
+		from *turn
+		to   string
+	}{{z, "y"}, {y, "z"}} {
+		way.from.do(func() {
+			for i := range crowd {
+				id := identity.ID(fmt.Sprint(way.to, i))
+				way.from.spawnHero(id)
+				way.from.move(id, way.to, "")
+			}
+		})
+	}
+	for _, zone := range []*turn{z, y} {
+		zone.until("all have arrived", func() bool { return len(zone.diary().Arrivals) == crowd && zone.parcels() == 0 })
+		zone.do(func() { assert.Equal(t, 10*crowd, zone.coins()) })
+	}
+	z.do(func() { z.move("z0", "y", "") })
+	y.until("one more has arrived", func() bool { return len(y.diary().Arrivals) == crowd+1 })
+	y.do(func() {
+		for e := range join.New0(y.g).All() {
+			if receipts, err := y.g.GetCBOR(e, "cluster.receipts"); err == nil {
+				assert.Less(t, len(receipts), 100)
+			}
+		}
+	})
+}

@@ -1,0 +1,299 @@
+//go:build !js
+
+package cluster_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/cluster"
+	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/journal"
+	"github.com/orrery/orrery/journal/disk"
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/resources"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/snapshot"
+)
+
+func TestAPlannedHandoverLosesNoTick(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	owner := s.zone("z", cluster.ZoneConfig{}).settle()
+	for range 3 {
+		standby := s.zone("z", cluster.ZoneConfig{}).awaitRole(cluster.Standby)
+		owner.settle()
+		require.NoError(t, owner.stop())
+		assert.True(t, owner.App.Finished())
+		standby.do(func() { standby.assertWhole(t) })
+		assert.Equal(t, owner.g.Tick(), <-standby.first)
+		owner = standby
+	}
+}
+
+func TestAStandbyTakesOverFromAWholeTickThatIsNoOlderThanTheDurableOne(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	folding := journal.Config{FoldAfter: 2000}
+	owner := s.zone("z", cluster.ZoneConfig{Journal: folding}).settle()
+	early := s.zone("z", cluster.ZoneConfig{Lease: short, Journal: folding})
+	early.wire.cut() // so it falls behind what the stream keeps
+	text := make([]byte, 3<<20)
+	_, _ = rand.Read(text)
+	owner.do(func() { owner.g.Spawn(identity.ID("scroll"), Scroll{text}) })
+	for range 5 {
+		owner.settle()
+	}
+	var durable uint64
+	owner.do(func() { durable = resources.Must[cluster.Here](owner.g).Durable })
+	owner.kill()
+	assert.ErrorIs(t, owner.wait(), nats.ErrConnectionClosed)
+
+	early.wire.mend()
+	early.do(func() {
+		early.assertWhole(t)
+		scroll, _ := group.Get[Scroll](early.g, early.find("scroll"))
+		assert.True(t, bytes.Equal(text, scroll.Text))
+	})
+	assert.Greater(t, durable, uint64(10))
+	assert.GreaterOrEqual(t, <-early.first, max(durable, owner.Status().Durable))
+}
+
+func TestAnOwnerThatWasCutOffWritesNothingAndLearnsThatItHasLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	old := s.zone("z", cluster.ZoneConfig{Journal: journal.Config{MaxLag: patience}}).settle()
+	old.wire.cut()
+	old.do(func() { old.g.Spawn(identity.ID("ghost")) })
+	next := s.zone("z", cluster.ZoneConfig{Lease: short}).settle()
+	require.NoError(t, next.stop()) // so no beacon tells the old one: only the fence does
+
+	stream, err := s.js.Stream(t.Context(), "orrery-game-z")
+	require.NoError(t, err)
+	old.wire.mend()
+	assert.ErrorIs(t, old.wait(), cluster.ErrLost)
+	before := stream.CachedInfo().State.LastSeq
+	after, err := stream.Info(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, before, after.State.LastSeq)
+
+	last := s.zone("z", cluster.ZoneConfig{})
+	last.do(func() {
+		last.assertWhole(t)
+		assert.Zero(t, last.find("ghost"))
+	})
+}
+
+func TestOfManyStandbysOneTakesOver(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	var turns []*turn
+	for range 5 {
+		turns = append(turns, s.zone("z", cluster.ZoneConfig{}))
+	}
+	for len(turns) > 0 {
+		var owners, standbys []*turn
+		await(t, "all have a role", func() bool {
+			owners, standbys = nil, nil
+			for _, z := range turns {
+				switch z.Status().Role {
+				case cluster.Owner:
+					owners = append(owners, z)
+				case cluster.Standby:
+					standbys = append(standbys, z)
+				}
+			}
+			return len(owners) > 0 && len(owners)+len(standbys) == len(turns)
+		})
+		require.Len(t, owners, 1)
+		owners[0].do(func() { owners[0].assertWhole(t) })
+		require.NoError(t, owners[0].stop())
+		turns = standbys
+	}
+}
+
+func TestWhileNATSIsAwayTheGamePlaysOnAndThenStopsAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Journal: journal.Config{Backlog: 20_000, MaxLag: patience}}).settle()
+	z.wire.cut()
+	cutAt := z.Status().Tick
+	stalled := z.awaitRole(cluster.Stalled).Status()
+	assert.ErrorIs(t, stalled.Err, journal.ErrBehind)
+	assert.Greater(t, stalled.Tick, cutAt+5)
+	time.Sleep(10 * step)
+	assert.Equal(t, stalled.Tick, z.Status().Tick)
+
+	z.wire.mend()
+	require.NoError(t, z.settle().stop())
+	next := s.zone("z", cluster.ZoneConfig{})
+	next.do(func() { next.assertWhole(t) })
+	assert.Equal(t, z.g.Tick(), <-next.first)
+}
+
+func TestALostAcknowledgementDoublesNoRecord(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Lease: short}).settle()
+	// The wire breaks as soon as a record is seen, mostly before its acknowledgement.
+	for range 5 {
+		seen, err := s.conn.Subscribe("orrery.game.z.log.*", func(*nats.Msg) { z.wire.cut(); z.wire.mend() })
+		require.NoError(t, err)
+		require.NoError(t, seen.AutoUnsubscribe(1))
+		await(t, "the wire has broken", func() bool { return !seen.IsValid() })
+		z.settle()
+	}
+	require.NoError(t, z.stop())
+	next := s.zone("z", cluster.ZoneConfig{})
+	next.do(func() { next.assertWhole(t) })
+}
+
+func TestAPausedOwnerKeepsItsLease(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Lease: 50 * time.Millisecond}).settle()
+	z.App.Pause()
+	beats, err := s.conn.SubscribeSync("orrery.game.z.log.beat")
+	require.NoError(t, err)
+	for range 5 {
+		_, err := beats.NextMsg(patience)
+		require.NoError(t, err)
+	}
+}
+
+func TestAnOwnerThatHangsLosesItsLease(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	hung := s.zone("z", cluster.ZoneConfig{Lease: short, Journal: journal.Config{MaxLag: short}}).settle()
+	release := make(chan struct{})
+	hung.calls <- func() { <-release }
+	next := s.zone("z", cluster.ZoneConfig{Lease: short})
+	next.do(func() { next.assertWhole(t) })
+	close(release)
+	assert.ErrorIs(t, hung.wait(), cluster.ErrLost)
+}
+
+func TestAFailedTickIsNotStored(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{}).settle()
+	z.do(func() { z.fail = true })
+	assert.ErrorContains(t, z.wait(), "this tick fails")
+	next := s.zone("z", cluster.ZoneConfig{})
+	next.do(func() { next.assertWhole(t) })
+	assert.Equal(t, z.g.Tick()-1, <-next.first)
+}
+
+func TestTheStreamKeepsTwoGenerations(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Journal: journal.Config{FoldAfter: 1000}}).settle()
+	objects, err := s.js.Stream(t.Context(), "OBJ_orrery-game-z")
+	require.NoError(t, err)
+	records, err := s.js.Stream(t.Context(), "orrery-game-z")
+	require.NoError(t, err)
+	await(t, "ten snapshots have come, and most have gone", func() bool {
+		o, err := objects.Info(t.Context())
+		require.NoError(t, err)
+		r, err := records.Info(t.Context())
+		require.NoError(t, err)
+		return o.State.LastSeq >= 20 && o.State.Msgs <= 4 && r.State.Msgs < r.State.LastSeq/3
+	})
+	z.do(func() { z.assertWhole(t) })
+}
+
+func TestAStandbyOfANewerBuildMigratesAndItsWatchersStayQuiet(t *testing.T) {
+	t.Parallel()
+	type Purse struct{ Coins, Gems int }
+	type Jingle struct{}
+	s := newSite(t)
+	old := s.zone("z", cluster.ZoneConfig{}).settle()
+	w := newWorld(t, func(s *setup) {
+		s.types = append([]member.Definition{types[0], member.Define[Purse]("gold")}, types[2:]...)
+	})
+	group.OnAdd(w.g, func(e entity.ID, _ Purse) {
+		events.Send(w.g, Jingle{})
+		group.Mut[Purse](w.g, e).Coins += 100
+	})
+	jingles := events.NewReader[Jingle](w.g)
+	next := s.process().zone("z", w, cluster.ZoneConfig{}).awaitRole(cluster.Standby)
+	old.do(func() { old.g.Spawn(identity.ID("ann"), Gold{7}) })
+	require.NoError(t, old.stop())
+	next.do(func() {
+		purse, _ := group.Get[Purse](w.g, w.find("ann"))
+		assert.Equal(t, Purse{Coins: 7}, purse)
+		assert.Empty(t, jingles.Consume())
+	})
+
+	require.NoError(t, next.stop())
+	lacking := s.zone("z", cluster.ZoneConfig{}, func(s *setup) { s.types = append(types[:1:1], types[2:]...) })
+	assert.ErrorIs(t, lacking.wait(), snapshot.ErrSchema)
+}
+
+func TestNamesStayText(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	names := []string{"a", "A", "a.b", "a.*", ">", "a b\r\nPUB x 0", "../a", "_61", "北", strings.Repeat(".", 64)}
+	var turns []*turn
+	for i, name := range names {
+		turns = append(turns, s.zone(name, cluster.ZoneConfig{}, func(s *setup) { s.entities, s.config.Step = i+1, 10*step }))
+	}
+	for i, z := range turns {
+		var stored bytes.Buffer
+		require.NoError(t, z.settle().Fetch(t.Context(), &stored, names[i]))
+		g := newWorld(t).g
+		require.NoError(t, snapshot.Replay(&stored, g))
+		assert.Equal(t, i+1, g.Len())
+	}
+	zones, err := turns[0].Zones(t.Context())
+	require.NoError(t, err)
+	var listed []string
+	for _, zone := range zones {
+		listed = append(listed, zone.Name)
+	}
+	assert.ElementsMatch(t, names, listed)
+
+	longest, err := cluster.New(s.conn, cluster.Config{Name: strings.Repeat("*", 16)})
+	require.NoError(t, err)
+	p := s.process()
+	p.Cluster = longest
+	p.zone(strings.Repeat(".", 64), newWorld(t), cluster.ZoneConfig{}).settle()
+}
+
+func TestMistakesAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	p, game := s.process(), newWorld(t).Game
+	for _, name := range []string{"", strings.Repeat("x", 65), "\xff"} {
+		_, err := p.NewZone(name, game, cluster.ZoneConfig{})
+		assert.ErrorIs(t, err, cluster.ErrName)
+	}
+	bare, err := schedule.New(group.New(), schedule.Config{})
+	require.NoError(t, err)
+	journaled, err := schedule.New(group.New(), schedule.Config{}, cluster.Plugin(), schedule.Journal(disk.Folder(t.TempDir()), journal.Config{}))
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, journaled.Close()) }()
+	for want, game := range map[string]cluster.Game{"no App": {}, "cluster.Plugin()": {App: bare}, "schedule.Journal": {App: journaled}} {
+		_, err := p.NewZone("z", game, cluster.ZoneConfig{})
+		assert.ErrorContains(t, err, want)
+	}
+	_, err = p.NewZone("z", game, cluster.ZoneConfig{Journal: journal.Config{Replace: true}})
+	assert.ErrorContains(t, err, "Replace")
+	assert.ErrorIs(t, p.Fetch(t.Context(), &bytes.Buffer{}, "nowhere"), cluster.ErrNoZone)
+
+	p.Cluster, err = cluster.New(p.conn, cluster.Config{Replicas: 3})
+	require.NoError(t, err)
+	z := p.zone("z", newWorld(t), cluster.ZoneConfig{})
+	assert.ErrorContains(t, z.wait(), "replicas")
+	assert.ErrorContains(t, z.Run(t.Context()), "runs once")
+}
