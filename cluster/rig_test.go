@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"log/slog"
 	"net"
 	"sync"
@@ -26,6 +27,15 @@ const patience = time.Minute
 
 // short is a lease for the tests that wait for one to run out. The others have one that never does.
 const short = 300 * time.Millisecond
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them run at once than there are cores.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
+}
 
 func await(t testing.TB, what string, happened func() bool) {
 	t.Helper()

@@ -92,7 +92,8 @@ func (c ZoneConfig) check() error {
 
 // Run follows the zone's journal until nobody owns the zone, and then runs the game from
 // where the journal ends. A new zone starts with the app's Startup. While NATS is away it
-// keeps trying. In the end it closes the app and the server; what Shutdown changes is not stored.
+// keeps trying. In the end it closes the app and the server. What Shutdown changes is
+// stored only if the game has finished by itself.
 //
 // When ctx ends or the game finishes, an owner makes its last tick durable and lets a
 // standby take over at once. Run then returns nil. Otherwise its error wraps [ErrLost],
