@@ -50,11 +50,11 @@ func TestZonesAreListedAndFetchedAsSnapshots(t *testing.T) {
 	ended := make(chan error)
 	go func() { ended <- zone.Run(ctx) }()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		assert.Regexp(t, `far\\tnorth +\S+/\d+/\w+ +\d+ +[1-9]\d* +0 +1 +\d+\n`, orrery("", "zones", url, "-name", "mine").stdout)
+		assert.Regexp(t, `"far\\tnorth" +\S+/\d+/\w+ +\d+ +[1-9]\d* +0 +1 +\d+\n`, orrery("", "zones", url, "-name", "mine").stdout)
 	}, time.Minute, time.Millisecond)
 	cancel()
 	require.NoError(t, <-ended)
-	assert.Regexp(t, `north +none +- `, succeed(t, "", "zones", url, "-name", "mine"))
+	assert.Regexp(t, `north" +none +- `, succeed(t, "", "zones", url, "-name", "mine"))
 
 	file := filepath.Join(t.TempDir(), "north.orrery")
 	succeed(t, "", "fetch", url, "far\tnorth", "-name", "mine", "-o", file)
