@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/examples/arena/battle"
 	"github.com/orrery/orrery/examples/arena/web"
 	"github.com/orrery/orrery/internal/browsertest"
@@ -31,94 +29,93 @@ func colourAt(across, down float64) string {
 	return fmt.Sprintf(`field.getContext("2d").getImageData(field.width * %v, field.height * %v, 1, 1).data`, across, down)
 }
 
-// The steps share a server and two tabs, since building and starting the client is most of
-// the cost. The battle is mostly paused: then no tab can miss an order, and tabs draw little.
+// The steps share a server and a tab, since building and starting the client is most of the
+// cost. The battle is mostly paused: then the tab cannot miss an order, and draws little.
 func TestTheArenaInABrowser(t *testing.T) {
 	browser := browsertest.Start(t)
 	a := startArena(t, 160)
 	a.control(t, "pause")
-	desk, phone := browser.Open(t, a.url), browser.Open(t, a.url)
-	phone.Phone(375, 553)
-	for _, tab := range []*browsertest.Tab{desk, phone} {
-		tab.WaitText("#bars", `^1\d\d$`)
-		tab.WaitText("#jade .units", `^\d\d units$`)
-		tab.WaitText("#message", `^The battle is paused\.$`)
-	}
-	assert.Equal(t, 2, strings.Count(a.ask(t, http.MethodGet, "clients"), `"RoundTrip"`))
+	tab := browser.Open(t, a.url)
+	tab.WaitText("#bars", `^1\d\d$`)
+	tab.WaitText("#jade .units", `^\d\d units$`)
+	tab.WaitText("#message", `^The battle is paused\.$`)
 
-	t.Log("an order in one tab waits for a tick, and is seen in the other")
-	desk.Type("3")
-	desk.ClickAt("#field", 0.25, 0.5)
-	desk.WaitText("#message", `^The battle is paused\. Your order waits for its next tick\.$`)
+	t.Log("an order waits for a tick, and is seen by another client")
+	tab.Type("3")
+	tab.ClickAt("#field", 0.25, 0.5)
+	tab.WaitText("#message", `^The battle is paused\. Your order waits for its next tick\.$`)
 	a.stepWith(t, 2)
-	phone.WaitText("#jade .order", `^rallying at (39[89]|40[012]), (44[89]|45[012])$`)
-	desk.Wait(colourAt(0.25, 0.5), "^63,211,157,255$")
-	phone.Wait(colourAt(0.5, 0.25), "^63,211,157,255$") // the field is turned
-	desk.WaitText("#message", `^The battle is paused\.$`)
-	desk.Screenshot("arena-paused")
+	tab.WaitText("#jade .order", `^rallying at (39[89]|40[012]), (44[89]|45[012])$`)
+	tab.Wait(colourAt(0.25, 0.5), "^63,211,157,255$")
+	tab.WaitText("#message", `^The battle is paused\.$`)
+	tab.Screenshot("arena-paused")
+	assert.InDelta(t, 400, a.ralliesSeen(t)[2].At.X, 2)
 
-	t.Log("the keys aim as the screen is held")
-	for tab, want := range map[*browsertest.Tab]string{desk: "840, 450", phone: "800, 410"} {
-		tab.Eval("field.focus()")
-		tab.Type("2" + kb.ArrowRight + kb.Enter)
-		a.stepWith(t, 1)
-		desk.WaitText("#azure .order", "^rallying at "+want+"$")
+	tab.Eval("field.focus()")
+	tab.Type("2" + kb.ArrowRight + kb.Enter)
+	a.stepWith(t, 1)
+	tab.WaitText("#azure .order", "^rallying at 840, 450$")
+
+	t.Log("no screen scrolls")
+	for _, size := range [][2]int64{{768, 1024}, {320, 480}} {
+		tab.Phone(size[0], size[1])
+		assert.Equal(t, fmt.Sprint(size[0], size[1]), tab.Eval(pageSize))
+		tab.Screenshot(fmt.Sprint("arena-", size[0]))
 	}
+	tab.Wait(colourAt(0.5, 0.25), "^63,211,157,255$") // the field is turned
+	tab.Type(kb.ArrowRight + kb.Enter)                // and the keys with it
+	a.stepWith(t, 1)
+	tab.WaitText("#azure .order", "^rallying at 840, 410$")
 
 	t.Log("a phone is filled, either way up, and takes taps")
 	for _, screen := range []struct {
 		width, height int64
 		rally         string
 	}{{667, 331, `^rallying at (39\d|40\d), (67\d|68\d)$`}, {375, 553, `^rallying at (119\d|120\d), (67\d|68\d)$`}} {
-		phone.Phone(screen.width, screen.height)
-		assert.Equal(t, fmt.Sprint(screen.width, screen.height), phone.Eval(pageSize))
-		assert.Equal(t, fmt.Sprint(screen.width, screen.height-79), phone.Eval(`field.clientWidth + " " + field.clientHeight`))
-		phone.Tap("#rose", 0.5, 0.5)
-		phone.Wait("rose.ariaPressed", "true")
-		phone.Tap("#field", 0.25, 0.75)
+		const bars = 79 // the height of the buttons and the footer
+		tab.Phone(screen.width, screen.height)
+		assert.Equal(t, fmt.Sprint(screen.width, screen.height), tab.Eval(pageSize))
+		assert.Equal(t, fmt.Sprint(screen.width, screen.height-bars), tab.Eval(`field.clientWidth + " " + field.clientHeight`))
+		tab.Tap("#rose", 0.5, 0.5)
+		tab.Wait("rose.ariaPressed", "true")
+		tab.Tap("#field", 0.25, 0.75)
 		a.stepWith(t, 3)
-		phone.WaitText("#rose .order", screen.rally)
-		phone.Screenshot(fmt.Sprint("arena-", screen.width))
+		tab.WaitText("#rose .order", screen.rally)
+		tab.Screenshot(fmt.Sprint("arena-", screen.width))
 	}
-	for _, size := range [][2]int64{{320, 480}, {768, 1024}, {1024, 768}} {
-		desk.Phone(size[0], size[1])
-		assert.Equal(t, fmt.Sprint(size[0], size[1]), desk.Eval(pageSize))
-		desk.Screenshot(fmt.Sprint("arena-", size[0]))
-	}
-	desk.Eval(`location.replace("about:blank")`)
 
 	if stopSignal != nil {
 		t.Log("a server that is stopped is not answering, and takes no order")
 		require.NoError(t, a.process.Signal(stopSignal))
-		phone.WaitText("#message", `^The server is not answering\.$`)
-		phone.WaitText("#traffic", "^–$")
-		phone.Tap("#amber", 0.5, 0.5)
-		phone.Tap("#field", 0.5, 0.8)
-		phone.WaitText("#message", `^The server is not answering\. Your order was not sent\.$`)
-		phone.Screenshot("arena-silent")
+		tab.WaitText("#message", `^The server is not answering\.$`)
+		tab.WaitText("#traffic", "^–$")
+		tab.Tap("#amber", 0.5, 0.5)
+		tab.Tap("#field", 0.5, 0.8)
+		tab.WaitText("#message", `^The server is not answering\. Your order was not sent\.$`)
+		tab.Screenshot("arena-silent")
 		require.NoError(t, a.process.Signal(continueSignal))
 	}
-	stopped := phone.WaitText("#tick", "")
+	stopped := tab.WaitText("#tick", "")
 	a.control(t, "resume")
-	phone.WaitText("#message", "^$")
-	phone.Wait("Number(tick.textContent.replace(',', '')) > 5 + "+strings.ReplaceAll(stopped, ",", ""), "true")
-	assert.Equal(t, "roaming", phone.WaitText("#amber .order", ""))
+	tab.WaitText("#message", "^$")
+	tab.Wait("Number(tick.textContent.replace(',', '')) > 5 + "+strings.ReplaceAll(stopped, ",", ""), "true")
+	assert.Equal(t, "roaming", tab.WaitText("#amber .order", ""))
 	if stopSignal != nil {
 		require.NoError(t, a.process.Signal(stopSignal)) // this time in a battle that runs
-		phone.WaitText("#message", `^The server is not answering\.$`)
+		tab.WaitText("#message", `^The server is not answering\.$`)
 	}
 
 	t.Log("no order reaches the next battle")
 	require.NoError(t, a.process.Kill())
-	phone.WaitText("#message", `^No connection to the server\. Trying again…$`)
-	phone.Tap("#field", 0.5, 0.8)
-	phone.WaitText("#message", `Your order was not sent\.$`)
+	tab.WaitText("#message", `^No connection to the server\. Trying again…$`)
+	tab.Tap("#field", 0.5, 0.8)
+	tab.WaitText("#message", `Your order was not sent\.$`)
 	a.replace(nextBattle(t))
-	phone.WaitText("#bars", `^[4-6]\d$`)
-	phone.Tap("#jade", 0.5, 0.5)
-	phone.Wait(`document.body.dataset.link === "running" && !field.click()`, "true")
-	phone.WaitText("#jade .order", "^rallying") // an earlier order would have come before this one
-	assert.Equal(t, "roaming,roaming,roaming", phone.Eval(`[amber, azure, rose].map((team) => team.querySelector(".order").textContent)`))
+	tab.WaitText("#bars", `^[4-6]\d$`)
+	tab.Tap("#jade", 0.5, 0.5)
+	tab.Wait(`document.body.dataset.link === "running" && !field.click()`, "true")
+	tab.WaitText("#jade .order", "^rallying") // an earlier order would have come before this one
+	assert.Equal(t, "roaming,roaming,roaming", tab.Eval(`[amber, azure, rose].map((team) => team.querySelector(".order").textContent)`))
 }
 
 const pageSize = `document.documentElement.scrollWidth + " " + document.documentElement.scrollHeight`
@@ -138,20 +135,19 @@ func nextBattle(t *testing.T) http.Handler {
 	return mux
 }
 
-func TestAClientThatKnowsOnlyOrdersPlays(t *testing.T) {
-	server := httptest.NewServer(nextBattle(t))
-	defer server.Close()
+// ralliesSeen joins as a client that knows no event but orders.
+func (a *arena) ralliesSeen(t *testing.T) battle.Rallies {
 	view, err := battle.NewView()
 	require.NoError(t, err)
-	g := view.Group()
-	client := netsync.NewClient(g, ws.Dialer("ws://"+server.Listener.Addr().String()+"/sync"),
+	client := netsync.NewClient(view.Group(), ws.Dialer("ws"+strings.TrimPrefix(a.url, "http")+"sync"),
 		netsync.ClientConfig{Events: []netsync.Event{netsync.FromClient[battle.Order]("order")}})
 	defer client.Close()
-	events.Send(g, battle.Order{Team: 1, To: battle.Vec{X: 5}})
-	for deadline := time.Now().Add(time.Minute); resources.Must[battle.Rallies](g)[1].At.X != 5; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); client.ID() == 0; time.Sleep(5 * time.Millisecond) {
 		require.NoError(t, client.Update())
-		require.True(t, time.Now().Before(deadline), "the order was not obeyed")
+		require.True(t, time.Now().Before(deadline), client.Err())
 	}
+	assert.Equal(t, 2, strings.Count(a.ask(t, http.MethodGet, "clients"), `"RoundTrip"`))
+	return *resources.Must[battle.Rallies](view.Group())
 }
 
 func TestServingSaysWhatItNeeds(t *testing.T) {

@@ -11,6 +11,8 @@ const smallestDot = 0.6; // CSS pixels, so that units can be seen on a phone
 export function createField(canvas, { width, height }) {
   const pen = canvas.getContext("2d", { alpha: false });
   canvas.style.setProperty("--ratio", width / height);
+  let drawn = {}; // so that a battle that stands still costs nothing
+  canvas.addEventListener("contextrestored", () => (drawn = {}));
   const turned = () => canvas.clientHeight > canvas.clientWidth;
 
   // Has the pen draw in dots, and returns the size of the canvas in those, and where a point of the field is.
@@ -38,6 +40,9 @@ export function createField(canvas, { width, height }) {
     way: (right, down) => (turned() ? [down, -right] : [right, down]),
 
     draw(sprites, sides, aim) {
+      const scene = JSON.stringify([sides.map(({ rally }) => [rally.x, rally.y, rally.left]), aim, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]);
+      if (scene === drawn.scene && sameBytes(sprites, drawn.sprites)) return;
+      drawn = { scene, sprites };
       const view = fit();
       drawGround(pen, view, width, height);
       drawUnits(pen, readSprites(sprites, view.place));
@@ -46,6 +51,8 @@ export function createField(canvas, { width, height }) {
     },
   };
 }
+
+const sameBytes = (a, b) => a.length === b.length && a.every((byte, i) => byte === b[i]);
 
 function readSprites(bytes, place) {
   const view = new DataView(bytes.buffer);
