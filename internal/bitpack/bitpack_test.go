@@ -2,6 +2,7 @@ package bitpack_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,4 +64,21 @@ func TestRunsComeBackWithinTheirEnd(t *testing.T) {
 	in = bitpack.NewReader(w.Bytes())
 	in.Runs(nil, 1<<20)
 	require.True(t, in.Failed())
+}
+
+func TestAListThatIsNearlyConstantPaysOnlyForTheRest(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for others := range 60 {
+		list := slices.Repeat([]uint64{uint64(others - 30)}, 1000)
+		for range others {
+			list[r.IntN(len(list))] = uint64(r.IntN(600) - 300)
+		}
+		var w bitpack.Writer
+		w.List(list, bitpack.StyleFor(slices.Repeat([]uint64{uint64(others - 30)}, 32)))
+		require.LessOrEqual(t, w.Len(), int64(50+25*others))
+		in, got := bitpack.NewReader(w.Bytes()), make([]uint64, len(list))
+		in.List(got)
+		require.Equal(t, list, got)
+		require.False(t, in.Failed())
+	}
 }

@@ -49,7 +49,8 @@ func (m *Memo) EndRound() {
 // of returns the memo of the map at p, or nil if it is to be encoded plainly. One that
 // is met once, as when a game makes a new map for each change, costs no more than a note.
 func (m *Memo) of(n *node, p unsafe.Pointer, length, depth int) *mapMemo {
-	if m == nil || length < memoEntries || n.key.kind.Float() || !(n.key.kind.Scalar() || n.key.kind == String) {
+	exactKeys := n.key.kind == String || n.key.kind.Scalar() && !n.key.kind.Float()
+	if m == nil || length < memoEntries || !exactKeys {
 		return nil
 	}
 	name := mapName{*as[uintptr](p), n, depth}
