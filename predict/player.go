@@ -2,6 +2,7 @@ package predict
 
 import (
 	"math"
+	"time"
 
 	"github.com/orrery/orrery/netsync"
 )
@@ -38,6 +39,8 @@ const timingEvery = 4
 type player[I any] struct {
 	*tape[I]
 	name        string
+	joined      bool          // a Joined has announced it
+	silence     time.Duration // since its last message
 	corrections uint32
 	stats       InputStats
 	counted     uint64 // the ticks before this one are in stats
@@ -50,6 +53,7 @@ type player[I any] struct {
 
 // accept files a message that has come before the tick now is played.
 func (p *player[I]) accept(m inputs[I], now uint64, valid func(I) bool) {
+	p.silence = 0
 	count := uint64(len(m.Inputs))
 	if count > mostInputs || len(m.Lags) != len(m.Inputs) || m.Last >= 1<<62 || count > m.Last+1 {
 		p.stats.Malformed++

@@ -2,7 +2,6 @@ package predict
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -103,24 +102,6 @@ func (s *Server[I]) Close() error {
 // Host returns the client that stands for [ServerConfig].Host, or zero.
 func (s *Server[I]) Host() netsync.ClientID { return s.host }
 
-// Stats describes each player, the host too, in the order in which they joined.
-func (s *Server[I]) Stats() []PlayerStats {
-	if s.net == nil {
-		return nil
-	}
-	connections := map[netsync.ClientID]netsync.ConnectionStats{}
-	for _, connection := range s.net.Stats() {
-		connections[connection.Client] = connection
-	}
-	stats := make([]PlayerStats, len(s.order))
-	for i, client := range s.order {
-		p := s.players[client]
-		stats[i] = PlayerStats{ConnectionStats: connections[client], InputStats: p.stats, Corrections: int(p.corrections)}
-		stats[i].Client, stats[i].Name = client, p.name
-	}
-	return stats
-}
-
 func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	requireUnused(setup, s.group, s.net != nil)
 	s.step = setup.App().FixedStep()
@@ -128,14 +109,15 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	resources.Insert(s.group, pace{s.step})
 	s.net = netsync.NewServer(setup.TakeGroup(), s.config.Net)
 	var leavers []netsync.ClientID // whose last inputs may still wait
-	store.Open(s.net).Joined = func(client uint64, name string) { s.player(netsync.ClientID(client)).name = name }
+	store.Open(s.net).Joined = s.join
 	store.Open(s.net).Left = func(client uint64) { leavers = append(leavers, netsync.ClientID(client)) }
 	if s.required != nil {
 		store.Open(s.net).Predictor = onGateway{s.required, s.net}
 	}
 	messages := schedule.NewReader[netsync.From[inputs[I]]](setup)
 	marks := schedule.NewReader[netsync.From[mark]](setup)
-	return func(schedule.Time) error {
+	return func(t schedule.Time) error {
+		s.forgetTheSilent(t.Delta)
 		if s.config.Host != nil && s.host == 0 {
 			s.host = s.net.AddHost(s.config.HostName)
 		}
@@ -145,6 +127,7 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 		}
 		for _, m := range marks.Consume() {
 			if s.required != nil {
+				s.player(m.Client) // whose leaving takes the marks away
 				s.required.mark(m.Client, m.Event)
 			}
 		}
@@ -159,28 +142,6 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 func requireUnused(setup *schedule.Setup, g *group.Group, used bool) {
 	if setup.Group != g || used {
 		mistake("the plugin belongs to one app, on the group that it was made for; make another with NewServer or NewClient")
-	}
-}
-
-// player returns a client's record, which its first message makes. No Joined comes
-// for the players that a server takes over from another.
-func (s *Server[I]) player(client netsync.ClientID) *player[I] {
-	if s.players[client] == nil {
-		s.players[client] = &player[I]{tape: newTape(s.game, s.step)}
-		at, _ := slices.BinarySearch(s.order, client)
-		s.order = slices.Insert(s.order, at, client)
-	}
-	return s.players[client]
-}
-
-func (s *Server[I]) forget(client netsync.ClientID) {
-	if at, found := slices.BinarySearch(s.order, client); found {
-		s.order = slices.Delete(s.order, at, at+1)
-	}
-	delete(s.players, client)
-	delete(s.sights, client)
-	if s.required != nil {
-		delete(s.required.clients, client)
 	}
 }
 

@@ -335,3 +335,22 @@ func TestACopyOfASpawnIsNotTakenForTheOriginal(t *testing.T) {
 		}
 	})
 }
+
+func TestAnInputThatARestoreBringsBackKeepsNoPlayerWhoHasLeft(t *testing.T) {
+	bubble(t, options{frame: step}, func(r *rig) {
+		c := r.join()
+		time.Sleep(2 * step)
+		r.server.Net().Receive() // so that an input waits at the checkpoint
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		c.stalled = true
+		r.link.Cut()
+		r.play(time.Second)
+		require.Empty(r.t, r.server.Stats())
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.play(step)
+		require.Len(r.t, r.server.Stats(), 1, "no input came back")
+		r.play(11 * time.Second)
+		assert.Empty(r.t, r.server.Stats())
+	})
+}
