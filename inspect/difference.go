@@ -31,7 +31,10 @@ func alike(a, b node) bool {
 	return len(d.fields) == 0
 }
 
-type differ struct{ fields []fieldChange }
+type differ struct {
+	fields  []fieldChange
+	entered map[any]bool // pointers to the parts that were looked into, since a value may contain itself
+}
 
 func (d *differ) compare(before, after node, path []string) {
 	if len(d.fields) > mostFields {
@@ -62,6 +65,14 @@ func (n goNode) onlyWraps() bool {
 }
 
 func (d *differ) compareParts(before, after goNode, path []string) {
+	place := before.Addr().Interface()
+	if d.entered[place] {
+		return
+	}
+	if d.entered == nil {
+		d.entered = map[any]bool{}
+	}
+	d.entered[place] = true
 	old, present := before.parts(everything), after.parts(everything)
 	unmatched := make(map[string]node, len(old))
 	for _, p := range old {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/inspect"
@@ -310,6 +311,55 @@ func TestTheGameHasNoWitnessWhileNothingIsWatched(t *testing.T) {
 	g.with(func() { g.Despawn(g.rival) })
 	assert.False(t, traced())
 	assert.Equal(t, []string{"0 | despawned"}, story(b, "2v1"))
+}
+
+func TestAValueThatContainsItselfChangesOnlyWhenItDoes(t *testing.T) {
+	type ring struct {
+		N              int
+		Next, Previous *ring
+	}
+	g := newGame()
+	first := &ring{}
+	first.Next = &ring{Next: first, Previous: first}
+	first.Previous = first.Next
+	group.Set(g.Group, g.hero, ring{Next: first})
+	a := g.stand(t)
+	a.must("PUT watch?id=0v1", "")
+	g.with(g.Step)
+	assert.Empty(t, story(a, "0v1"))
+	g.with(func() { first.Next.N = 5 })
+	assert.Regexp(t, `^\[1 \| set \S+ring Next.Next.N 0→5\]$`, fmt.Sprint(story(a, "0v1")))
+}
+
+func TestADeltaAndALifecyclesDoneAreNamed(t *testing.T) {
+	server := newGame()
+	source := delta.NewSource(server.Group)
+	client := &game{Group: newGroup()}
+	replica := delta.NewReplica(client.Group)
+	send := func() {
+		data, _, err := source.Since(replica.Cursor())
+		require.NoError(t, err)
+		client.with(func() { assert.NoError(t, replica.Apply(data)) })
+	}
+	send()
+	client.inspector = inspect.New(client.Group)
+	a := client.stand(t)
+	a.must("PUT watch?id=0v1", "")
+	group.Mut[health](server.Group, server.hero).Current = 1
+	send()
+	assert.Equal(t, []string{"0 applying | set health Current 7→1"}, story(a, "0v1"))
+
+	g := newGame()
+	mourn := schedule.Update.System("mourn", func(s *schedule.Setup) schedule.Func {
+		healths := group.KeyOf[health](s.Group)
+		return schedule.Each(s, join.New1[target], schedule.Lifecycle[join.Row1[target]]{
+			Done: func(entity.ID, join.Row1[target]) error { healths.Mut(g.hero).Current--; return nil },
+		})
+	})
+	a = g.schedule(t, schedule.Config{}, mourn, queueing("reap", func(c *group.Commands) { c.Despawn(g.rival) }))
+	a.must("PUT watch?id=0v1", "")
+	steps(a, 1)
+	assert.Equal(t, []string{"0 reap commands Done of mourn | set health Current 7→6"}, story(a, "0v1"))
 }
 
 // brittle panics when it is copied, once it is cracked.

@@ -24,8 +24,8 @@ async function save(target, path, json) {
     if (isEditing(key)) end();
     refresh();
   } catch (error) {
-    if (error.status === 412 || !isEditing(key)) update({ notice: { text: error.message, bad: true } });
-    else update({ editing: { key, error: error.message } });
+    const anotherRun = error.status === 412; // which the refresh announces
+    if (!anotherRun) update(isEditing(key) ? { editing: { key, error: error.message } } : { notice: { text: error.message, bad: true } });
     refresh();
   }
 }

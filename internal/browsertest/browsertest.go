@@ -23,6 +23,7 @@ type Browser struct {
 	ctx context.Context
 	// Downloads is the directory that downloaded files go to.
 	Downloads string
+	idle      chan context.Context // windows that tests have finished with; a new one costs more than most tests
 }
 
 // Start runs Chromium until the end of the test. If there is none on PATH it
@@ -33,13 +34,16 @@ func Start(t *testing.T) *Browser {
 		chromedp.ExecPath(find(t)),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-site-isolation-trials", true), // these two spare a process for each page
+		chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,BackForwardCache,ProactivelySwapBrowsingInstance,"+
+			"SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton"),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it will not start as root otherwise
 		chromedp.WSURLReadTimeout(patience),
 	})
-	b := &Browser{Downloads: t.TempDir()}
+	b := &Browser{Downloads: t.TempDir(), idle: make(chan context.Context, 8)}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(release)
 	ctx, stop := chromedp.NewContext(allocator)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
@@ -41,5 +42,8 @@ func (tab *Tab) Drag(selector string, from, to float64) {
 // Reload loads the page again.
 func (tab *Tab) Reload() {
 	tab.t.Helper()
-	run(tab, chromedp.Reload())
+	tab.load(func() error {
+		_, err := chromedp.Call(tab.ctx, page.Reload, page.ReloadParams{})
+		return err
+	})
 }

@@ -4,6 +4,7 @@ package browsertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
@@ -21,6 +24,8 @@ import (
 
 // patience only bounds how long a failure takes.
 const patience = time.Minute
+
+const askEvery = 30 * time.Millisecond
 
 // Tab is one page, in a window of its own so that it is never hidden.
 type Tab struct {
@@ -32,8 +37,9 @@ type Tab struct {
 // the page's security policy fails the test; a refused request does not.
 func (b *Browser) Open(t *testing.T, url string) *Tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(b.ctx)
-	messages, watched := chromedp.Console(ctx), make(chan struct{})
+	ctx := b.window(t)
+	watching, stopWatching := context.WithCancel(ctx)
+	messages, watched := chromedp.Console(watching), make(chan struct{})
 	go func() {
 		defer close(watched)
 		for m, err := range messages {
@@ -46,15 +52,73 @@ func (b *Browser) Open(t *testing.T, url string) *Tab {
 		}
 	}()
 	t.Cleanup(func() {
-		closeTab()
+		stopWatching()
 		<-watched
+		b.release(ctx)
 	})
 	_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia,
 		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
 	require.NoError(t, err)
 	tab := &Tab{t, ctx}
-	run(tab, chromedp.Steps(chromedp.EmulateViewport(1440, 860), chromedp.Navigate(url)))
+	run(tab, chromedp.EmulateViewport(1440, 860))
+	tab.visit(url)
 	return tab
+}
+
+func (tab *Tab) visit(url string) {
+	tab.t.Helper()
+	tab.load(func() error {
+		_, err := chromedp.Call(tab.ctx, page.Navigate, page.NavigateParams{URL: url})
+		return err
+	})
+}
+
+// load waits for the document that navigate brings.
+func (tab *Tab) load(navigate func() error) {
+	tab.t.Helper()
+	loaded := func() string { // or "", also while there is no document to ask
+		began, _ := chromedp.Run(tab.ctx, chromedp.Evaluate[string](`document.readyState === "complete" ? String(performance.timeOrigin) : ""`))
+		return began
+	}
+	wait := func(old string) (began string) {
+		for deadline := time.Now().Add(patience); began == "" || began == old; time.Sleep(askEvery) {
+			require.True(tab.t, time.Now().Before(deadline), "the page does not load")
+			began = loaded()
+		}
+		return began
+	}
+	old := wait("")
+	require.NoError(tab.t, navigate())
+	wait(old)
+}
+
+func (b *Browser) window(t *testing.T) context.Context {
+	select {
+	case ctx := <-b.idle:
+		return ctx
+	default:
+		ctx, _ := chromedp.NewContext(b.ctx)                       // it ends with the browser
+		_, err := chromedp.Call(ctx, network.Disable, cdp.Empty{}) // reporting each request is much of the browser's work
+		require.NoError(t, err)
+		return ctx
+	}
+}
+
+// release empties a window for the next test, or else closes it.
+func (b *Browser) release(window context.Context) {
+	ctx, cancel := context.WithTimeout(window, patience)
+	defer cancel()
+	_, moveErr := chromedp.Call(ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseMoved"})
+	_, clearErr := chromedp.Run(ctx, chromedp.Evaluate[string]("String(sessionStorage.clear())"))
+	_, leaveErr := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: "about:blank"})
+	if errors.Join(moveErr, clearErr, leaveErr) == nil {
+		select {
+		case b.idle <- window:
+			return
+		default:
+		}
+	}
+	_ = chromedp.Cancel(window)
 }
 
 func run[T any](tab *Tab, action chromedp.Action[T]) T {
@@ -76,7 +140,7 @@ func (tab *Tab) Eval(expression string) string {
 func (tab *Tab) Wait(expression, pattern string) string {
 	tab.t.Helper()
 	wanted := regexp.MustCompile(pattern)
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(askEvery) {
 		got := tab.Eval(expression)
 		if wanted.MatchString(got) {
 			return got

@@ -16,6 +16,6 @@ func (b *Browser) OpenSelfSigned(t *testing.T, url string) *Tab {
 	tab := b.Open(t, "about:blank")
 	_, err := chromedp.Call(tab.ctx, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
 	require.NoError(t, err)
-	run(tab, chromedp.Navigate(url))
+	tab.visit(url)
 	return tab
 }
