@@ -4,6 +4,8 @@ package inspect_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"regexp"
 	"testing"
@@ -11,13 +13,15 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
-	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/inspect"
 	"github.com/orrery/orrery/internal/browsertest"
 	"github.com/orrery/orrery/join"
+	"github.com/orrery/orrery/netsync/ws"
+	"github.com/orrery/orrery/predict"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -130,30 +134,44 @@ func browsesRelations(t *testing.T, open opener) {
 	tab.WaitText("tbody", "^2v11.*rival.*0v11.*hero")
 }
 
-// predicting has the shape of a predict.Server.
-type (
-	predicting  struct{}
-	inputStats  struct{ Ticks, Missing int }
-	playerStats struct {
-		connection
-		inputStats
-		Corrections int
-	}
-)
-
-func (predicting) Stats() []playerStats {
-	return []playerStats{{connection{Name: "ada"}, inputStats{600, 17}, 4}}
-}
-
-func (predicting) ClientUsage() [][]delta.Usage {
-	return [][]delta.Usage{{{Name: "health", Bytes: 1024}, {Name: "position", Field: "X", Bytes: 2048}, {Name: "position", Field: "Y", Bytes: 1024}}}
-}
-
 func showsWhatClientsCost(t *testing.T, open opener) {
-	tab := open(newGame(inspect.Clients(predicting{})).stand(t), "#/clients")
-	tab.WaitText(`[data-field="Missing"]`, "^17$")
-	tab.WaitText(`[data-field="Corrections"]`, "^4$")
-	tab.WaitText(`.usage[data-name="ada"] tbody`, "^position3.0 KiB75%health1.0 KiB25%$")
+	rules := predict.Game[int]{Step: func(*group.Group) func(*predict.Tick[int]) error {
+		return func(*predict.Tick[int]) error { return nil }
+	}}
+	g, mux := newGame(), http.NewServeMux()
+	server := predict.NewServer(g.Group, rules, predict.ServerConfig[int]{})
+	shove := exclusive("shove", func() error { // which no client can foresee
+		for _, player := range server.Stats() {
+			group.Set(g.Group, g.hero, predict.Owner{Client: player.Client})
+		}
+		group.Mut[position](g.Group, g.hero).X++
+		return nil
+	})
+	host, err := schedule.New(g.Group, schedule.Config{}, server.Plugin(), schedule.Plugin{Name: "rules", Systems: []schedule.System{shove}},
+		inspect.Plugin(mux, "/debug/game/", inspect.Clients(server), inspect.Timeout(time.Minute)))
+	require.NoError(t, err)
+	socket := httptest.NewServer(ws.Handler(server.Net()))
+	t.Cleanup(socket.Close)
+
+	replica := newGroup()
+	client := predict.NewClient(replica, rules, ws.Dialer("ws://"+socket.Listener.Addr().String()), predict.ClientConfig[int]{Input: func() int { return 1 }})
+	player, err := schedule.New(replica, schedule.Config{}, client.Plugin())
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
+	frames := 0
+	loop(t, func() {
+		frames++
+		assert.NoError(t, host.Update(host.FixedStep()))
+		if frames%40 < 20 { // so that inputs go missing
+			assert.NoError(t, player.Update(player.FixedStep()))
+		}
+		time.Sleep(10 * time.Millisecond)
+	})
+
+	tab := open(mux, "#/clients")
+	tab.WaitText(`[data-field="Missing"]`, "^[1-9]")
+	tab.WaitText(`[data-field="Corrections"]`, "^[1-9]")
+	tab.WaitText(".usage tbody", `position[\d.]+ (B|KiB)\d+%`)
 	tab.Screenshot("clients")
 }
 
@@ -209,7 +227,7 @@ func reachesAllOfLargeValues(t *testing.T, open opener) {
 }
 
 func fitsLaptopsAndPhones(t *testing.T, open opener) {
-	g := newRichGame(inspect.Clients(predicting{}))
+	g := newRichGame(inspect.Clients(server{{Name: "ada"}}))
 	a := g.run(t)
 	a.must("PUT watch?id=0v1&pause=health", "")
 	tab := open(a, "")

@@ -124,22 +124,23 @@ func (a *App) runShared(b *batch) {
 // runSystem writes nothing but s, so several goroutines may be in it. A checked
 // build has only one.
 func (a *App) runSystem(s *system, timed bool) {
-	if witness := a.record.Witness; witness != nil {
-		witness.Enter(store.Actor{System: s.name})
-		defer witness.Leave()
-	}
 	if store.Checked {
 		a.watchPeeks(s)
 		defer a.checkPeeks(s)
 	}
-	if a.tracing || a.config.ProfileLabels {
+	if a.tracing || a.config.ProfileLabels || a.record.Witness != nil {
 		a.callLabelled(s, timed)
 	} else {
 		a.call(s, timed)
 	}
 }
 
+// callLabelled names the system to whoever is looking on.
 func (a *App) callLabelled(s *system, timed bool) {
+	if witness := a.record.Witness; witness != nil {
+		witness.Enter(store.Actor{System: s.name})
+		defer witness.Leave()
+	}
 	if a.config.ProfileLabels {
 		pprof.SetGoroutineLabels(s.labels)
 	}
@@ -155,19 +156,24 @@ func (a *App) call(s *system, timed bool) {
 			s.fail(a.panicOf(s, cause))
 		}
 	}()
-	s.timer.skipped = true
 	for _, holds := range s.gates {
-		if !holds(a.now) {
+		s.timer.skipped = !holds(a.now)
+		if s.timer.skipped {
 			return
 		}
-	}
-	s.timer.skipped = false
-	if timed || len(s.gates) > 0 && s.timer.due(1) { // its runs may all fall between those of the phase that are timed
-		defer s.timer.addSince(elapsed())
+		timed = timed || s.timer.due(1) // its runs may all fall between those of the phase that are timed
 	}
 	s.timer.runs++
 	s.held = false
-	if err := s.run(a.now); err != nil {
+	var began time.Duration
+	if timed {
+		began = elapsed()
+	}
+	err := s.run(a.now)
+	if timed {
+		s.timer.addSince(began)
+	}
+	if err != nil {
 		s.fail(a.errorOf(s, err))
 	}
 }

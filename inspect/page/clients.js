@@ -62,6 +62,6 @@ function usageCard(used, columns = []) {
     h("td.number", {}, bytes(size)),
     h("td.number.hint", {}, `${Math.round((100 * size) / (total || 1))}%`));
   return card({ class: "usage", "data-name": title },
-    [h("h3", {}, title), h("span.summary", {}, `${bytes(total)} of deltas, before compression`)],
+    [h("h3", {}, title), h("span.summary", { title: "Before compression" }, `${bytes(total)} of deltas since you first looked`)],
     h("table", {}, h("tbody", {}, used.map(row))));
 }

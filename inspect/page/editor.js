@@ -8,7 +8,8 @@ import { iconButton } from "./widgets.js";
 const keyOf = (target, path) => JSON.stringify([target, path]);
 const isEditing = (key) => state.editing?.key === key;
 const begin = (key) => update({ editing: { key } });
-const problem = () => state.editing.error && h("p.problem", { role: "alert" }, state.editing.error);
+const problem = () => state.editing.error &&
+  h("p.problem", { role: "alert", mounted: (note) => note.scrollIntoView({ block: "nearest" }) }, state.editing.error);
 
 // Gives the keyboard back to the button that began the edit.
 function end() {

@@ -12,6 +12,8 @@ const signs = { untagged: "!#", tagged: "#", without: "!", with: "" };
 const opposite = { with: "without", without: "with", tagged: "untagged", untagged: "tagged" };
 const localTerms = { true: "@local", false: "@shared" };
 
+const examples = "Filter, as in health, !burning, #leader, health.Now<20, child_of=12v3 or 12v3";
+
 export const filterParameters = [...Object.keys(signs), "where", "local"];
 
 // Returns the changes to the parameters that turn one term on or off.
@@ -69,7 +71,7 @@ export function filterLine(params) {
     h("span.terms", {}, termChips(params)),
     h("input", {
       id: "filter", list: "terms", autocomplete: "off", autocapitalize: "off", spellcheck: "false", onkeydown,
-      "aria-label": "Filter entities", placeholder: "health  !burning  #leader  health.Now<20  child_of=12v3  12v3",
+      "aria-label": "Filter entities", placeholder: !filterParameters.some((name) => params.has(name)) && examples,
     }),
     h("datalist", { id: "terms" }, [...terms, ...Object.values(localTerms)].map((term) => h("option", {}, term))),
     h("kbd", {}, "/"));
