@@ -219,12 +219,12 @@ func (r *reign) commit() error {
 }
 
 func (r *reign) keepPromises() {
-	safe, known := r.journal.Safe()
+	durable, known := r.journal.Durable()
 	if !known {
 		return
 	}
-	r.durable = safe
-	for len(r.committed) > 0 && r.committed[0].tick <= safe {
+	r.durable = durable
+	for len(r.committed) > 0 && r.committed[0].tick <= durable {
 		for _, keep := range r.committed[0].keep {
 			keep()
 		}

@@ -161,7 +161,7 @@ func (p *process) zone(name string, w *world, config cluster.ZoneConfig) *turn {
 	config.Lease = cmp.Or(config.Lease, 2*patience)
 	config.Journal.Interval = cmp.Or(config.Journal.Interval, 2*step)
 	owned := sync.Once{}
-	config.OnChange = func(s cluster.Status) {
+	config.OnRole = func(s cluster.Status) {
 		if s.Role == cluster.Owner {
 			owned.Do(func() { z.first <- s.Tick })
 		}

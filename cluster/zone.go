@@ -25,8 +25,8 @@ type ZoneConfig struct {
 	// up to 9 s to elect a leader. An owner whose tick takes longer than that loses
 	// its lease. Replace is refused.
 	Journal journal.Config
-	// OnChange, if set, is called between ticks when the zone's [Status] gets another Role.
-	OnChange func(Status)
+	// OnRole, if set, is called between ticks when the zone's [Status] gets another Role.
+	OnRole func(Status)
 }
 
 // Role is what a [Zone] is doing.
@@ -144,8 +144,8 @@ func (z *Zone) report(status Status) {
 	}
 	if status.Role != before.Role {
 		z.cluster.metrics.setRole(z.name, before.Role, status.Role)
-		if z.config.OnChange != nil {
-			z.config.OnChange(status)
+		if z.config.OnRole != nil {
+			z.config.OnRole(status)
 		}
 	}
 }

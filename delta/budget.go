@@ -7,6 +7,8 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // Budget sends a view to one client in deltas of a bounded size. An entity is
@@ -18,6 +20,7 @@ import (
 // whole state that does not fit holds some entities, and the rest enter later.
 // A Budget belongs to one goroutine at a time.
 type Budget struct {
+	budgetRef
 	view     *View
 	bytes    int
 	priority func(entity.ID) float64
@@ -34,7 +37,7 @@ type Budget struct {
 
 	ledger   ledger
 	urged    map[uint32]uint64 // by index: the last delta before it was urged
-	required map[uint32]uint64 // the same for Require
+	required map[uint32]uint64 // the same for require
 	flights  []flight          // oldest first
 
 	scale   float64        // how many estimated bytes fit in a real one
@@ -43,6 +46,8 @@ type Budget struct {
 	reached uint32         // what sweep becomes when the delta in the making is launched
 	recent  deltafile.Rows // of the last delta, and of those lost since; in no order
 }
+
+type budgetRef = store.Ref[netseam.Budget[Cursor]]
 
 // flight is a delta that may yet be acknowledged.
 type flight struct {
@@ -58,6 +63,7 @@ type flight struct {
 // The function must not call the budget.
 func NewBudget(v *View, bytes int, priority func(entity.ID) float64) *Budget {
 	b := &Budget{view: v, priority: priority, stream: v.source.streams.Add(1), scale: 1}
+	b.budgetRef = store.RefTo(&netseam.Budget[Cursor]{CompleteFor: b.completeFor, Delivered: b.delivered, Require: b.require})
 	b.SetBytes(bytes)
 	return b
 }
@@ -78,18 +84,16 @@ func (b *Budget) Deferred() int { return b.deferred }
 // Compare it with [Cursor.Before] to hold a message back until its state is there.
 func (b *Budget) Complete() Cursor { return b.complete }
 
-// CompleteFor is [Budget.Complete] for one entity. One that is unchanged, dead or
-// hidden, and that the client knows to be so, is complete at once.
-func (b *Budget) CompleteFor(e entity.ID) Cursor {
+// completeFor implements netseam.Budget.CompleteFor.
+func (b *Budget) completeFor(e entity.ID) Cursor {
 	if last := len(b.flights) - 1; last >= 0 && b.flights[last].rows.Has(e.Index()) {
 		return b.next
 	}
 	return b.knownOf(e)
 }
 
-// Delivered returns the latest capture as of which the client has acknowledged e.
-// Unlike [Budget.CompleteFor], it holds whichever deltas are lost.
-func (b *Budget) Delivered(e entity.ID) Cursor {
+// delivered implements netseam.Budget.Delivered.
+func (b *Budget) delivered(e entity.ID) Cursor {
 	if b.acked == 0 {
 		return Cursor{}
 	}
@@ -118,10 +122,8 @@ func (b *Budget) Urge(e entity.ID) {
 	}
 }
 
-// Require is Urge for an entity that cannot wait, such as one that the client predicts.
-// Its changes, its death too, are in every delta even if they exceed the size.
-// One more entity then goes as well, so that none starves.
-func (b *Budget) Require(e entity.ID) {
+// require implements netseam.Budget.Require.
+func (b *Budget) require(e entity.ID) {
 	if !e.IsLocal() && !e.IsZero() {
 		if b.required == nil {
 			b.required = map[uint32]uint64{}

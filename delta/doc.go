@@ -9,7 +9,6 @@
 //	see where the bytes go           Source.Usage
 //	send floats in fewer bytes       member.Quantize
 //	check two programs' types        Schema, CheckSchema
-//	serve an earlier build           NewTranslator
 //	check a replica                  Compare, View.Compare
 //	go on from a snapshot            StartAt, snapshot.WithCursor
 //

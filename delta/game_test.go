@@ -183,3 +183,9 @@ func (l *link) catchUp(b *delta.Budget) {
 		l.sendThrough(b)
 	}
 }
+
+func groupOf(definitions ...member.Definition) *group.Group {
+	g := group.New()
+	g.Register(definitions...)
+	return g
+}

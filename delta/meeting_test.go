@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
@@ -213,22 +214,22 @@ func TestABudgetSaysWhenOneEntityHasArrived(t *testing.T) {
 		return map[entity.ID]float64{far: -0.99}[e] + 1
 	})
 	l.sendThrough(budget)
-	assert.Zero(t, budget.CompleteFor(far))
+	assert.Zero(t, store.Open(budget).CompleteFor(far))
 	budget.Urge(far)
 	moveAll(l.server)
 	l.encode(budget) // lost
-	assert.Zero(t, budget.Delivered(far))
+	assert.Zero(t, store.Open(budget).Delivered(far))
 	l.sendThrough(budget)
 	arrived := l.replica.Cursor()
 	assert.True(t, l.client.Alive(far))
-	assert.Equal(t, arrived, budget.CompleteFor(far))
+	assert.Equal(t, arrived, store.Open(budget).CompleteFor(far))
 	for range 5 {
 		moveAll(l.server)
-		budget.Require(hero)
+		store.Open(budget).Require(hero)
 		l.sendThrough(budget)
 		assert.True(t, l.replica.Touched(hero, "position"))
 		assert.False(t, l.replica.Touched(far, "position"))
-		assert.Equal(t, arrived.String(), budget.Delivered(far).String())
+		assert.Equal(t, arrived.String(), store.Open(budget).Delivered(far).String())
 	}
 	assert.Zero(t, budget.Complete())
 }

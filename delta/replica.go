@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/deltaschema"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -24,7 +25,7 @@ type Replica struct {
 	group   *store.Group
 	limits  Limits
 	replay  bool
-	ignored map[typeName]bool
+	ignored map[deltaschema.Key]bool
 	closed  bool
 
 	cursor Cursor
@@ -64,10 +65,10 @@ type Dropped struct{ Components, Resources, Tags []string }
 // applied too, and older types are adapted as in loading a snapshot.
 func ForReplay(dropped Dropped) ReplicaOption {
 	return replicaOption(func(r *Replica) {
-		r.replay, r.ignored = true, map[typeName]bool{}
+		r.replay, r.ignored = true, map[deltaschema.Key]bool{}
 		for role, names := range [...][]string{store.AsComponent: dropped.Components, store.AsResource: dropped.Resources, store.AsTag: dropped.Tags} {
 			for _, name := range names {
-				r.ignored[typeName{store.Role(role), name}] = true
+				r.ignored[deltaschema.Key{Role: store.Role(role), Name: name}] = true
 			}
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/member"
 )
 
@@ -28,7 +29,7 @@ func TestRequiredEntitiesAreInEveryDeltaAndStarveNoOther(t *testing.T) {
 			group.Set(server, e, Count{n})
 		}
 		for _, e := range all[20:] {
-			budget.Require(e)
+			store.Open(budget).Require(e)
 		}
 		_, err := source.Capture()
 		require.NoError(t, err)
@@ -64,7 +65,7 @@ func TestARequiredEntityThatChangesAfterAFailedEncodingStillGoes(t *testing.T) {
 		for _, e := range others {
 			group.Mut[Count](server, e).N++
 		}
-		budget.Require(hero)
+		store.Open(budget).Require(hero)
 		_, err := source.Capture()
 		require.NoError(t, err)
 		data, _, err := budget.Encode(replica.Cursor())

@@ -1,18 +1,14 @@
 package delta
 
 import (
-	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
-	"github.com/fxamacker/cbor/v2"
-
 	"github.com/orrery/orrery/group"
-	"github.com/orrery/orrery/internal/cbormode"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/deltaschema"
 	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/wire"
 )
 
 func describe(d *store.Definition, exact bool) deltafile.Description {
@@ -23,24 +19,15 @@ func describe(d *store.Definition, exact bool) deltafile.Description {
 	return description
 }
 
-type typeName struct {
-	role store.Role
-	name string
-}
-
-func compareTypeNames(a, b typeName) int {
-	return cmp.Or(cmp.Compare(a.role, b.role), cmp.Compare(a.name, b.name))
-}
-
-func sentTypes(g *store.Group) map[typeName]deltafile.Description {
+func sentTypes(g *store.Group) deltaschema.Schema {
 	definitions := slices.Clone(g.Resources)
 	for _, c := range g.Components {
 		definitions = append(definitions, c.Definition)
 	}
-	types := map[typeName]deltafile.Description{}
+	types := deltaschema.Schema{}
 	for _, d := range definitions {
 		if sends(d, false) {
-			types[typeName{d.Role, d.Name}] = describe(d, false)
+			types[deltaschema.Key{Role: d.Role, Name: d.Name}] = describe(d, false)
 		}
 	}
 	return types
@@ -51,28 +38,7 @@ func sentTypes(g *store.Group) map[typeName]deltafile.Description {
 // members or on the order of registration, so equal schemas are equal bytes.
 // Tags are left out, as unknown ones are created on arrival.
 func Schema(g *group.Group) []byte {
-	types := sentTypes(store.Open(g))
-	entries := make([]schemaEntry, 0, len(types))
-	for _, t := range slices.SortedFunc(maps.Keys(types), compareTypeNames) {
-		entries = append(entries, schemaEntry{Role: t.role, Name: t.name, Description: types[t]})
-	}
-	data, _ := cbormode.Marshal(schema[[]schemaEntry]{Format: schemaFormat, Types: entries}) // every schema can be encoded
-	return data
-}
-
-const schemaFormat = 1
-
-type schema[Types any] struct {
-	_      struct{} `cbor:",toarray"`
-	Format uint64
-	Types  Types
-}
-
-type schemaEntry struct {
-	_           struct{} `cbor:",toarray"`
-	Role        store.Role
-	Name        string
-	Description deltafile.Description
+	return sentTypes(store.Open(g)).Encode()
 }
 
 // CheckSchema compares two results of [Schema], either of which may come from an
@@ -88,46 +54,30 @@ func CheckSchema(here, there []byte) error {
 		return err
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(ours)), maps.Keys(theirs))
-	slices.SortFunc(names, compareTypeNames)
+	slices.SortFunc(names, deltaschema.Compare)
 	for _, t := range names {
 		const fix = "declare it on both sides, or as member.Private or member.Transient"
 		our, their := ours[t], theirs[t]
 		switch {
 		case our.Shape == nil:
-			return failf(ErrSchema, "%v %.80q is sent there but not here; %s", t.role, t.name, fix)
+			return failf(ErrSchema, "%v %.80q is sent there but not here; %s", t.Role, t.Name, fix)
 		case their.Shape == nil:
-			return failf(ErrSchema, "%v %q is sent here but not there; %s", t.role, t.name, fix)
+			return failf(ErrSchema, "%v %q is sent here but not there; %s", t.Role, t.Name, fix)
 		}
 		if diff := our.Diff(their); diff != "" {
-			return failf(ErrSchema, "%v %q differs: %s", t.role, t.name, diff)
+			return failf(ErrSchema, "%v %q differs: %s", t.Role, t.Name, diff)
 		}
 	}
 	return nil
 }
 
-// parseSchema takes any spelling that CBOR allows.
-func parseSchema(data []byte) (map[typeName]deltafile.Description, error) {
-	var outer schema[cbor.RawMessage]
-	data, err := wire.Definite(data, codec.DefaultDepth)
-	if err == nil {
-		err = cbormode.Unmarshal(data, &outer)
-	}
-	if err == nil && outer.Format > schemaFormat {
-		return nil, failf(ErrNewer, "the schema has format %d, and this program reads up to %d", outer.Format, schemaFormat)
-	}
-	var entries []*schemaEntry // pointers, so that a count alone claims little memory
-	if err == nil {
-		err = cbormode.Unmarshal(outer.Types, &entries)
+func parseSchema(data []byte) (deltaschema.Schema, error) {
+	schema, err := deltaschema.Parse(data)
+	if _, newer := errors.AsType[deltaschema.NewerError](err); newer {
+		return nil, failf(ErrNewer, "%w", err)
 	}
 	if err != nil {
-		return nil, failf(ErrCorrupt, "not a schema: %w", err)
+		return nil, failf(ErrCorrupt, "%w", err)
 	}
-	types := map[typeName]deltafile.Description{}
-	for _, e := range entries {
-		if e == nil || e.Role > store.AsResource {
-			return nil, failf(ErrCorrupt, "not a schema: it lists what is neither a component nor a resource")
-		}
-		types[typeName{e.Role, e.Name}] = e.Description
-	}
-	return types, nil
+	return schema, nil
 }

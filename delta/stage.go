@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/deltaschema"
 	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -104,7 +105,7 @@ func noneIsZero(page *[64]uint32) bool {
 }
 
 func (r *Replica) ignores(role store.Role, name []byte) bool {
-	return len(r.ignored) > 0 && r.ignored[typeName{role, string(name)}]
+	return len(r.ignored) > 0 && r.ignored[deltaschema.Key{Role: role, Name: string(name)}]
 }
 
 // answers reports whether a delta's name for a type stands for d.

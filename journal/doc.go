@@ -2,7 +2,7 @@
 // On the scheduler, use schedule.Journal.
 //
 //	the game's goroutine   Commit encodes what changed and queues it      journal.go
-//	the writer             appends what is queued, and says it is safe    writer.go
+//	the writer             appends what is queued, and says it is durable    writer.go
 //	the folder             replays a full log into the next snapshot      fold.go
 //
 // Recovery is one more fold, of the newest snapshot and the logs after it.

@@ -34,7 +34,7 @@ func Example() {
 			log.Fatal(err)
 		}
 
-		fmt.Println(j.Safe())
+		fmt.Println(j.Durable())
 	}
 	// Output:
 	// 100 true
@@ -65,7 +65,7 @@ func Example_plugin() {
 		if err := app.Close(); err != nil {
 			log.Fatal(err)
 		}
-		fmt.Println(app.Journal().Safe())
+		fmt.Println(app.Journal().Durable())
 	}
 	// Output:
 	// a new world

@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/snapshot"
 )
 
-// Journal keeps one group in a [Storage]. Any goroutine may call Status, Safe and
+// Journal keeps one group in a [Storage]. Any goroutine may call Status, Durable and
 // Recovery. The other methods belong to the goroutine that runs the game.
 type Journal struct {
 	group    *group.Group
@@ -32,19 +32,15 @@ type Journal struct {
 	stopped  chan error // the result of closing the storage
 }
 
-// Open is [OpenContext] with no deadline.
-func Open(storage Storage, g *group.Group, config Config) (*Journal, error) {
-	return OpenContext(context.Background(), storage, g, config)
-}
-
-// OpenContext takes the storage, and loads the world that it holds into g as
+// Open takes the storage, and loads the world that it holds into g as
 // snapshot.Load does with snapshot.Exact. If it holds none, g stays as it is. Either
 // way g is then committed. All types must have been declared, and older ones are
 // migrated. If the world cannot be recovered, neither g nor the storage changes.
-func OpenContext(ctx context.Context, storage Storage, g *group.Group, config Config) (*Journal, error) {
+func Open(storage Storage, g *group.Group, config Config) (*Journal, error) {
 	j := &Journal{group: g, record: store.Open(g), config: config.withDefaults(), stopped: make(chan error, 1)}
 	j.queue = newQueue(j.config)
 	j.refuseMidway("open a journal")
+	ctx := context.Background()
 	generations, err := storage.Open(ctx)
 	if err != nil {
 		return nil, public(err)
@@ -67,7 +63,7 @@ func OpenContext(ctx context.Context, storage Storage, g *group.Group, config Co
 		return nil, err
 	}
 	started = true
-	ctx, j.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, j.cancel = context.WithCancel(ctx)
 	go func() {
 		w.run(ctx)
 		j.stopped <- storage.Close()
@@ -142,7 +138,7 @@ func (j *Journal) stopRecording() {
 	}
 }
 
-// Flush commits, and waits until that is safe or ctx ends.
+// Flush commits, and waits until that is durable or ctx ends.
 func (j *Journal) Flush(ctx context.Context) error {
 	err := j.Commit()
 	if errors.Is(err, ErrBehind) {
@@ -158,7 +154,7 @@ func (j *Journal) Flush(ctx context.Context) error {
 }
 
 // Close waits up to [Config.MaxLag] for the commits that were made, and lets go of the
-// storage. It returns nil only if the last one is safe. It makes none of its own, so a
+// storage. It returns nil only if the last one is durable. It makes none of its own, so a
 // deferred Close stores no half of a tick. Closing twice does nothing.
 func (j *Journal) Close() error {
 	if j.closed {
@@ -182,14 +178,14 @@ func (j *Journal) Close() error {
 	return public(err)
 }
 
-// Safe returns the tick that a crash would now recover at the least: the group's Tick
+// Durable returns the tick that a crash would now recover at the least: the group's Tick
 // at the last commit that is stored. It reports false until there is one, and after a
 // commit of a loaded game or of an earlier tick, until that is stored.
-func (j *Journal) Safe() (tick uint64, ok bool) { return j.queue.safeTick() }
+func (j *Journal) Durable() (tick uint64, ok bool) { return j.queue.durableTick() }
 
 // Status is how the storage keeps up.
 type Status struct {
-	Waiting int           // bytes that are not safe yet
+	Waiting int           // bytes that are not durable yet
 	Lag     time.Duration // for which the oldest of them have waited
 	Err     error         // of a write that is being tried again, or that ended the journal
 }

@@ -38,8 +38,8 @@ func playFrame(g *group.Group, j *journal.Journal) error {
 	return j.Commit()
 }
 
-func safeTick(t *testing.T, j *journal.Journal) uint64 {
-	tick, ok := j.Safe()
+func durableTick(t *testing.T, j *journal.Journal) uint64 {
+	tick, ok := j.Durable()
 	require.True(t, ok)
 	return tick
 }
@@ -60,10 +60,10 @@ func TestFoldingBoundsTheFolderAndEveryMomentRecovers(t *testing.T) {
 		for i := range 400 {
 			require.NoError(t, playFrame(g, j))
 			synctest.Wait()
-			assert.LessOrEqual(t, g.Tick()-safeTick(t, j), uint64(4), "an interval is three frames")
+			assert.LessOrEqual(t, g.Tick()-durableTick(t, j), uint64(4), "an interval is three frames")
 			assert.Less(t, sizeOf(t, folder), int64(4*foldAfter))
 			if i%37 == 0 {
-				requireRecovers(t, copyOf(t, folder), safeTick(t, j))
+				requireRecovers(t, copyOf(t, folder), durableTick(t, j))
 			}
 		}
 		require.NoError(t, j.Close())
@@ -87,7 +87,7 @@ func TestAFullDiskIsReportedAndNothingIsLostOnceItHasRoom(t *testing.T) {
 		assert.ErrorIs(t, err, errFull)
 		assert.InDelta(t, 65, g.Tick(), 3, "it bears with the disk for MaxLag")
 		assert.ErrorIs(t, j.Status().Err, errFull)
-		assert.Equal(t, uint64(5), safeTick(t, j))
+		assert.Equal(t, uint64(5), durableTick(t, j))
 		requireRecovers(t, copyOf(t, folder), 5)
 
 		waiting := j.Status().Waiting
@@ -114,7 +114,7 @@ func TestAWorldRecoversWhileTheDiskIsStillFull(t *testing.T) {
 		storage.change(func() { storage.err, storage.snapshotsOnly = errFull, true })
 		for range 3 {
 			g, j = start(t, storage, journal.Config{})
-			assert.Equal(t, uint64(5), safeTick(t, j))
+			assert.Equal(t, uint64(5), durableTick(t, j))
 			require.NoError(t, playFrame(g, j))
 			assert.ErrorIs(t, j.Close(), errFull)
 		}
@@ -139,7 +139,7 @@ func TestASlowDiskNeverHoldsUpTheGameAndItsBacklogIsBounded(t *testing.T) {
 		}
 		assert.Equal(t, 600*frame, time.Since(began))
 		assert.Greater(t, refused, 300)
-		assert.Greater(t, safeTick(t, j), uint64(400), "the changes of refused commits catch up in one")
+		assert.Greater(t, durableTick(t, j), uint64(400), "the changes of refused commits catch up in one")
 		require.NoError(t, j.Flush(t.Context()))
 		requireRecovers(t, copyOf(t, folder), 601)
 	})
@@ -157,7 +157,7 @@ func TestLogsDoNotGrowWithoutEndWhileSnapshotsFail(t *testing.T) {
 		}
 		assert.ErrorIs(t, err, errFull)
 		assert.Less(t, sizeOf(t, folder), int64(5*foldAfter))
-		requireRecovers(t, copyOf(t, folder), safeTick(t, j))
+		requireRecovers(t, copyOf(t, folder), durableTick(t, j))
 		storage.fail(nil)
 		require.NoError(t, j.Flush(t.Context()))
 		require.NoError(t, j.Close())
@@ -187,7 +187,7 @@ func TestAWriterThatHasLostTheStorageLearnsOfIt(t *testing.T) {
 		play(g)
 		assert.ErrorIs(t, j.Flush(t.Context()), journal.ErrLocked)
 		assert.ErrorIs(t, j.Commit(), journal.ErrLocked)
-		assert.Equal(t, uint64(2), safeTick(t, j))
+		assert.Equal(t, uint64(2), durableTick(t, j))
 		assert.ErrorIs(t, j.Close(), journal.ErrLocked)
 	})
 }
@@ -226,10 +226,10 @@ func TestALoadAndARestoreAreKeptAndSafeSaysNothingOfTheOldGame(t *testing.T) {
 			playSafely(t, g, j, 4)
 			require.NoError(t, goBack())
 			require.NoError(t, j.Commit())
-			_, ok := j.Safe()
+			_, ok := j.Durable()
 			assert.False(t, ok, "tick 7 of the old game is not tick 7 of this one")
 			playSafely(t, g, j, 1)
-			assert.Equal(t, uint64(4), safeTick(t, j))
+			assert.Equal(t, uint64(4), durableTick(t, j))
 			time.Sleep(time.Second)
 			requireRecovers(t, copyOf(t, folder), 4)
 		}
@@ -259,7 +259,7 @@ func TestAStateThatCannotBeSavedIsAnErrorUntilItIsMended(t *testing.T) {
 	require.NoError(t, j.Commit())
 	group.Set(g, e, group.ChildOf{Parent: g.SpawnLocal()})
 	require.ErrorIs(t, j.Commit(), snapshot.ErrLocalHandle)
-	assert.ErrorIs(t, j.Close(), snapshot.ErrLocalHandle, "the last commit is not safe")
+	assert.ErrorIs(t, j.Close(), snapshot.ErrLocalHandle, "the last commit is not durable")
 
 	next := newGame()
 	next.Register(member.Define[undeclared]("late"))

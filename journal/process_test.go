@@ -42,19 +42,19 @@ func TestAfterAKillAtAnyMomentNoSafeTickIsLost(t *testing.T) {
 		for {
 			play(g)
 			require.NoError(t, j.Commit())
-			tick, _ := j.Safe()
+			tick, _ := j.Durable()
 			fmt.Println(tick)
 			time.Sleep(300 * time.Microsecond)
 		}
 	}
-	folder, random, safe := t.TempDir(), rand.New(rand.NewPCG(1, 2)), uint64(0)
+	folder, random, durable := t.TempDir(), rand.New(rand.NewPCG(1, 2)), uint64(0)
 	for round := range 24 {
 		child, lines := startChild(t, folder)
 		readUntil := func(tick uint64) {
 			for lines.Scan() {
 				reported, err := strconv.ParseUint(lines.Text(), 10, 64)
 				require.NoError(t, err)
-				safe = max(safe, reported)
+				durable = max(durable, reported)
 				if reported >= tick {
 					return
 				}
@@ -63,7 +63,7 @@ func TestAfterAKillAtAnyMomentNoSafeTickIsLost(t *testing.T) {
 		if round%3 == 2 { // while it recovers, or writes its first snapshot
 			readUntil(0)
 		} else {
-			readUntil(safe + 1 + random.Uint64N(40))
+			readUntil(durable + 1 + random.Uint64N(40))
 			_, err := journal.Open(disk.Folder(folder), newGame(), journal.Config{})
 			require.ErrorIs(t, err, journal.ErrLocked, "a second process")
 		}
@@ -76,11 +76,11 @@ func TestAfterAKillAtAnyMomentNoSafeTickIsLost(t *testing.T) {
 		recovery, err := recovered(folder, g, journal.Config{})
 		require.NoError(t, err)
 		require.NoError(t, recovery.Damage)
-		require.GreaterOrEqual(t, recovery.Tick, safe)
+		require.GreaterOrEqual(t, recovery.Tick, durable)
 		requireWhole(t, g)
-		safe = recovery.Tick
+		durable = recovery.Tick
 	}
-	assert.Greater(t, safe, uint64(200))
+	assert.Greater(t, durable, uint64(200))
 }
 
 // A limit on the size of files makes the system itself break off a write in the middle.
@@ -106,7 +106,7 @@ func TestAWriteThatTheSystemBreaksOffIsMadeAgain(t *testing.T) {
 		}
 	}
 	assert.ErrorIs(t, j.Status().Err, syscall.EFBIG)
-	assert.True(t, requireRecovers(t, copyOf(t, folder), safeTick(t, j)).Torn)
+	assert.True(t, requireRecovers(t, copyOf(t, folder), durableTick(t, j)).Torn)
 
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
 	playSafely(t, g, j, 2)

@@ -24,7 +24,7 @@ type queue struct {
 	clock      time.Duration
 	lastCommit time.Time
 	latest     place // of the last commit
-	safe       place
+	durable    place
 	progress   chan struct{} // closed when a batch is stored or the journal ends
 
 	retrying [2]error // the failures of the writer and of the folder
@@ -137,7 +137,7 @@ func (q *queue) take() batch {
 func (q *queue) stored() {
 	q.lock.Lock()
 	defer q.lock.Unlock()
-	q.safe, q.spare, q.writing = q.writing.last, q.writing.records[:0], batch{}
+	q.durable, q.spare, q.writing = q.writing.last, q.writing.records[:0], batch{}
 	q.announce()
 }
 
@@ -203,13 +203,13 @@ func (q *queue) takeDamage() error {
 	return damage
 }
 
-func (q *queue) safeTick() (uint64, bool) {
+func (q *queue) durableTick() (uint64, bool) {
 	q.lock.Lock()
 	defer q.lock.Unlock()
-	if q.safe.line != q.latest.line {
+	if q.durable.line != q.latest.line {
 		return 0, false
 	}
-	return q.safe.tick, true
+	return q.durable.tick, true
 }
 
 func (q *queue) status() Status {

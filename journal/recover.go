@@ -15,7 +15,7 @@ import (
 type Recovery struct {
 	Found bool   // the storage held a world, and the group is now that world
 	Tick  uint64 // of that world
-	Torn  bool   // a write had been broken off, and what it held was never safe
+	Torn  bool   // a write had been broken off, and what it held was never durable
 	// Damage is what recovery worked around: a snapshot in whose place it replayed the
 	// generation before, or with [Config.Salvage] an entry at which it stopped.
 	Damage error
@@ -61,7 +61,7 @@ func (j *Journal) load(result folding, damage error) error {
 	j.recovery = Recovery{Found: true, Tick: j.record.Tick, Torn: result.torn, Damage: public(damage)}
 	j.epoch = j.record.Timeline.Epoch()
 	j.queue.latest.tick = j.record.Tick // no other goroutine has the queue yet
-	j.queue.safe = j.queue.latest
+	j.queue.durable = j.queue.latest
 	return nil
 }
 

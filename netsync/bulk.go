@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/orrery/orrery/delta"
+	"github.com/orrery/orrery/internal/deltaschema"
 )
 
 // wholeBytesPerUpdate is how many bytes of whole states one Update begins on.
@@ -106,9 +107,9 @@ func (b *bulk) share(key sharedDelta, j job) rework {
 // job is the steps of a rework.
 type job struct {
 	data       []byte
-	later      func() []byte     // if not nil, it makes the data
-	translator *delta.Translator // may be nil
-	packFrom   int               // the size from which to try compression
+	later      func() []byte           // if not nil, it makes the data
+	translator *deltaschema.Translator // may be nil
+	packFrom   int                     // the size from which to try compression
 	slots      chan struct{}
 }
 

@@ -37,24 +37,24 @@ type DatagramConn interface {
 	SendDatagram(msg []byte) error
 }
 
-// ReasonConn is a Conn whose way of closing can carry the reason, for when the bye
+// reasonConn is a Conn whose way of closing can carry the reason, for when the bye
 // is stuck behind other messages. The other end's Receive should return it as a bye.
-type ReasonConn interface {
+type reasonConn interface {
 	Conn
 	// CloseWithReason is Close with the two items of a bye.
 	CloseWithReason(reason int, detail string) error
 }
 
-// SleepyConn is a client's Conn on a platform that stops the game loop of a program
+// sleepyConn is a client's Conn on a platform that stops the game loop of a program
 // which is out of sight, as a browser does. A client that is asleep stays connected.
-type SleepyConn interface {
+type sleepyConn interface {
 	Conn
 	// Asleep reports whether the game loop is being held back. The goroutine that receives calls it.
 	Asleep() bool
 }
 
 func isAsleep(conn Conn) bool {
-	sleepy, ok := conn.(SleepyConn)
+	sleepy, ok := conn.(sleepyConn)
 	return ok && sleepy.Asleep()
 }
 
@@ -75,7 +75,7 @@ func (g guarded) Close() error { return g.closeWith(nil) }
 // closeWith passes on a bye, if there is one and the transport can.
 func (g guarded) closeWith(b *bye) (err error) {
 	defer catch(&err, "netsync: the connection's Close")
-	if conn, ok := g.Conn.(ReasonConn); ok && b != nil {
+	if conn, ok := g.Conn.(reasonConn); ok && b != nil {
 		return conn.CloseWithReason(b.code, b.detail)
 	}
 	return g.Conn.Close()

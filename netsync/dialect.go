@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/deltaschema"
 )
 
 // dialect is what a server and one client have agreed on.
@@ -16,9 +17,9 @@ type dialect struct {
 	format     int // of deltas
 	compresses bool
 	compacts   bool
-	translator *delta.Translator // nil if the client has the server's types
-	events     []knownEvent      // those that the client has, as it numbers them
-	indices    []int             // for each of the server's events, its place in those or -1
+	translator *deltaschema.Translator // nil if the client has the server's types
+	events     []knownEvent            // those that the client has, as it numbers them
+	indices    []int                   // for each of the server's events, its place in those or -1
 }
 
 // knownEvent is one of an end's events, as the other end has it.
@@ -73,7 +74,7 @@ func (c catalog) indicesIn(known []knownEvent) []int {
 
 // translatorFor returns nil for a client with the same schema. One whose integers
 // have another width is always admitted, since that is what int does on another machine.
-func (s *schema) translatorFor(theirs []byte, admitOlder bool) (*delta.Translator, error) {
+func (s *schema) translatorFor(theirs []byte, admitOlder bool) (*deltaschema.Translator, error) {
 	difference := delta.CheckSchema(s.encoded, theirs)
 	switch {
 	case difference == nil:
@@ -83,9 +84,9 @@ func (s *schema) translatorFor(theirs []byte, admitOlder bool) (*delta.Translato
 	case !errors.Is(difference, delta.ErrSchema):
 		return nil, fmt.Errorf("%w: %w", ErrProtocol, difference)
 	}
-	translator, err := delta.NewTranslator(s.encoded, theirs)
+	translator, err := deltaschema.NewTranslator(s.encoded, theirs)
 	if !admitOlder {
-		if _, reverse := delta.NewTranslator(theirs, s.encoded); err != nil || reverse != nil {
+		if _, reverse := deltaschema.NewTranslator(theirs, s.encoded); err != nil || reverse != nil {
 			err = difference
 		}
 	}

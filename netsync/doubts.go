@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // doubts has the voided handles that one client may still take for the old entities,
@@ -45,7 +46,7 @@ func (d *doubts) review(budget *delta.Budget, sent sentState, lag time.Duration)
 		if doubt.after.IsZero() {
 			doubt.after = sent.captured
 		}
-		complete, delivered := budget.CompleteFor(e), budget.Delivered(e)
+		complete, delivered := store.Open(budget).CompleteFor(e), store.Open(budget).Delivered(e)
 		if e.IsZero() { // it stands for all
 			complete, delivered = budget.Complete(), budget.Complete()
 		}

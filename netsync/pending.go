@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // pending is an event that waits to be sent to one client.
@@ -77,9 +78,9 @@ func (p *peer) canSend(event pending) bool {
 	if event.after.IsZero() || p.budget == nil {
 		return !event.after.IsZero()
 	}
-	known := p.budget.CompleteFor
+	known := store.Open(p.budget).CompleteFor
 	if p.line.lossy != nil && p.farewell == nil {
-		known = p.budget.Delivered
+		known = store.Open(p.budget).Delivered
 	}
 	if !slices.ContainsFunc(event.named, func(e entity.ID) bool { return lacks(known(e), event.after) }) {
 		return true
@@ -114,7 +115,7 @@ func (p *peer) lacksNamed(now time.Time, timeout time.Duration) (lacking bool) {
 		return false
 	}
 	for e, n := range p.named {
-		if lacks(p.budget.CompleteFor(e), n.after) {
+		if lacks(store.Open(p.budget).CompleteFor(e), n.after) {
 			p.budget.Urge(e)
 			lacking = true
 		}

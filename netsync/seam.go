@@ -39,7 +39,7 @@ func (s *Server) tellLeft(left Left) {
 // require implements netseam.Server.Require.
 func (s *Server) require(client uint64, e entity.ID) {
 	if p := s.peer(ClientID(client)); p != nil && p.budget != nil {
-		p.budget.Require(e)
+		store.Open(p.budget).Require(e)
 	}
 }
 

@@ -36,7 +36,7 @@ type journaling struct {
 }
 
 // Journal returns the journal of the plugin [Journal], or nil. Any goroutine or system
-// may call it, and ask the journal which tick is safe.
+// may call it, and ask the journal which tick is durable.
 func (a *App) Journal() *journal.Journal { return a.journal.current.Load() }
 
 func (a *App) openJournal() error {

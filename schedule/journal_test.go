@@ -49,7 +49,7 @@ func TestAJournalFollowsFramesAndTicksAndHoldsItsFolder(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, app.Update(3*app.FixedStep()))
 	require.NoError(t, app.RunTick())
-	assert.Eventually(t, func() bool { tick, _ := app.Journal().Safe(); return tick == 4 }, time.Minute, time.Millisecond)
+	assert.Eventually(t, func() bool { tick, _ := app.Journal().Durable(); return tick == 4 }, time.Minute, time.Millisecond)
 	_, err = keptGame(folder, schedule.Config{}, nil)
 	assert.ErrorIs(t, err, journal.ErrLocked)
 

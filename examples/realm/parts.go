@@ -50,7 +50,7 @@ func takeTurn(ctx context.Context, c *cluster.Cluster, name string, tell func(ne
 	report := func(s cluster.Status) {
 		tell(news{Zone: name, Process: process, Role: s.Role, Tick: s.Tick, Durable: s.Durable})
 	}
-	zone, err := c.NewZone(name, played, cluster.ZoneConfig{OnChange: report})
+	zone, err := c.NewZone(name, played, cluster.ZoneConfig{OnRole: report})
 	if err != nil {
 		return err
 	}

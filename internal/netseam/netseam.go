@@ -1,5 +1,5 @@
-// Package netseam holds what packages netsync and delta lend to packages predict and
-// cluster, and do not export. store.Open leads from a client, a server or a view to its record here.
+// Package netseam holds what packages delta and netsync lend to those above them, and do
+// not export. store.Open leads from a client, a server, a view or a budget to its record here.
 package netseam
 
 import (
@@ -24,7 +24,7 @@ type Server struct {
 	// events would count as the game having acted on them, so a restore could lose them.
 	Joined func(client uint64, name string)
 	Left   func(client uint64)
-	// Require is delta.Budget.Require for a client's budget, if it has one.
+	// Require is [Budget.Require] for a client's budget, if it has one.
 	Require func(client uint64, e entity.ID)
 	// Serves reports whether a client's view and budget are this server's, and not a gateway's.
 	Serves func(client uint64) bool
@@ -45,4 +45,18 @@ type View struct {
 	// Sight returns what the view held in its last delta, or nil before the first.
 	// It returns earlier, which may be nil, if that says the same.
 	Sight func(earlier *Sight) *Sight
+}
+
+// Budget is the record of a delta.Budget. C is delta.Cursor.
+type Budget[C any] struct {
+	// CompleteFor is Budget.Complete for one entity. One that is unchanged, dead or
+	// hidden, and that the client knows to be so, is complete at once.
+	CompleteFor func(entity.ID) C
+	// Delivered returns the latest capture as of which the client has acknowledged the
+	// entity. Unlike CompleteFor, it holds whichever deltas are lost.
+	Delivered func(entity.ID) C
+	// Require is Budget.Urge for an entity that cannot wait, such as one that the client
+	// predicts. Its changes, its death too, are in every delta even if they exceed the size.
+	// One more entity then goes as well, so that none starves.
+	Require func(entity.ID)
 }

@@ -194,7 +194,7 @@ func (f *folder) Close() error {
 
 func (f *folder) closeLog() {
 	if f.log != nil {
-		_ = f.log.Close() // all that was called safe has been synced
+		_ = f.log.Close() // all that was called durable has been synced
 		f.log = nil
 	}
 }

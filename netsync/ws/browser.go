@@ -172,7 +172,8 @@ func (c *conn) Close() (err error) {
 
 func (c *conn) RemoteAddr() string { return c.url }
 
-// Asleep makes conn a netsync.SleepyConn. A worker has no document, and is never held back.
+// Asleep tells the client that its game loop is held back, so that it stays connected.
+// A worker has no document, and is never held back.
 func (c *conn) Asleep() bool {
 	document := js.Global().Get("document")
 	return document.Truthy() && document.Get("hidden").Truthy()

@@ -50,8 +50,8 @@ func (j *journaling) commit() {
 	j.must(j.journal.Flush(context.Background()), "Flush")
 	synctest.Wait() // for a fold, whose marshalers must not spring the game's trap
 	j.last = j.model.clone()
-	if tick, ok := j.journal.Safe(); !ok || tick != j.last.tick {
-		j.failf("the safe tick is %d (%v), want %d", tick, ok, j.last.tick)
+	if tick, ok := j.journal.Durable(); !ok || tick != j.last.tick {
+		j.failf("the durable tick is %d (%v), want %d", tick, ok, j.last.tick)
 	}
 }
 

@@ -1,4 +1,4 @@
-package delta
+package deltaschema
 
 import (
 	"fmt"
@@ -14,48 +14,48 @@ import (
 // Translator rewrites deltas for replicas of an earlier build, or of a machine
 // whose int has another width. They get what they know. It is safe for concurrent use.
 type Translator struct {
-	types map[typeName]*deltafile.Translation
+	types map[Key]*deltafile.Translation
 }
 
-// NewTranslator takes the [Schema] of the source's group and that of the
+// NewTranslator takes the encoded schema of the source's group and that of the
 // replica's, which may come from an untrusted peer. The second may lack components,
 // resources and fields, and may have 32 bits in an integer where the first has 64,
-// or the reverse. Any other difference is an [ErrSchema] that names it.
+// or the reverse. Any other difference is an error that names it.
 func NewTranslator(here, there []byte) (*Translator, error) {
-	ours, err := parseSchema(here)
+	ours, err := Parse(here)
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := parseSchema(there)
+	theirs, err := Parse(there)
 	if err != nil {
 		return nil, err
 	}
-	t := &Translator{types: map[typeName]*deltafile.Translation{}}
-	for _, name := range slices.SortedFunc(maps.Keys(theirs), compareTypeNames) {
+	t := &Translator{types: map[Key]*deltafile.Translation{}}
+	for _, name := range slices.SortedFunc(maps.Keys(theirs), Compare) {
 		our, ok := ours[name]
 		if !ok {
-			return nil, failf(ErrSchema, "%v %.80q is sent there but not here", name.role, name.name)
+			return nil, fmt.Errorf("%v %.80q is sent there but not here", name.Role, name.Name)
 		}
-		t.types[name], err = deltafile.NewTranslation(name.name, our, theirs[name])
+		t.types[name], err = deltafile.NewTranslation(name.Name, our, theirs[name])
 		if err != nil {
-			return nil, failf(ErrSchema, "%v %q differs: %w", name.role, name.name, err)
+			return nil, fmt.Errorf("%v %q differs: %w", name.Role, name.Name, err)
 		}
 	}
 	return t, nil
 }
 
 // Append appends a delta of format 1, which this program has encoded, as the
-// replica needs it. A number that does not fit is [ErrValue]. After an error it returns buf.
+// replica needs it. A number that does not fit is an error. After an error it returns buf.
 func (t *Translator) Append(buf, delta []byte) ([]byte, error) {
 	var m deltafile.Message
 	if err := m.Parse(delta); err != nil {
-		return buf, fmt.Errorf("delta: %w", err)
+		return buf, err
 	}
 	if err := t.translateComponents(&m); err != nil {
-		return buf, failf(ErrValue, "%w", err)
+		return buf, err
 	}
 	if err := t.translateResources(&m); err != nil {
-		return buf, failf(ErrValue, "%w", err)
+		return buf, err
 	}
 	return wire.Seal(m.AppendBody(m.Append(buf)), len(buf)), nil
 }
@@ -72,7 +72,7 @@ func retype(ours deltafile.Type, t *deltafile.Translation) deltafile.Type {
 func (t *Translator) translateComponents(m *deltafile.Message) (err error) {
 	known := m.Components[:0]
 	for _, s := range m.Components {
-		translation := t.types[typeName{store.AsComponent, string(s.Name)}]
+		translation := t.types[Key{store.AsComponent, string(s.Name)}]
 		if translation == nil {
 			continue
 		}
@@ -89,7 +89,7 @@ func (t *Translator) translateComponents(m *deltafile.Message) (err error) {
 func (t *Translator) translateResources(m *deltafile.Message) (err error) {
 	known := m.Resources[:0]
 	for _, r := range m.Resources {
-		translation := t.types[typeName{store.AsResource, string(r.Name)}]
+		translation := t.types[Key{store.AsResource, string(r.Name)}]
 		if translation == nil {
 			continue
 		}
