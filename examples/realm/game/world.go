@@ -23,7 +23,8 @@ const (
 	// Reach is how far the realm goes from its middle.
 	Reach = 30
 	// Sight is how far a player sees. What it has seen stays in sight for SightMargin more.
-	Sight, SightMargin = 20, 4
+	Sight       = 20
+	SightMargin = 4
 	// StartingGold is in each new character's pouch.
 	StartingGold = 100
 
