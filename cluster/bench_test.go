@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/orrery/orrery/cluster"
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/journal"
@@ -28,7 +29,10 @@ type (
 	Place   struct{ X, Y float64 }
 	Heading struct{ X, Y float64 }
 	Hearth  struct{ Health, Level int32 }
+	Steer   struct{ X, Y float32 }
 )
+
+var townEvents = []netsync.Event{netsync.FromClient[Steer]("steer").Unreliable()}
 
 var townTypes = []member.Definition{
 	member.Define[Place]("place", member.Quantize("X", -1e4, 1e4, 0.01), member.Quantize("Y", -1e4, 1e4, 0.01)),
@@ -65,7 +69,7 @@ func town(b *testing.B, entities int, ticked func(tick uint64)) *world {
 		schedule.FrameEnd.System("send", schedule.Exclusive(func(*group.Group, schedule.Time) error { return w.Server.Update() })),
 	}})
 	require.NoError(b, err)
-	w.Server = netsync.NewServer(w.g, netsync.ServerConfig{Views: true, MaxClients: 4096})
+	w.Server = netsync.NewServer(w.g, netsync.ServerConfig{Events: townEvents, Views: true, MaxClients: 4096, Timeout: time.Hour})
 	return w
 }
 
@@ -103,7 +107,7 @@ func BenchmarkTakeover(b *testing.B) {
 func townClient(b *testing.B, d door) (*netsync.Client, *group.Group) {
 	g := group.New()
 	g.AddWorld("game", member.NewRegistry(townTypes...))
-	client := netsync.NewClient(g, new(netsync.Link).Dialer(d.Server()), netsync.ClientConfig{Timeout: patience})
+	client := netsync.NewClient(g, new(netsync.Link).Dialer(d.Server()), netsync.ClientConfig{Events: townEvents, Timeout: patience})
 	b.Cleanup(func() { _ = client.Close() })
 	return client, g
 }
@@ -117,18 +121,31 @@ func (p *process) metric(name string) float64 {
 	return value
 }
 
-// BenchmarkZoneTick compares a zone's whole tick with 2 and with 2,000 players on two gateways.
+// tickTime is the zone's mean over its next 100 ticks, in milliseconds. It calls meanwhile once a tick.
+func (p *process) tickTime(meanwhile func()) float64 {
+	sum, count := p.metric("orrery_tick_seconds_sum"), p.metric("orrery_tick_seconds_count")
+	ticker := time.NewTicker(townStep)
+	defer ticker.Stop()
+	for range 100 {
+		meanwhile()
+		<-ticker.C
+	}
+	return 1000 * (p.metric("orrery_tick_seconds_sum") - sum) / (p.metric("orrery_tick_seconds_count") - count)
+}
+
+func townGateways(b *testing.B, s *site, count int) (doors []door) {
+	for range count {
+		doors = append(doors, s.gatewayOf(func() (cluster.Game, error) { return town(b, 0, unheeded).Game, nil }))
+	}
+	return doors
+}
+
+// BenchmarkZoneTick compares a zone's whole tick with no players and with 2,000, on two gateways.
 // All share this machine, so the clients are quiet while it measures: their states wait unacknowledged.
 func BenchmarkZoneTick(b *testing.B) {
 	s := newSite(b)
-	newGame := func() (cluster.Game, error) {
-		w := town(b, 0, unheeded)
-		require.NoError(b, w.Server.Close())
-		w.Server = netsync.NewServer(w.g, netsync.ServerConfig{Views: true, MaxClients: 4096, Timeout: time.Hour})
-		return w.Game, nil
-	}
 	z := s.process().zone("z", town(b, 100_000, unheeded), defaults).settle()
-	doors := []door{s.gatewayOf(newGame), s.gatewayOf(newGame)}
+	doors := townGateways(b, s, 2)
 	tickTime := func(players int) float64 {
 		var clients []*netsync.Client
 		for i := range players {
@@ -138,9 +155,7 @@ func BenchmarkZoneTick(b *testing.B) {
 		}
 		await(b, "all have joined", func() bool { return z.metric("orrery_zone_clients") == float64(players) })
 		time.Sleep(70 * townStep) // until their windows are full
-		sum, count := z.metric("orrery_tick_seconds_sum"), z.metric("orrery_tick_seconds_count")
-		time.Sleep(100 * townStep)
-		mean := (z.metric("orrery_tick_seconds_sum") - sum) / (z.metric("orrery_tick_seconds_count") - count)
+		mean := z.tickTime(func() {})
 		var leaving sync.WaitGroup
 		for _, client := range clients {
 			leaving.Go(func() { _ = client.Close() })
@@ -150,15 +165,75 @@ func BenchmarkZoneTick(b *testing.B) {
 		return mean
 	}
 	unlinked := tickTime(0)
-	var few, many, rounds float64
+	var many, none, rounds float64
 	for b.Loop() {
-		few, many, rounds = few+tickTime(2), many+tickTime(2000), rounds+1
+		many += tickTime(2000)
+		none += tickTime(0) // a gateway follows a zone for a minute after its last player there
+		rounds++
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1000*unlinked, "ms-no-gateway")
-	b.ReportMetric(1000*few/rounds, "ms-2-players")
-	b.ReportMetric(1000*many/rounds, "ms-2000-players")
-	b.ReportMetric(many/few, "ratio")
+	b.ReportMetric(unlinked, "ms-no-gateway")
+	b.ReportMetric(none/rounds, "ms-no-players")
+	b.ReportMetric(many/rounds, "ms-2000-players")
+	b.ReportMetric(many/none, "ratio")
+}
+
+// BenchmarkZoneEvents gives the time that a player's event adds to its zone's tick.
+func BenchmarkZoneEvents(b *testing.B) {
+	const players, eventsEach = 50, 40 // in a tick
+	s := newSite(b)
+	z := s.process().zone("z", town(b, 1000, unheeded), defaults).settle()
+	doors := townGateways(b, s, 2)
+	clients := map[*netsync.Client]*group.Group{}
+	for i := range players {
+		client, g := townClient(b, doors[i%2])
+		clients[client] = g
+	}
+	play := func(each int) {
+		for client, g := range clients {
+			for range each {
+				events.Send(g, Steer{X: 1})
+			}
+			require.NoError(b, client.Update())
+			g.Step()
+		}
+	}
+	z.tickTime(func() { play(0) }) // they join
+	var added, rounds float64
+	for b.Loop() {
+		added += z.tickTime(func() { play(eventsEach) }) - z.tickTime(func() { play(0) })
+		rounds++
+	}
+	require.InDelta(b, players, z.metric("orrery_zone_clients"), 0)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*added/rounds/(players*eventsEach), "µs/event")
+}
+
+// BenchmarkZoneBytes gives what a zone sends to NATS in a tick: its journal, and the state for each gateway.
+func BenchmarkZoneBytes(b *testing.B) {
+	s := newSite(b)
+	z := s.process().zone("z", town(b, 100_000, unheeded), defaults).settle()
+	bytesInATick := func() float64 {
+		var samples []float64
+		for range 7 {
+			bytes, tick := z.conn.Stats().OutBytes, z.Status().Tick
+			time.Sleep(20 * townStep)
+			samples = append(samples, float64(z.conn.Stats().OutBytes-bytes)/float64(z.Status().Tick-tick))
+		}
+		slices.Sort(samples)
+		return samples[len(samples)/2] // the median has no snapshot in it
+	}
+	stored := bytesInATick()
+	client, _ := townClient(b, townGateways(b, s, 1)[0])
+	require.NoError(b, client.Update())
+	await(b, "it has joined", func() bool { return z.metric("orrery_zone_clients") == 1 })
+	var linked float64
+	for b.Loop() {
+		linked = bytesInATick()
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(stored/1000, "kB-journal")
+	b.ReportMetric((linked-stored)/1000, "kB-a-gateway")
 }
 
 // BenchmarkGatewayDelay times from a tick's last system in the zone to its state on a client, with no network delay.
@@ -166,7 +241,7 @@ func BenchmarkGatewayDelay(b *testing.B) {
 	s := newSite(b)
 	var played sync.Map
 	s.process().zone("z", town(b, 100_000, func(tick uint64) { played.Store(tick, time.Now()) }), defaults).settle()
-	client, g := townClient(b, s.gatewayOf(func() (cluster.Game, error) { return town(b, 0, unheeded).Game, nil }))
+	client, g := townClient(b, townGateways(b, s, 1)[0])
 	nextTick := func() (delay float64) {
 		for before := g.Tick(); g.Tick() == before; time.Sleep(100 * time.Microsecond) {
 			require.NoError(b, client.Update())
