@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
@@ -209,6 +210,7 @@ func (f *follower) step(t *testing.T, r *rand.Rand) {
 	for _, data := range f.down.pass(r, data) {
 		switch err := f.replica.Apply(data); {
 		case errors.Is(err, delta.ErrGap) && f.forgets:
+			require.NotErrorIs(t, err, deltafile.ErrCheck, "%s used a wrong baseline", f.name)
 			f.acked, f.up.held = f.replica.Cursor(), nil
 		case !errors.Is(err, delta.ErrStale):
 			require.NoError(t, err, f.name)

@@ -21,6 +21,8 @@ var (
 	ErrNotApplied = errors.New("the delta is a difference from a state that the reader does not have")
 	// ErrBaseline means that the reader's baselines are not those that the writer takes it to have.
 	ErrBaseline = errors.New("the delta is a difference from values that the reader does not have")
+	// ErrCheck is the [ErrBaseline] of a reader that has every baseline, but with other values.
+	ErrCheck = fmt.Errorf("%w, as its check shows", ErrBaseline)
 )
 
 // mostCaptures is how many deltas a reader remembers, however little they change.
@@ -120,7 +122,7 @@ func (x *Expander) ParseBody(m *Message, r *wire.Reader, bounds Bounds) error {
 	m.readTags(r, bounds.Types)
 	m.readResources(r, bounds.Types, func() Resource { return x.readResource(r) })
 	if sum := r.Uint(); sum != uint64(x.check.value()) {
-		r.Fail(ErrBaseline)
+		r.Fail(ErrCheck)
 	}
 	return r.End()
 }

@@ -26,7 +26,8 @@
 //	configure, connecting  options of the server and the clients, and what each client needs once it is made
 //
 // User code that may panic calls spring, and an action runs it under survive. Calls that the
-// library must make are noted with called, and predicted with expect.
+// library must make are noted with called, and predicted with expect. A step that only some seeds
+// reach is noted with notef, and listed in rareSteps.
 //
 // A seed must replay exactly. So take all chance from the simulation, on its own goroutine, and
 // range over sorted keys. Never fill the model from the group, except with the handles that it issues.

@@ -9,8 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+const usualSeeds = 24
+
+// rareSteps are notes that the usual seeds must reach between them, lest a feature test nothing.
+var rareSteps []string
+
 var (
-	seeds     = flag.Uint64("seeds", 24, "how many seeds to simulate")
+	seeds     = flag.Uint64("seeds", usualSeeds, "how many seeds to simulate")
 	onlySeed  = flag.Uint64("seed", 0, "the one seed to simulate")
 	showSteps = flag.Bool("steps", false, "print every step")
 )
@@ -20,8 +25,10 @@ func TestAWholeGameKeepsTheRules(t *testing.T) {
 	if *onlySeed != 0 {
 		first, last = *onlySeed, *onlySeed
 	}
+	unreached := slices.Clone(rareSteps)
 	for seed := first; seed <= last; seed++ {
 		s := simulate(t, seed, features)
+		unreached = slices.DeleteFunc(unreached, s.reached)
 		if *showSteps {
 			t.Log("\n" + strings.Join(s.trace, "\n"))
 		}
@@ -30,6 +37,13 @@ func TestAWholeGameKeepsTheRules(t *testing.T) {
 				seed, s.failure, strings.Join(s.trace[max(0, len(s.trace)-6):], "\n\t"), seed)
 		}
 	}
+	if last-first+1 >= usualSeeds {
+		assert.Empty(t, unreached, "no seed has these steps")
+	}
+}
+
+func (s *sim) reached(note string) bool {
+	return slices.ContainsFunc(s.trace, func(step string) bool { return strings.HasSuffix(step, note) })
 }
 
 func TestASeedReplaysExactly(t *testing.T) {
