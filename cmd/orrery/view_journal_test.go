@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/internal/savefile"
 	"github.com/orrery/orrery/journal"
+	"github.com/orrery/orrery/snapshot"
 )
 
 func TestViewFollowsAJournalThroughFoldsAndRestarts(t *testing.T) {
@@ -81,6 +82,7 @@ func TestViewShowsADamagedJournalUpToTheDamage(t *testing.T) {
 	log := []byte(contentOf(t, path))
 	log[len(log)/2]++
 	require.NoError(t, os.WriteFile(path, log, 0o600))
+	assert.Contains(t, orrery("", "verify", folder).stderr, "has changed since it was written")
 	view := viewOf(t, folder, "", savefile.Limits{})
 	file := view.file()
 	assert.Contains(t, file.Problem, "has changed since it was written")
@@ -104,4 +106,18 @@ func TestViewPlaysAJournalPastADamagedSnapshot(t *testing.T) {
 
 	writeFile(t, filepath.Join(folder, "00000001.snapshot"), "")
 	assert.Contains(t, orrery("", "view", folder).stderr, "generation 1: its snapshot")
+}
+
+func TestAJournalsFolderIsReadAsARecording(t *testing.T) {
+	folder, game := t.TempDir(), newVillage(t, 50)
+	assert.Contains(t, orrery("", "verify", folder).stderr, "holds no journal")
+	j, play := game.keep(t, folder, journal.Config{FoldAfter: 10 << 10})
+	for range 12 {
+		play(10)
+	}
+	require.NoError(t, j.Close())
+	saved := filepath.Join(t.TempDir(), "end.orrery")
+	require.NoError(t, snapshot.SaveFile(saved, game.Group))
+	succeed(t, "", "diff", folder, saved)
+	succeed(t, "", "verify", folder)
 }
