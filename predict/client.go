@@ -61,6 +61,7 @@ type Client[I any] struct {
 	connection        netsync.ClientID // that the clock and the tape belong to
 	correctionsBefore int              // that connection
 	newEpoch          bool
+	passed            float64 // the timeline's tick at the start of the last frame
 	ticksRun          int     // in this frame
 	backlog           float64 // about how many ticks this frame has yet to run
 }
@@ -120,8 +121,8 @@ func (c *Client[I]) SetAids(aids Aids) {
 }
 
 // Predict marks an entity of the server that is not this client's, such as a ball,
-// as predicted too, or takes the mark away. It counts from the next state on, and
-// while e has an [Owner]. The client plays it with the zero input. A budget holds back
+// as predicted too, or takes the mark away. It counts from the next state on, while e has
+// an [Owner], until e dies or leaves the view. The client plays it with the zero input. A budget holds back
 // none of the first 256 that are marked.
 func (c *Client[I]) Predict(e entity.ID, on bool) {
 	if on && !e.IsLocal() {
@@ -149,7 +150,7 @@ func (c *Client[I]) jumped(jump store.Jump) {
 	if jump.NewEpoch {
 		c.dropInputs(jump.Voids)
 	}
-	c.void(jump.Voids)
+	c.void(jump)
 	c.newEpoch = c.newEpoch || jump.NewEpoch
 	c.unsound = c.unsound || jump.Cause != store.Undoing // playTick sees to its own undoing
 }
@@ -164,7 +165,7 @@ func (c *Client[I]) receive(setup *schedule.Setup) schedule.Func {
 	return func(t schedule.Time) error {
 		c.clock.elapsed += t.Delta
 		c.drawn, c.ticksRun = c.timeline.Tick(), 0
-		maps.DeleteFunc(c.buried, func(_ entity.ID, death uint64) bool { return float64(death) <= c.drawn })
+		c.forgetBuried()
 		c.backlog = min(c.clock.ticks(t.Delta), mostInputs)
 		err := c.update()
 		for _, answer := range timings.Consume() {
@@ -172,6 +173,13 @@ func (c *Client[I]) receive(setup *schedule.Setup) schedule.Func {
 		}
 		return err
 	}
+}
+
+// forgetBuried forgets the dead that the timeline no longer shows. Where it goes back, it has passed a restore.
+func (c *Client[I]) forgetBuried() {
+	rewound := c.drawn < c.passed
+	c.passed = c.drawn
+	maps.DeleteFunc(c.buried, func(_ entity.ID, death uint64) bool { return rewound || float64(death) <= c.drawn })
 }
 
 // update does the networking, and puts the prediction right if a state has come.
@@ -235,7 +243,7 @@ func (c *Client[I]) playTick(setup *schedule.Setup) schedule.Func {
 		if !due || next >= c.confirmed+c.tape.horizon {
 			return nil
 		}
-		input := c.sample() // first, as it may draw
+		input := withoutLocals(c.sample()) // first, as it may draw
 		c.tape.put(next, input, lagOf(next, c.drawn))
 		from := c.now
 		rollback.AfterTransaction(c.record, func(kept bool) {
@@ -253,7 +261,7 @@ func (c *Client[I]) send(setup *schedule.Setup) schedule.Func {
 	return func(t schedule.Time) error {
 		c.alpha = t.Alpha
 		if c.connection != 0 {
-			c.announced.update(g, c.marked)
+			c.announced.update(g, c.predictedMarks())
 		}
 		if c.ticksRun > 0 && c.connection != 0 {
 			m := c.tape.message(c.now, uint64(min(c.ticksRun+c.aids.Repeats, mostInputs)))
@@ -265,6 +273,13 @@ func (c *Client[I]) send(setup *schedule.Setup) schedule.Func {
 		}
 		return c.update()
 	}
+}
+
+func (c *Client[I]) predictedMarks() map[entity.ID]bool {
+	if !c.aids.Prediction {
+		return nil
+	}
+	return c.marked
 }
 
 // Close takes the prediction back, so that the group is as the server last sent it,

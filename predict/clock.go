@@ -32,9 +32,10 @@ type clock struct {
 	offsets []float64 // for each recent timing, the tick needed less the elapsed time in ticks
 	offset  float64
 	behind  float64 // the smoothed error in ticks
+	running bool    // a tick has been played since the reset
 }
 
-func (c *clock) reset() { c.offsets, c.behind = c.offsets[:0], 0 }
+func (c *clock) reset() { c.offsets, c.behind, c.running = c.offsets[:0], 0, false }
 
 // synced reports whether the clock has had a timing.
 func (c *clock) synced() bool { return len(c.offsets) > 0 }
@@ -68,10 +69,11 @@ func (c *clock) next(tick uint64, backlog float64) (uint64, bool) {
 	switch {
 	case behind < -c.leap():
 		return 0, false
-	case behind-backlog > c.leap():
+	case behind-backlog > c.leap(), behind > backlog && !c.running: // the first tick has no motion to keep smooth
 		c.behind = 0
-		return uint64(math.Round(min(c.due()-backlog, lastTick))), true
+		tick = uint64(math.Round(min(c.due()-backlog, lastTick)))
 	}
+	c.running = true
 	return tick, true
 }
 

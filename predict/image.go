@@ -103,6 +103,26 @@ func holdsHandle[T any](v *T, matches func(entity.ID) bool) bool {
 	return d.HasHandles() && d.HoldsHandle(unsafe.Pointer(v), matches)
 }
 
+// withoutLocals returns v with the zero handle for each local one, which the server
+// would not know. If two keys of a map would so become one, it returns the zero value.
+func withoutLocals[T any](v T) (cleared T) {
+	if !holdsHandle(&v, entity.ID.IsLocal) {
+		return v
+	}
+	copier := codec.CopierFor(reflect.TypeFor[T]())
+	v = deepCopy(copier, &v)
+	err := copier.Remap(unsafe.Pointer(&v), 1, func(e entity.ID) entity.ID {
+		if e.IsLocal() {
+			return entity.ID{}
+		}
+		return e
+	})
+	if err != nil {
+		return cleared
+	}
+	return v
+}
+
 func (im image) equal(other image) bool {
 	return slices.Equal(im.tags, other.tags) && slices.EqualFunc(im.values, other.values, func(a, b value) bool {
 		return a.component == b.component && (a.at == b.at || a.component.Codec.Equal(a.at, b.at))

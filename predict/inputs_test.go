@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/predict"
 	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/snapshot"
 )
 
 func TestNearlyEveryTickHasItsInputOnALossyLink(t *testing.T) {
@@ -201,5 +203,36 @@ func TestTheHostPlaysTheSameGameWithNoDelay(t *testing.T) {
 		keys = Keys{}
 		r.settle()
 		assert.Equal(r.t, x(r.g, host), x(c.g, host))
+	})
+}
+
+func TestNoInputIsLateWhenTheClockStarts(t *testing.T) {
+	for delay := time.Duration(0); delay <= 150*time.Millisecond; delay += 10 * time.Millisecond {
+		bubble(t, options{link: &netsync.Link{Delay: delay}}, func(r *rig) {
+			c := r.join()
+			assert.Zero(r.t, r.inputs(c).Late, "after a join at %v", delay)
+
+			var saved bytes.Buffer
+			require.NoError(r.t, snapshot.Save(&saved, r.g))
+			require.NoError(r.t, snapshot.Load(&saved, r.g))
+			r.play(3 * time.Second)
+			assert.LessOrEqual(r.t, r.inputs(c).Late, c.Aids().Repeats, "after a load at %v, only copies of inputs from before it", delay)
+
+			r.link.Cut()
+			r.play(3 * time.Second)
+			assert.Zero(r.t, r.inputs(c).Late, "after a new connection at %v", delay)
+			assert.Positive(r.t, r.inputs(c).Ticks)
+		})
+	}
+}
+
+func TestAnInputThatNamesALocalEntityNamesNoneOnBothEnds(t *testing.T) {
+	server, client := map[uint64]Keys{}, map[uint64]Keys{}
+	bubble(t, options{game: numbering(server, client)}, func(r *rig) {
+		c := r.join()
+		c.keys = Keys{Run: 1, Target: c.g.SpawnLocal()}
+		r.play(time.Second)
+		assert.Equal(r.t, Keys{Run: 1}, server[r.g.Tick()-1])
+		assert.Equal(r.t, Keys{Run: 1}, client[r.g.Tick()-1])
 	})
 }

@@ -21,6 +21,7 @@ type Past[T any] struct {
 	referee   *referee
 	blend     func(a, b T, t float64) T
 	component *store.Component
+	owner     *store.Component
 	disabled  *tags.Set
 	copier    *codec.Copier
 	changed   *join.Query1[join.Read[T]]
@@ -46,6 +47,7 @@ func Remember[T, I any](s *Server[I], blend func(a, b T, t float64) T) *Past[T] 
 func remember[T any](r *referee, blend func(a, b T, t float64) T) *Past[T] {
 	p := &Past[T]{
 		referee: r, blend: orStepwise(blend), component: store.Open(r.group).ComponentFor(reflect.TypeFor[T]()),
+		owner:    store.Open(r.group).ComponentFor(reflect.TypeFor[Owner]()),
 		changed:  join.New1[join.Read[T]](r.group, join.Changed[T](), join.IncludeDisabled()),
 		disabled: tags.Disabled(r.group), copier: codec.CopierFor(reflect.TypeFor[T]()), tracks: map[entity.ID][]sample[T]{},
 	}
@@ -63,19 +65,18 @@ func orStepwise[T any](blend func(a, b T, t float64) T) func(a, b T, t float64) 
 // Get returns e's T as the client's screen showed it when the player gave the
 // input of this tick. It reports false if e had none then, if the client's view
 // hid it then, or if it now has none or is disabled. A client draws its own entities
-// in the present, so read those from the group.
+// in the present, so read those from the group. One that it marks with [Client.Predict]
+// is given as it was half a tick ago.
 func (p *Past[T]) Get(client netsync.ClientID, e entity.ID) (T, bool) {
-	moment := p.seenBy(client)
-	return p.within(p.referee.sights[client].at(moment), e, moment)
+	return p.within(p.screenOf(client), e)
 }
 
 // All yields what Get would for each entity that has a T. The loop may not change the group's structure.
 func (p *Past[T]) All(client netsync.ClientID) iter.Seq2[entity.ID, T] {
 	return func(yield func(entity.ID, T) bool) {
-		moment := p.seenBy(client)
-		sight := p.referee.sights[client].at(moment)
+		seen := p.screenOf(client)
 		for e := range holdersOf(p.component) {
-			if v, ok := p.within(sight, e, moment); ok && !yield(e, v) {
+			if v, ok := p.within(seen, e); ok && !yield(e, v) {
 				return
 			}
 		}
@@ -98,17 +99,27 @@ func holdersOf(c *store.Component) iter.Seq[entity.ID] {
 	}
 }
 
-func (p *Past[T]) seenBy(client netsync.ClientID) float64 {
-	r := p.referee
-	return float64(r.group.Tick()) - min(r.lag(client), float64(r.reach))
+// picture is what a client's screen showed when its player gave this tick's input.
+type picture struct {
+	moment float64
+	sight  *netseam.Sight // nil shows everything
+	marked map[entity.ID]bool
 }
 
-// within is at for what a sight shows. A nil one shows everything.
-func (p *Past[T]) within(sight *netseam.Sight, e entity.ID, moment float64) (v T, ok bool) {
-	if sight != nil && !sight.Shows(e, p.component.Type) {
+func (p *Past[T]) screenOf(client netsync.ClientID) picture {
+	r := p.referee
+	moment := float64(r.group.Tick()) - min(r.lag(client), float64(r.reach))
+	return picture{moment, r.sights[client].at(moment), r.required.marksOf(client)}
+}
+
+func (p *Past[T]) within(seen picture, e entity.ID) (v T, ok bool) {
+	if seen.sight != nil && !seen.sight.Shows(e, p.component.Type) {
 		return v, false
 	}
-	return p.at(e, moment)
+	if seen.marked[e] && p.owner.Pointer(e) != nil {
+		return p.at(e, float64(p.referee.group.Tick())-0.5) // it was drawn somewhere between its last two ticks
+	}
+	return p.at(e, seen.moment)
 }
 
 func (p *Past[T]) at(e entity.ID, moment float64) (v T, ok bool) {

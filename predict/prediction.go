@@ -101,13 +101,21 @@ func (p *prediction) drop(t *tracked) {
 }
 
 // void forgets the entities whose handles have lost their meaning.
-func (p *prediction) void(voids func(entity.ID) bool) {
+func (p *prediction) void(jump store.Jump) {
+	maps.DeleteFunc(p.marked, func(e entity.ID, _ bool) bool { return jump.Voids(e) })
+	if jump.NewEpoch { // in which the timeline starts again
+		clear(p.buried)
+	}
 	p.keep(func(t *tracked) bool {
-		p.unsound = p.unsound || voids(t.entity)
-		return !voids(t.entity)
+		if !jump.Voids(t.entity) {
+			return true
+		}
+		p.unsound = true
+		if !jump.NewEpoch && !t.entity.IsLocal() { // the timeline has it still, and it may be predicted anew
+			p.buried[t.entity] = p.confirmed + 1
+		}
+		return false
 	})
-	maps.DeleteFunc(p.marked, func(e entity.ID, _ bool) bool { return voids(e) })
-	maps.DeleteFunc(p.buried, func(e entity.ID, _ uint64) bool { return voids(e) })
 }
 
 // expose gives the tracked entities the server's values, to which a delta applies.

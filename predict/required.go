@@ -100,6 +100,14 @@ func (r *required) mark(client netsync.ClientID, m mark) {
 	}
 }
 
+// marksOf returns the entities that a client predicts besides its own. It changes nothing.
+func (r *required) marksOf(client netsync.ClientID) map[entity.ID]bool {
+	if p := r.clients[client]; p != nil {
+		return p.marked
+	}
+	return nil
+}
+
 // submit tells the budgets what the next state must have.
 func (r *required) submit(net *netsync.Server, clients []netsync.ClientID) {
 	require, serves := store.Open(net).Require, store.Open(net).Serves

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,7 +25,7 @@ func (s *Server[I]) Stats() []PlayerStats {
 	for i, client := range s.order {
 		p := s.players[client]
 		stats[i] = PlayerStats{ConnectionStats: connections[client], InputStats: p.stats, Corrections: int(p.corrections)}
-		stats[i].Client, stats[i].Name = client, p.name
+		stats[i].Client, stats[i].Name = client, cmp.Or(p.name, connections[client].Name)
 	}
 	return stats
 }
@@ -46,9 +47,7 @@ func (s *Server[I]) forget(client netsync.ClientID) {
 	}
 	delete(s.players, client)
 	delete(s.sights, client)
-	if s.required != nil {
-		delete(s.required.clients, client)
-	}
+	delete(s.required.clients, client)
 }
 
 func (s *Server[I]) join(client uint64, name string) {

@@ -36,8 +36,6 @@ type Server[I any] struct {
 	players map[netsync.ClientID]*player[I]
 	order   []netsync.ClientID // the keys of players, sorted
 
-	required *required // nil without a budget
-
 	next     uint64        // the tick after the last one played
 	ticked   bool          // a tick was played since the last state was sent
 	quiet    time.Duration // since then
@@ -46,13 +44,14 @@ type Server[I any] struct {
 
 // referee is the part of a Server that does not depend on the type of input.
 type referee struct {
-	group  *group.Group
-	step   time.Duration
-	reach  uint64                                // MaxLag in ticks
-	lag    func(client netsync.ClientID) float64 // of that client's screen in this tick, in ticks
-	pasts  []func()                              // each has a Past record the present
-	sights map[netsync.ClientID]sights           // empty without views
-	drawn  float64                               // the moment that the host's screen shows
+	group    *group.Group
+	required *required
+	step     time.Duration
+	reach    uint64                                // MaxLag in ticks
+	lag      func(client netsync.ClientID) float64 // of that client's screen in this tick, in ticks
+	pasts    []func()                              // each has a Past record the present
+	sights   map[netsync.ClientID]sights           // empty without views
+	drawn    float64                               // the moment that the host's screen shows
 }
 
 // NewServer returns a server of g. Give its Plugin to schedule.New, and then its Net to a transport.
@@ -64,9 +63,7 @@ func NewServer[I any](g *group.Group, game Game[I], config ServerConfig[I]) *Ser
 	config.Net.Events = game.events(config.Net.Events)
 	s := &Server[I]{game: game, config: config, players: map[netsync.ClientID]*player[I]{}}
 	s.group, s.lag = g, s.lagOf
-	if config.Net.Budget > 0 {
-		s.required = newRequired(g)
-	}
+	s.required = newRequired(g)
 	s.sights = map[netsync.ClientID]sights{}
 	store.Follow(store.Open(g), s, (*Server[I]).jumped)
 	return s
@@ -111,7 +108,7 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	var leavers []netsync.ClientID // whose last inputs may still wait
 	store.Open(s.net).Joined = s.join
 	store.Open(s.net).Left = func(client uint64) { leavers = append(leavers, netsync.ClientID(client)) }
-	if s.required != nil {
+	if s.isBudgeted() {
 		store.Open(s.net).Predictor = onGateway{s.required, s.net}
 	}
 	messages := schedule.NewReader[netsync.From[inputs[I]]](setup)
@@ -126,10 +123,8 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 			s.player(m.Client).accept(m.Event, s.group.Tick(), s.game.Valid)
 		}
 		for _, m := range marks.Consume() {
-			if s.required != nil {
-				s.player(m.Client) // whose leaving takes the marks away
-				s.required.mark(m.Client, m.Event)
-			}
+			s.player(m.Client) // whose leaving takes the marks away
+			s.required.mark(m.Client, m.Event)
 		}
 		for _, client := range leavers {
 			s.forget(client)
@@ -138,6 +133,8 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 		return nil
 	}
 }
+
+func (s *Server[I]) isBudgeted() bool { return s.config.Net.Budget > 0 }
 
 func requireUnused(setup *schedule.Setup, g *group.Group, used bool) {
 	if setup.Group != g || used {
@@ -206,7 +203,7 @@ func (s *Server[I]) spawn(born actor, components []any) entity.ID {
 }
 
 func (s *Server[I]) despawn(by actor, e entity.ID) bool {
-	if s.required != nil && s.group.Alive(e) {
+	if s.isBudgeted() && s.group.Alive(e) {
 		s.required.despawns = append(s.required.despawns, despawn{by, e})
 	}
 	return s.group.Despawn(e)
@@ -230,7 +227,7 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 		}
 		s.ticked, s.quiet = false, 0
 		resources.Insert(g, pace{s.step}) // a loaded game has another's, or none
-		if s.required != nil {
+		if s.isBudgeted() {
 			s.required.submit(s.net, s.order)
 		}
 		err := s.net.Update()

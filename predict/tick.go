@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"iter"
+	"reflect"
 	"slices"
 	"time"
 
@@ -32,8 +33,8 @@ type Tick[I any] struct {
 	step     func(*Tick[I]) error
 	input    func(netsync.ClientID) I
 	actors   []actor
-	acting   actor                // the one that Actors has yielded, or zero
-	spawns   map[entity.ID]uint32 // how many each entity has made in this tick
+	acting   actor            // the one that Actors has yielded, or zero
+	spawns   map[brood]uint32 // how many of each there are in this tick
 	playing  bool
 }
 
@@ -49,7 +50,7 @@ type end interface {
 func newTick[I any](g *group.Group, game Game[I], delta time.Duration, on end, input func(netsync.ClientID) I) *Tick[I] {
 	t := &Tick[I]{
 		Delta: delta, group: g, owners: group.KeyOf[Owner](g), origins: group.KeyOf[origin](g),
-		disabled: tags.Disabled(g), end: on, step: game.Step(g), input: input, spawns: map[entity.ID]uint32{},
+		disabled: tags.Disabled(g), end: on, step: game.Step(g), input: input, spawns: map[brood]uint32{},
 	}
 	if t.step == nil {
 		mistake("Game.Step returned nil; return the function that plays a tick")
@@ -123,16 +124,34 @@ func (t *Tick[I]) Actors() iter.Seq2[entity.ID, I] {
 }
 
 // Spawn makes an entity that has the same [Owner] as by. On a client it is local,
-// until it is [Adopted] or [Withdrawn].
+// until it is [Adopted] or [Withdrawn]. The two ends match their spawns by the tick,
+// the actor, the first component that is sent, and their order among those.
 func (t *Tick[I]) Spawn(by entity.ID, components ...any) entity.ID {
 	parent := t.requireActor("Tick.Spawn", by)
-	t.spawns[by]++
-	seed := binary.LittleEndian.AppendUint64(make([]byte, 0, 12), parent.identity())
-	seed = binary.LittleEndian.AppendUint32(seed, t.spawns[by])
+	kind := brood{by, t.kindOf(components)}
+	t.spawns[kind]++
+	seed := binary.LittleEndian.AppendUint64(make([]byte, 0, 64), parent.identity())
+	seed = binary.LittleEndian.AppendUint32(seed, t.spawns[kind])
+	seed = append(seed, kind.component...)
 	born := actor{origin: origin{Tick: t.Number, Key: max(crc32.ChecksumIEEE(seed), 1)}, client: parent.client}
 	born.entity = t.end.spawn(born, append(slices.Clip(components), Owner{born.client}, born.origin))
 	t.actors = append(t.actors, born)
 	return born.entity
+}
+
+// brood is the spawns of one actor that begin with the same sent component.
+type brood struct {
+	by        entity.ID
+	component string
+}
+
+func (t *Tick[I]) kindOf(components []any) string {
+	for _, value := range components {
+		if c := store.Open(t.group).ByType.Get(reflect.TypeOf(value)); c != nil && hasSentValues(c) {
+			return c.Name
+		}
+	}
+	return ""
 }
 
 // Despawn despawns any entity, and reports whether it was there. A client only

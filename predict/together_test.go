@@ -354,3 +354,66 @@ func TestAnInputThatARestoreBringsBackKeepsNoPlayerWhoHasLeft(t *testing.T) {
 		assert.Empty(r.t, r.server.Stats())
 	})
 }
+
+func TestARestoreOnTheServerDrawsNoSpawnTwice(t *testing.T) {
+	for ticks := range time.Duration(12) {
+		bubble(t, options{}, func(r *rig) {
+			c := r.join()
+			darts := predict.Draw[Dart](c, nil)
+			c.keys.Throw = true
+			r.play(2 * step)
+			checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+			require.NoError(r.t, checkpoints.Take())
+			r.play((ticks + 4) * step)
+			require.NoError(r.t, checkpoints.Restore(from))
+			r.play(2*time.Second, func() { require.LessOrEqual(r.t, len(maps.Collect(darts.All())), 1, "%d ticks", ticks+4) })
+
+			stranger := r.g.Spawn(Dart{})
+			r.play(400 * time.Millisecond)
+			assert.Contains(r.t, maps.Collect(darts.All()), stranger)
+		})
+	}
+}
+
+func TestASpawnThatOnlyTheServerMakesIsNotTakenForTheClients(t *testing.T) {
+	smoky := predict.Game[Keys]{Step: func(*group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			for e, keys := range t.Actors() {
+				if keys.Throw && t.Authority {
+					t.Spawn(e, Coin{})
+				}
+				if keys.Throw {
+					t.Spawn(e, Sprite{}, Dart{})
+				}
+			}
+			return nil
+		}
+	}}
+	bubble(t, options{game: smoky}, func(r *rig) {
+		c := r.join()
+		adoptions := events.NewReader[predict.Adopted](c.g)
+		var adopted []predict.Adopted
+		c.keys.Throw = true
+		r.play(time.Second, func() { adopted = append(adopted, adoptions.Consume()...) })
+		require.Len(r.t, adopted, 1)
+		assert.True(r.t, group.Has[Dart](c.g, adopted[0].Shared))
+	})
+}
+
+func TestThePastOfAMarkedEntityIsWhatTheClientPredicted(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past, ball := predict.Remember(r.server, lerp), r.g.Spawn(predict.Owner{}, Place{})
+		c := r.join()
+		places, drawn := predict.Draw(c, lerp), map[uint64]Place{}
+		c.look = func() { drawn[c.g.Tick()+uint64(c.Stats().Ahead)], _ = places.Get(ball) }
+		c.Predict(ball, true)
+		for _, predicting := range []bool{true, false} {
+			c.SetAids(predict.Aids{Prediction: predicting, Delay: 100 * time.Millisecond})
+			r.play(time.Second)
+			r.play(time.Second, func() {
+				seen, _ := past.Get(c.Net().ID(), ball)
+				require.InDelta(r.t, drawn[r.g.Tick()].X, seen.X, 0.6*stride, "predicting: %v", predicting)
+			})
+		}
+	})
+}
