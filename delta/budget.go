@@ -24,6 +24,7 @@ type Budget struct {
 	view     *View
 	bytes    int
 	priority func(entity.ID) float64
+	knows    func(store.Role, string) bool // as in netseam.Order
 
 	stream    uint64
 	started   uint64 // the capture at which the client was last taken to have nothing

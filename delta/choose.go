@@ -108,6 +108,9 @@ func (b *Budget) fillWithAll(e *encoder, from Cursor) bool {
 
 func (b *Budget) encodePicks(e *encoder, from Cursor) {
 	b.next = e.plan(b.view, b.stream, from)
+	if b.knows != nil {
+		e.leaveOutUnknown(b.knows)
+	}
 	b.data = e.write(b.data[:0], b.view.source)
 }
 

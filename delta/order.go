@@ -53,6 +53,7 @@ func (s *Source) encodeOrder(o order) (netseam.Delta[Cursor], error) {
 	if o.Budget == nil {
 		return o.View.encode(o, true)
 	}
+	o.Budget.knows = o.Knows
 	data, next, err := o.Budget.appendEncode(o.Buffer, o.From, o.Meter)
 	return netseam.Delta[Cursor]{Data: data, Next: next, Size: len(data)}, err
 }

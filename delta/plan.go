@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/baseline"
 	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // span is what is known of a replica's past, in numbers of captures.
@@ -72,6 +73,10 @@ func (c *section) addPart(part deltafile.Part, block int, since, allFields uint6
 	for k := range c.fields {
 		c.Masks = append(c.Masks, allFields|c.fields[k].since(block, since, part.Slots&^allFields))
 	}
+}
+
+func (c *section) clear() {
+	*c = section{Changes: deltafile.Changes{Removed: c.Removed[:0], Set: c.Set[:0], Parts: c.Parts[:0], Masks: c.Masks[:0]}}
 }
 
 func (c *section) mask(part, field int) uint64 { return c.Masks[part*len(c.fields)+field] }
@@ -152,11 +157,23 @@ func (e *encoder) planContents(v *View, from uint64) {
 	}
 }
 
+// leaveOutUnknown takes out of the plan the types that a replica of an earlier build lacks.
+func (e *encoder) leaveOutUnknown(knows func(store.Role, string) bool) {
+	e.resources = slices.DeleteFunc(e.resources, func(r *resourceCopy) bool { return !knows(store.AsResource, r.label) })
+	e.components = slices.DeleteFunc(e.components, func(c *section) bool {
+		unknown := !knows(store.AsComponent, c.component.Name)
+		if unknown {
+			c.clear()
+		}
+		return unknown
+	})
+}
+
 // forget empties the plan.
 func (e *encoder) forget() {
 	for _, sections := range [...][]*section{e.components, e.tags} {
 		for _, c := range sections {
-			*c = section{Changes: deltafile.Changes{Removed: c.Removed[:0], Set: c.Set[:0], Parts: c.Parts[:0], Masks: c.Masks[:0]}}
+			c.clear()
 		}
 	}
 	e.gone, e.whole, e.costs = e.gone[:0], e.whole[:0], e.costs[:0]

@@ -135,6 +135,9 @@ func (s *Server) encode(p *peer, base delta.Cursor) (outgoing, netseam.Delta[del
 	order := netseam.Order[delta.View, delta.Budget, delta.Cursor]{
 		View: p.view, Budget: p.budget, From: base.WithFormat(p.format), Shared: p.budget == nil && p.sharesView, Meter: p.meter,
 	}
+	if p.translator != nil {
+		order.Knows = p.translator.Knows
+	}
 	if !order.Shared {
 		order.Buffer = p.line.buffer()
 	}

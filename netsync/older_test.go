@@ -2,6 +2,8 @@ package netsync_test
 
 import (
 	"math"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +14,7 @@ import (
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/resources"
 )
 
 // The types of an earlier build.
@@ -133,4 +136,25 @@ func TestMachinesWithIntsOfTwoWidthsPlayUntilAValueDoesNotFit(t *testing.T) {
 			assert.Equal(r, gold32{-5}, get[gold32](r, p.g, e))
 		})
 	}
+}
+
+func TestAnOlderClientsBudgetIsNotSpentOnWhatItLacks(t *testing.T) {
+	type Chat struct{ Text string }
+	run(t, &netsync.Link{}, netsync.ServerConfig{Events: newEvents, AdmitOlder: true, Budget: 1200}, func(r *rig) {
+		r.g.Register(member.DefineResource[Chat]("chat"))
+		r.ticks(1)
+		all := r.g.SpawnN(20, Position{}, Note{})
+		old := r.add(oldGroup(), netsync.ClientConfig{Events: oldEvents})
+		for x := range 40 {
+			text := strings.Repeat(strconv.Itoa(x), 2000)
+			resources.Insert(r.g, Chat{text})
+			for _, e := range all {
+				r.g.Insert(e, Position{X: float64(x)}, Note{text})
+			}
+			r.ticks(1)
+		}
+		for _, e := range all {
+			assert.InDelta(r, 39, get[oldPosition](r, old.g, e).X, 1)
+		}
+	})
 }

@@ -60,6 +60,9 @@ func (t *Translator) Append(buf, delta []byte) ([]byte, error) {
 	return wire.Seal(m.AppendBody(m.Append(buf)), len(buf)), nil
 }
 
+// Knows reports whether the replica has a component or a resource.
+func (t *Translator) Knows(role store.Role, name string) bool { return t.types[Key{role, name}] != nil }
+
 // retype returns the type that takes the place of one in a delta.
 func retype(ours deltafile.Type, t *deltafile.Translation) deltafile.Type {
 	theirs := t.Theirs

@@ -1,6 +1,9 @@
 package netseam
 
-import "github.com/orrery/orrery/internal/deltafile"
+import (
+	"github.com/orrery/orrery/internal/deltafile"
+	"github.com/orrery/orrery/internal/store"
+)
 
 // Source is the record of a delta.Source, for package netsync. Its parameters stand
 // for the types of those names in package delta, which imports this one.
@@ -18,6 +21,8 @@ type Order[View, Budget, Cursor any] struct {
 	Shared bool             // other clients have the view too, and there is no budget
 	Buffer []byte           // that the delta is appended to, unless it is shared
 	Meter  *deltafile.Meter // counts the client's bytes; may be nil
+	// Knows, if set, says which components and resources the client has. A budget spends nothing on others.
+	Knows func(role store.Role, name string) bool
 }
 
 // Delta answers an [Order].
