@@ -22,6 +22,10 @@ type receipts struct {
 // judge imports a parcel or refuses it, unless it has come before.
 func (c *courier) judge(asked request[parcel]) {
 	p := asked.message
+	if p.From == "" || p.To != c.name {
+		c.log.Warn("a foreign parcel is ignored", "from", p.From, "to", p.To)
+		return
+	}
 	e, known := c.receipts.First(p.From)
 	if !known {
 		e = c.group.Spawn(receipts{From: p.From})
@@ -40,7 +44,26 @@ func (c *courier) judge(asked request[parcel]) {
 		}
 		group.Mut[receipts](c.group, e).add(p, refusal)
 	}
-	c.onceDurable(func() { c.desk.reply(asked.reply, encode(verdict{refusal})) })
+	c.answerOnceDurable(parcelID{p.From, p.Number}, asked.reply, verdict{refusal})
+}
+
+type parcelID struct {
+	from   string
+	number uint64
+}
+
+// answerOnceDurable answers only the latest request, as the sender has given up the
+// others. So a zone that is paused holds no more for a parcel that comes each second.
+func (c *courier) answerOnceDurable(id parcelID, reply string, answer verdict) {
+	_, waiting := c.askers[id]
+	c.askers[id] = reply
+	if waiting {
+		return
+	}
+	c.onceDurable(func() {
+		c.desk.reply(c.askers[id], encode(answer))
+		delete(c.askers, id)
+	})
 }
 
 func (r *receipts) add(p parcel, refusal string) {
@@ -55,30 +78,27 @@ func (r *receipts) add(p parcel, refusal string) {
 }
 
 func (c *courier) admit(p parcel) error {
-	root, err := c.unpack(p, snapshot.ImportOptions{})
+	arrived, err := c.unpack(p, snapshot.ImportOptions{})
 	if err != nil {
 		return err
 	}
 	c.books.forgetForwarding(p.Player)
 	c.books.news = true
 	c.meters.arrived.Inc()
-	events.Send(c.group, Arrived{root, p.From, p.Player})
+	events.Send(c.group, Arrived{arrived[p.Root], p.From, p.Player})
 	return nil
 }
 
-// unpack spawns a parcel's entities, or returns an error and changes nothing.
-func (c *courier) unpack(p parcel, options snapshot.ImportOptions) (root entity.ID, err error) {
+// unpack spawns a parcel's entities and returns them in order, or returns an error and changes nothing.
+func (c *courier) unpack(p parcel, options snapshot.ImportOptions) ([]entity.ID, error) {
 	config := c.config.Journal
 	prefab, err := snapshot.LoadPrefab(bytes.NewReader(p.Prefab), c.group, append(slices.Clip(config.Load), config.Limits)...)
 	if err != nil {
-		return root, err
+		return nil, err
 	}
-	if prefab.Len() == 0 {
-		return root, errors.New("the parcel has no entity")
+	if p.Root < 0 || p.Root >= prefab.Len() {
+		return nil, errors.New("the parcel lacks the entity that was moved")
 	}
 	instance, err := prefab.ImportWith(c.group, options)
-	if err != nil {
-		return root, err
-	}
-	return instance.Roots()[0], nil
+	return instance.Entities, err
 }

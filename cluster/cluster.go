@@ -68,10 +68,6 @@ func Dial(address string, options ...nats.Option) (*nats.Conn, error) {
 func New(conn *nats.Conn, config Config) (*Cluster, error) {
 	config.Name = cmp.Or(config.Name, "game")
 	config.Log = cmp.Or(config.Log, slog.Default())
-	if config.Replicas == 0 && conn.ConnectedClusterName() != "" {
-		config.Replicas = 3
-	}
-	config.Replicas = cmp.Or(config.Replicas, 1)
 	if config.Replicas < 0 || config.Replicas > 5 {
 		return nil, fmt.Errorf("cluster: Replicas is %d, and JetStream keeps 1 to 5", config.Replicas)
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -43,6 +44,7 @@ type parcel struct {
 	Floor  uint64 `cbor:"floor"`
 	Player string `cbor:"player"`
 	Prefab []byte `cbor:"prefab"`
+	Root   int    `cbor:"root"` // the place of the entity that was moved, among the prefab's in handle order
 }
 
 // parcelCount is the last Number.
@@ -55,7 +57,9 @@ type courier struct {
 	helpers *sync.WaitGroup
 
 	moves      *events.Reader[Move]
+	refused    *join.Query1[join.Read[refusedMove]]
 	receipts   *group.Index[receipts, string]
+	askers     map[parcelID]string // the latest reply subject of each parcel whose verdict is not yet durable
 	last       uint64
 	room       int // for a parcel's message
 	deliveries map[uint64]*delivery
@@ -77,6 +81,7 @@ type outcome struct {
 func newCourier(ctx context.Context, r *reign, helpers *sync.WaitGroup) *courier {
 	c := &courier{
 		reign: r, ctx: ctx, helpers: helpers, moves: events.NewReader[Move](r.group),
+		refused:  join.New1[join.Read[refusedMove]](r.group, join.IncludeDisabled()),
 		receipts: group.NewIndex(r.group, func(r receipts) string { return r.From }),
 		room:     int(r.cluster.conn.MaxPayload()), deliveries: map[uint64]*delivery{}, outcomes: make(chan outcome, mostParcels),
 	}
@@ -98,7 +103,7 @@ func (c *courier) pending() int { return len(c.deliveries) }
 // there may have been sent before, so it has no time limit.
 func (c *courier) review() {
 	before := c.deliveries
-	c.deliveries = map[uint64]*delivery{}
+	c.deliveries, c.askers = map[uint64]*delivery{}, map[parcelID]string{}
 	for _, found := range allFiled[parcel](c.group) {
 		d := before[found.record.Number]
 		if d == nil || d.cancel == nil {
@@ -116,37 +121,41 @@ func (c *courier) review() {
 
 // dispatch takes the game's moves.
 func (c *courier) dispatch() {
-	var taken map[entity.ID]bool
-	floors := map[string]uint64{}
+	taken, floors := map[entity.ID]bool{}, map[string]uint64{}
 	for _, move := range c.moves.Consume() {
 		if taken[move.Entity] {
 			continue
 		}
-		p, err := c.pack(move, floors)
+		going := partyOf(c.group, move.Entity)
+		p, err := c.pack(move, going, floors)
 		if err != nil {
-			c.giveBack(Returned{move.Entity, move.Zone, move.Player, err})
+			c.refuse(move, err)
 			continue
 		}
-		if taken == nil {
-			taken = map[entity.ID]bool{}
-		}
-		resources.Insert(c.group, Here{Zone: c.name, Durable: c.durable, Departing: true})
-		for _, e := range c.group.DespawnRecursive(move.Entity) {
+		for _, e := range going.all {
 			taken[e] = true
 		}
-		resources.Insert(c.group, Here{Zone: c.name, Durable: c.durable})
-		if p.Player != "" {
-			c.group.Spawn(forwarding{p.Player, p.To})
-		}
-		resources.Insert(c.group, parcelCount{p.Number})
-		d := &delivery{filed: filed[parcel]{c.group.Spawn(p), p}}
-		c.deliveries[p.Number] = d
-		c.onceDurable(func() { c.start(d, true) })
+		c.sendOff(going, p)
 	}
 }
 
+// sendOff replaces entities by their parcel.
+func (c *courier) sendOff(going party, p parcel) {
+	parents := going.parentsLeftBehind(c.group)
+	resources.Insert(c.group, Here{Zone: c.name, Durable: c.durable, Departing: true})
+	c.group.DespawnAll(going.all)
+	resources.Insert(c.group, Here{Zone: c.name, Durable: c.durable})
+	if p.Player != "" {
+		c.group.Spawn(forwarding{p.Player, p.To})
+	}
+	resources.Insert(c.group, parcelCount{p.Number})
+	d := &delivery{filed: filed[parcel]{c.group.Spawn(p, parents), p}}
+	c.deliveries[p.Number] = d
+	c.onceDurable(func() { c.start(d, true) })
+}
+
 // pack makes the parcel of a move, and changes nothing in the group.
-func (c *courier) pack(move Move, floors map[string]uint64) (parcel, error) {
+func (c *courier) pack(move Move, going party, floors map[string]uint64) (parcel, error) {
 	if err := checkName("zone", move.Zone, longestZoneName); err != nil {
 		return parcel{}, err
 	}
@@ -158,7 +167,7 @@ func (c *courier) pack(move Move, floors map[string]uint64) (parcel, error) {
 	case len(c.deliveries) >= mostParcels:
 		return parcel{}, fmt.Errorf("%w: %d hand-overs are on their way already", snapshot.ErrLimit, mostParcels)
 	}
-	prefab, err := snapshot.NewTreePrefab(c.group, move.Entity)
+	prefab, err := snapshot.NewForestPrefab(c.group, going.shared...)
 	if err != nil {
 		return parcel{}, err
 	}
@@ -171,6 +180,7 @@ func (c *courier) pack(move Move, floors map[string]uint64) (parcel, error) {
 		floors[move.Zone] = min(c.lowestNumber(move.Zone), c.last)
 	}
 	p := parcel{From: c.name, To: move.Zone, Number: c.last, Floor: floors[move.Zone], Player: move.Player, Prefab: saved.Bytes()}
+	p.Root, _ = going.place(move.Entity)
 	if size := len(encode(p)); size > c.room {
 		return parcel{}, fmt.Errorf("%w: the entities take %d bytes, and a message of NATS holds %d", snapshot.ErrLimit, size, c.room)
 	}
@@ -231,6 +241,7 @@ func (c *courier) deliver(ctx context.Context, p parcel, unsent bool) error {
 
 // receive takes in the outcomes of this zone's parcels, and the parcels of others.
 func (c *courier) receive() {
+	c.returnRefused()
 	for range len(c.outcomes) {
 		if o := <-c.outcomes; c.deliveries[o.delivery.record.Number] == o.delivery {
 			c.settle(o.delivery, o.err)
@@ -245,13 +256,17 @@ func (c *courier) settle(d *delivery, failure error) {
 	p := d.record
 	if failure != nil {
 		// Another entity may have taken one of their ids meanwhile, which must not strand them.
-		root, err := c.unpack(p, snapshot.ImportOptions{FreshID: identity.New})
+		// The handles of those that stayed still hold.
+		stayed := func(original entity.ID, _ identity.ID) entity.ID { return original }
+		returned, err := c.unpack(p, snapshot.ImportOptions{FreshID: identity.New, Resolve: stayed})
 		if err != nil {
 			c.log.Error("entities cannot come back, and stay in the books for the next owner", "to", p.To, "err", errors.Join(failure, err))
 			return
 		}
+		parents, _ := group.Get[formerParents](c.group, d.entity)
+		parents.adopt(c.group, returned)
 		c.books.forgetForwarding(p.Player)
-		c.giveBack(Returned{root, p.To, p.Player, failure})
+		c.giveBack(Returned{returned[p.Root], p.To, p.Player, failure})
 	}
 	c.group.Despawn(d.entity)
 	delete(c.deliveries, p.Number)

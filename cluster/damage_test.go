@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -87,6 +88,7 @@ func TestDamageStopsRecoveryWithItsCause(t *testing.T) {
 			require.NoError(r.t, r.records.DeleteMsg(r.t.Context(), r.last("snapshot").Sequence))
 		}, "is missing", false},
 		"a purged stream":  {func(r *ruin) { require.NoError(r.t, r.records.Purge(r.t.Context())) }, "are gone", false},
+		"the stream":       {func(r *ruin) { require.NoError(r.t, r.js.DeleteStream(r.t.Context(), "orrery-game-z")) }, "the stream orrery-game-z is missing", false},
 		"the object store": {func(r *ruin) { require.NoError(r.t, r.js.DeleteObjectStore(r.t.Context(), "orrery-game-z")) }, "object store", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -123,6 +125,17 @@ func TestADamagedSnapshotFallsBackToTheGenerationBeforeAndSaysSo(t *testing.T) {
 	assert.Contains(t, z.log.String(), "going on from generation 1")
 }
 
+func TestSalvageStopsAtAMissingRecordBeforeADamagedSnapshot(t *testing.T) {
+	t.Parallel()
+	r := newRuin(t, 2)
+	r.deleteNewestSnapshot()
+	require.NoError(t, r.records.DeleteMsg(t.Context(), r.last("begin").Sequence-1))
+	z := r.zone("z", cluster.ZoneConfig{Journal: journal.Config{Salvage: true}})
+	z.do(func() { z.assertWhole(t) })
+	assert.Less(t, <-z.first, r.tick)
+	assert.Contains(t, z.log.String(), "salvaging")
+}
+
 func TestAnOwnerStopsAtAStrangersMessage(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -142,6 +155,10 @@ func TestForeignRequestsAreIgnoredAndLogged(t *testing.T) {
 		}
 	}
 	require.NoError(t, s.conn.Flush())
-	z.settle().do(func() { z.assertWhole(t) })
+	await(t, "the empty parcel is logged", func() bool { return strings.Contains(z.log.String(), "a foreign parcel is ignored") })
+	z.settle().do(func() {
+		z.assertWhole(t)
+		assert.False(t, z.hasJudged())
+	})
 	assert.Contains(t, z.log.String(), "a foreign message is ignored")
 }

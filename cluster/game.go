@@ -34,6 +34,8 @@ func Plugin() schedule.Plugin {
 			member.Define[playerRecord]("cluster.player", member.Private()),
 			member.Define[forwarding]("cluster.forwarding", member.Private()),
 			member.Define[parcel]("cluster.parcel", member.Private()),
+			member.Define[formerParents]("cluster.parents", member.Private()),
+			member.Define[refusedMove]("cluster.refused", member.Private()),
 			member.Define[receipts]("cluster.receipts", member.Private()),
 			member.DefineResource[parcelCount]("cluster.parcels", member.Private()),
 			member.DefineResource[Here]("cluster.here", member.Transient()),
@@ -60,15 +62,16 @@ type Here struct {
 	// Zone is the zone's name.
 	Zone string
 	// Durable is the tick that a failover would now go on from, at the least. What
-	// happens in tick 41 is durable once this is 42.
+	// happens in tick 41 is durable once this is 42. After a load it is zero, until that is durable.
 	Durable uint64
 	// Departing is set while a [Move] despawns its entities, so that a watcher can tell that from a death.
 	Departing bool
 }
 
-// Move is the event with which a game hands an entity and its descendants to another
-// zone. They are despawned when the tick ends, and one of [Arrived] there and [Returned]
-// here follows. They travel as a snapshot.Prefab does.
+// Move is the event with which a game hands an entity to another zone, with its descendants
+// and all that relation.Cascade ties to them. They are despawned when the tick ends, and one
+// of [Arrived] there and [Returned] here follows. They travel as a snapshot.Prefab does.
+// A Move is ignored outside a zone, and if an earlier one of the tick has taken its entity.
 type Move struct {
 	Entity entity.ID
 	Zone   string

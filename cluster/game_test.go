@@ -60,12 +60,13 @@ var (
 // world is one copy of the game. Only its own goroutine may use it, as in turn.do.
 type world struct {
 	cluster.Game
-	g       *group.Group
-	calls   chan func()
-	joined  map[string]netsync.ClientID
-	left    []netsync.Left
-	returns []cluster.Returned
-	fail    bool // the next tick does
+	g            *group.Group
+	calls        chan func()
+	betweenTicks chan func() // are called at the end of a frame, also in a pause
+	joined       map[string]netsync.ClientID
+	left         []netsync.Left
+	returns      []cluster.Returned
+	fail         bool // the next tick does
 }
 
 type setup struct {
@@ -92,7 +93,7 @@ func newWorld(t testing.TB, options ...option) *world {
 	for _, o := range options {
 		o(&s)
 	}
-	w := &world{g: group.New(), calls: make(chan func()), joined: map[string]netsync.ClientID{}}
+	w := &world{g: group.New(), calls: make(chan func()), betweenTicks: make(chan func()), joined: map[string]netsync.ClientID{}}
 	game := schedule.Plugin{Name: "game", Types: s.types, Resources: []any{Diary{}}, Systems: []schedule.System{
 		schedule.Startup.System("populate", schedule.Exclusive(func(g *group.Group, _ schedule.Time) error {
 			g.SpawnN(s.entities, Age{})
@@ -100,7 +101,14 @@ func newWorld(t testing.TB, options ...option) *world {
 			return nil
 		})),
 		schedule.Update.System("play", w.play),
-		schedule.FrameEnd.System("send", schedule.Exclusive(func(*group.Group, schedule.Time) error { return w.Server.Update() })),
+		schedule.FrameEnd.System("send", schedule.Exclusive(func(*group.Group, schedule.Time) error {
+			select {
+			case call := <-w.betweenTicks:
+				call()
+			default:
+			}
+			return w.Server.Update()
+		})),
 	}}
 	var err error
 	w.App, err = schedule.New(w.g, s.config, game, cluster.Plugin())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
@@ -37,8 +38,9 @@ type Gateway struct {
 	running sync.WaitGroup
 	closing func() error
 
-	mu    sync.Mutex
-	wings map[string]*wing // by zone
+	mu      sync.Mutex
+	wings   map[string]*wing // by zone
+	misfits map[string]error // the zones whose schema the gateway cannot follow, until it can
 }
 
 // NewGateway returns a gateway that is running. Give its Server to a transport.
@@ -46,7 +48,7 @@ func (c *Cluster) NewGateway(config GatewayConfig) (*Gateway, error) {
 	if config.NewGame == nil || config.Home == nil {
 		return nil, errors.New("cluster: a GatewayConfig needs both NewGame and Home")
 	}
-	g := &Gateway{cluster: c, config: config, name: newProcessName(), wings: map[string]*wing{}}
+	g := &Gateway{cluster: c, config: config, name: newProcessName(), wings: map[string]*wing{}, misfits: map[string]error{}}
 	game, err := g.newGame()
 	if err != nil {
 		return nil, public(err)
@@ -83,11 +85,18 @@ func (g *Gateway) Server() *netsync.Server { return g.front }
 // Close says goodbye to the players, whose clients then connect again, and tells their zones.
 func (g *Gateway) Close() error { return g.closing() }
 
-func (g *Gateway) unready() error {
+var errClosing = errors.New("the gateway is closing")
+
+func (g *Gateway) unready() (err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if g.ctx.Err() != nil {
-		return errors.New("the gateway is closing")
+		return errClosing
 	}
-	return nil
+	for zone, misfit := range g.misfits {
+		err = errors.Join(err, fmt.Errorf("the gateway cannot follow the zone %q: %w", zone, misfit))
+	}
+	return err
 }
 
 // route finds a player's zone. Its errors are those after which a client tries again.
@@ -145,7 +154,7 @@ func (g *Gateway) wingOf(zone string) (*wing, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ctx.Err() != nil {
-		return nil, g.unready()
+		return nil, errClosing
 	}
 	if w := g.wings[zone]; w != nil {
 		return w, nil
@@ -156,11 +165,41 @@ func (g *Gateway) wingOf(zone string) (*wing, error) {
 	}
 	w := newWing(g, zone, game)
 	g.wings[zone] = w
-	g.running.Go(func() {
-		w.run()
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(g.wings, zone)
-	})
+	g.running.Go(func() { g.fly(w) })
 	return w, nil
+}
+
+// misfitPause is the wait before a gateway tries again a zone of another schema.
+const misfitPause = time.Second
+
+// fly runs a wing. After one that the zone's schema has ended it starts the next itself,
+// since a gateway that is not ready is sent no player who would.
+func (g *Gateway) fly(w *wing) {
+	err := w.run()
+	misfit := errors.Is(err, netsync.ErrSchema)
+	if !misfit {
+		g.setMisfit(w.zone, nil)
+	}
+	if repeated := misfit && g.setMisfit(w.zone, err); err != nil && !repeated {
+		g.log.Error("the replica of a zone has ended", "zone", w.zone, "err", err)
+	}
+	again := misfit && pause(g.ctx, misfitPause)
+	g.mu.Lock()
+	delete(g.wings, w.zone)
+	g.mu.Unlock()
+	if again {
+		_ = guard(func() error { _, err := g.wingOf(w.zone); return err }) // the next player is told of a failure
+	}
+}
+
+// setMisfit notes why a zone cannot be followed, or with nil that it can. It reports whether it could not before.
+func (g *Gateway) setMisfit(zone string, misfit error) (was bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	_, was = g.misfits[zone]
+	delete(g.misfits, zone)
+	if misfit != nil {
+		g.misfits[zone] = misfit
+	}
+	return was
 }

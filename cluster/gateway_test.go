@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -245,6 +246,10 @@ func TestAGatewayThatClosesTellsBothSides(t *testing.T) {
 	assert.ErrorIs(t, ann.Err(), netsync.ErrClosed)
 	require.NoError(t, <-closed)
 	z.until("the zone's books are empty", func() bool { return len(z.left) == 1 && z.g.Len() == 10 })
+	require.NoError(t, z.stop())
+	for _, p := range []*process{z.process, d.process} {
+		await(t, "only the inbox for answers is left", func() bool { return p.conn.NumSubscriptions() == 1 })
+	}
 }
 
 func TestPrivateDataNeverReachesAGateway(t *testing.T) {
@@ -313,6 +318,46 @@ func TestAPanicInViewsCostsAGatewayOnlyThatReplica(t *testing.T) {
 	assert.Contains(t, d.log.String(), "a view is broken")
 }
 
+func TestAReplicaThatPanicsAsItClosesStillTellsItsZone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{}, func(s *setup) { s.net.Timeout = 2 * patience })
+	var broken atomic.Bool
+	d := s.gateway(func(s *setup) {
+		s.net.Authenticate = func(context.Context, netsync.Login) (string, error) {
+			if broken.Load() { // or the player would have a new replica made
+				return "", errors.New("closed")
+			}
+			return "ann", nil
+		}
+		s.net.Budget = 20
+		s.net.Priority = func(netsync.ClientID, entity.ID) float64 {
+			if broken.Load() {
+				panic("a priority is broken")
+			}
+			return 1
+		}
+	})
+	ann := d.player("ann").say(0)
+	broken.Store(true)
+	ann.until("it is cut off", func() bool { return ann.Err() != nil })
+	z.until("it has left", func() bool { return len(z.left) == 1 })
+	await(t, "only the inbox for answers is left", func() bool { return d.conn.NumSubscriptions() == 1 })
+}
+
+func TestAGameThatDespawnsAGatewaysRecordCostsOnlyItsPlayers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	old := s.zone("z", cluster.ZoneConfig{})
+	ann := s.gateway().player("ann").say(0)
+	old.do(func() { old.g.DespawnAll(old.having("cluster.gateway")) })
+	require.NoError(t, old.stop())
+	next := s.zone("z", cluster.ZoneConfig{}, func(s *setup) { s.net.Timeout = 2 * short })
+	next.do(func() { netsync.SendTo(next.g, ann.ID(), Echo{1}) })
+	next.until("it has left", func() bool { return len(next.left) > 0 })
+	ann.until("it has connected again", func() bool { return ann.Stats().Connections > 1 })
+}
+
 func TestUndoneTicksAndLoadsLoseNoPlayerAndNoEvent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -341,4 +386,20 @@ func TestUndoneTicksAndLoadsLoseNoPlayerAndNoEvent(t *testing.T) {
 	ann.say(13)
 	next.do(func() { assert.Equal(t, []int{12, 13}, next.diary().Said) })
 	assert.Equal(t, 1, ann.Stats().Connections)
+}
+
+func TestAZoneThatIsCutOffGivesUpOnNoGateway(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const timeout = 4 * time.Second
+	z := s.zone("z", cluster.ZoneConfig{Lease: short}, func(s *setup) { s.net.Timeout = timeout })
+	ann := s.gateway().player("ann").say(0)
+	z.wire.cut()
+	events.Send(ann.g, Say{1})
+	ann.until("the link has ended", func() bool { return strings.Contains(z.log.String(), "link has ended") })
+	ended := time.Now()
+	ann.until("the zone could have given up", func() bool { return time.Since(ended) > timeout+short })
+	z.wire.mend()
+	ann.say(2)
+	z.do(func() { assert.Equal(t, Diary{Startups: 1, Joins: []string{"ann"}, Said: []int{0, 1, 2}}, *z.diary()) })
 }

@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/journal"
 	"github.com/orrery/orrery/netsync"
+	"github.com/orrery/orrery/relation"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -42,15 +44,18 @@ func (w *world) coins() (n int) {
 	return n
 }
 
-// parcels counts the hand-overs that are in the zone's books.
-func (w *world) parcels() (n int) {
+// having returns the entities with a component, which may be one of the zone's own.
+func (w *world) having(component string) (found []entity.ID) {
 	for e := range join.New0(w.g).All() {
-		if _, err := w.g.GetCBOR(e, "cluster.parcel"); err == nil {
-			n++
+		if _, err := w.g.GetCBOR(e, component); err == nil {
+			found = append(found, e)
 		}
 	}
-	return n
+	return found
 }
+
+// parcels counts the hand-overs that are in the zone's books.
+func (w *world) parcels() int { return len(w.having("cluster.parcel")) }
 
 func TestATreeAndItsPlayerMoveThereAndBack(t *testing.T) {
 	t.Parallel()
@@ -142,6 +147,117 @@ func TestAMoveThatCannotBeMadeComesBackWithTheReason(t *testing.T) {
 	s.gateway().player("ann").say(2)
 }
 
+func TestAMoveThatFailsInAnOwnersLastTickComesBackUnderTheNext(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{})
+	z.do(func() { z.spawnHero("hero") })
+	for i := range 3 {
+		z.do(func() {
+			dead := z.g.Spawn()
+			z.g.Despawn(dead)
+			z.move("hero", "\xff", "ann")
+			events.Send(z.g, cluster.Move{Entity: dead, Zone: "y"})
+			events.Send(z.g, cluster.Move{Entity: z.g.SpawnLocal(), Zone: "y"})
+			z.cancel()
+		})
+		require.NoError(t, z.wait())
+		z = s.zone("z", cluster.ZoneConfig{})
+		z.do(func() { assert.Len(t, z.diary().Returns, 2*(i+1), "the local entity has gone with its process") })
+	}
+	z.do(func() {
+		causes := errors.Join(z.returns[0].Err, z.returns[1].Err)
+		assert.ErrorIs(t, causes, cluster.ErrName)
+		assert.ErrorIs(t, causes, snapshot.ErrDead)
+	})
+}
+
+func TestWhatWouldDieWithATravellerGoesWithItAndComesBackToItsPlace(t *testing.T) {
+	t.Parallel()
+	type CarriedBy struct{ Carrier entity.ID }
+	type Visited struct{ Inn entity.ID }
+	linked := func(s *setup) {
+		s.types = append(slices.Clip(s.types), relation.Define[CarriedBy]("carried", relation.Cascade), relation.Define[Visited]("visited", relation.Unlink))
+	}
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Patience: short}, linked)
+	var inn entity.ID
+	z.do(func() {
+		purse := z.g.Spawn(Gold{20}) // before the hero, in handle order
+		inn = z.g.Spawn()
+		hero := z.spawnHero("hero")
+		z.g.Insert(hero, group.ChildOf{Parent: inn}, Visited{inn})
+		group.Set(z.g, purse, CarriedBy{hero})
+		z.g.Spawn(group.ChildOf{Parent: purse}, Gold{70})
+		z.g.SpawnLocal(group.ChildOf{Parent: hero})
+		z.move("hero", "nowhere", "")
+	})
+	z.until("it is back", func() bool { return len(z.returns) == 1 })
+	z.do(func() {
+		hero := z.find("hero")
+		assert.Equal(t, hero, z.returns[0].Entity)
+		assert.Equal(t, 100, z.coins())
+		assert.Equal(t, []entity.ID{hero}, z.g.Children(inn))
+		assert.True(t, relation.One[Visited](z.g).Has(hero, inn))
+	})
+
+	y := s.zone("y", cluster.ZoneConfig{}, linked).settle()
+	z.until("it has left", func() bool {
+		if hero := z.find("hero"); !hero.IsZero() { // again, if a busy machine has outlasted the patience
+			z.move("hero", "y", "")
+		}
+		return z.find("hero").IsZero() && z.parcels() == 0
+	})
+	z.do(func() { assert.Zero(t, z.coins()) })
+	y.do(func() {
+		hero := y.find("hero")
+		assert.Equal(t, 100, y.coins())
+		assert.Equal(t, 1, relation.One[CarriedBy](y.g).CountSources(hero))
+		assert.False(t, group.Has[group.ChildOf](y.g, hero))
+	})
+}
+
+func TestAParcelThatComesAgainAndAgainIsAnsweredOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z, y := s.zone("z", cluster.ZoneConfig{Patience: patience}), s.zone("y", cluster.ZoneConfig{}).settle()
+	y.App.Pause() // so no verdict becomes durable
+	parcels, err := s.conn.SubscribeSync("orrery.game.y.parcel")
+	require.NoError(t, err)
+	answers, err := s.conn.SubscribeSync("answer.*")
+	require.NoError(t, err)
+	require.NoError(t, s.conn.Flush())
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "") })
+	parcel, err := parcels.NextMsg(patience)
+	require.NoError(t, err)
+	require.NoError(t, z.stop())
+	for i := range 100 {
+		require.NoError(t, s.conn.PublishRequest(parcel.Subject, fmt.Sprint("answer.", i), parcel.Data))
+	}
+	require.NoError(t, s.conn.PublishRequest(parcel.Subject, "answer.none", []byte("\xa0")))
+	await(t, "the zone has had them all", func() bool { return strings.Contains(y.log.String(), "a foreign parcel") })
+
+	y.App.Resume()
+	answer, err := answers.NextMsg(patience)
+	require.NoError(t, err)
+	assert.Equal(t, "answer.99", answer.Subject, "those who asked before have given up")
+	y.do(func() { assert.Equal(t, 10, y.coins()) })
+}
+
+func TestAPlayersNameMayBeAnyBytes(t *testing.T) {
+	t.Parallel()
+	const odd = "b.o.b > \xff\r\n"
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{})
+	bob := s.gateway().player(odd).say(0)
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", odd) })
+	require.NoError(t, z.stop())
+	s.zone("z", cluster.ZoneConfig{})
+	y := s.zone("y", cluster.ZoneConfig{})
+	bob.until("it has followed", func() bool { return bob.Stats().Connections == 2 }).say(1)
+	y.do(func() { assert.Equal(t, []string{odd}, y.diary().Joins) })
+}
+
 func TestAPlayerOnItsWayJoinsNeitherZone(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -183,14 +299,7 @@ func TestWhoeverDiesAtWhicheverStepTheTreeEndsInOneZone(t *testing.T) {
 	}
 }
 
-func (w *world) hasJudged() bool {
-	for e := range join.New0(w.g).All() {
-		if _, err := w.g.GetCBOR(e, "cluster.receipts"); err == nil {
-			return true
-		}
-	}
-	return false
-}
+func (w *world) hasJudged() bool { return len(w.having("cluster.receipts")) > 0 }
 
 func dieDuringAMove(t *testing.T, reach func(from, to *turn, parcels *nats.Subscription), victims string, refused bool) {
 	s := newSite(t)

@@ -13,8 +13,9 @@ import (
 // Handler serves three routes, with no authentication.
 //
 //	/healthz  200 unless the connection to NATS is closed for good
-//	/readyz   200 if NATS is connected, a zone or a gateway is running, and every zone has
-//	          caught up and can reach its journal; otherwise 503 with the reasons
+//	/readyz   200 if NATS is connected, a zone or a gateway is running, every zone has caught
+//	          up and can reach its journal, and no gateway has met a zone whose schema it cannot
+//	          follow; otherwise 503 with the reasons
 //	/metrics  this package's, and those of Prometheus's default registry
 func (c *Cluster) Handler() http.Handler {
 	mux := http.NewServeMux()

@@ -3,6 +3,8 @@
 package cluster_test
 
 import (
+	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -37,13 +39,20 @@ var track = schedule.Plugin{Name: "track", Types: []member.Definition{member.Def
 // newRace has a crowd that changes in every tick, and that no budget can carry.
 func newRace() (cluster.Game, error) {
 	g := group.New()
-	server := predict.NewServer(g, race, predict.ServerConfig[int]{Net: netsync.ServerConfig{Budget: 100, Timeout: patience}})
+	server := predict.NewServer(g, race, predict.ServerConfig[int]{Net: netsync.ServerConfig{
+		Budget: 100, Timeout: patience, Authenticate: func(context.Context, netsync.Login) (string, error) { return "ann", nil },
+	}})
 	seat := func(s *schedule.Setup) schedule.Func {
 		g, joins, crowd := s.TakeGroup(), schedule.NewReader[netsync.Joined](s), join.New1[Age](s.Group)
 		return func(now schedule.Time) error {
 			for _, joined := range joins.Consume() {
 				g.SpawnN(500, Age{})
 				g.Spawn(predict.Owner{Client: joined.Client}, Distance{})
+			}
+			for _, player := range server.Stats() {
+				if player.Name != "ann" { // also under an owner that has had no Joined
+					return fmt.Errorf("a player is called %q", player.Name)
+				}
 			}
 			for e, row := range crowd.All() {
 				row.Get().Ticks = now.Tick * now.Tick * uint64(e.Index())

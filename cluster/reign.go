@@ -27,7 +27,7 @@ const mostCatchUp = 8
 //	take in what gateways and other zones have brought
 //	run the app for one step
 //	send off the entities that it moves
-//	commit, if it has played a tick
+//	commit, unless something has been taken in that no tick has played
 //	tell others of what has become durable
 //
 // So a commit that has a join or an arrival also has the game's answer to it. The
@@ -44,12 +44,14 @@ type reign struct {
 	hub     netseam.Hub // nil if the game has no server
 	courier *courier
 
-	jumped    bool // the game has loaded or restored its group
-	durable   uint64
-	unplayed  bool     // something has been taken in, and no tick has been played since
-	due       []func() // wait for the next commit
-	committed []promise
-	pulse     atomic.Int64 // of the loop, in Unix nanoseconds; zero before it begins
+	jumped     bool // the game has loaded or restored its group
+	unrecorded bool // and the journal has had no commit since, so its ticks are another history's
+	durable    uint64
+	unplayed   bool     // something has been taken in, and no tick has been played since
+	played     bool     // a tick has been, and is not yet committed
+	due        []func() // wait for the next commit
+	committed  []promise
+	pulse      atomic.Int64 // of the loop, in Unix nanoseconds; zero before it begins
 }
 
 // promise is what is to be done once a commit is durable.
@@ -138,15 +140,16 @@ func (r *reign) loop(ctx context.Context) error {
 // turn runs a frame, or in a stall tries again to commit the last.
 func (r *reign) turn(step time.Duration) error {
 	began, tick := time.Now(), r.group.Tick()
-	stalled := r.Status().Role == Stalled
-	if !stalled {
+	if r.Status().Role != Stalled {
 		if err := r.frame(step); err != nil {
 			return err
 		}
 	}
+	if r.group.Tick() != tick {
+		r.played, r.unplayed = true, false
+	}
 	var behind error
-	if stalled || r.group.Tick() != tick {
-		r.unplayed = false
+	if !r.unplayed {
 		switch err := r.commit(); {
 		case errors.Is(err, journal.ErrBehind):
 			behind = errors.Join(err, r.writer.Trouble())
@@ -173,11 +176,11 @@ func (r *reign) turn(step time.Duration) error {
 
 func (r *reign) frame(step time.Duration) error {
 	app := r.game.App
-	resources.Insert(r.group, Here{Zone: r.name, Durable: r.durable})
 	r.noticeJump()
+	resources.Insert(r.group, Here{Zone: r.name, Durable: r.durable})
 	r.desk.answer()
 	if r.hub != nil {
-		r.hub.Receive()
+		r.hub.Receive(r.writer.Trouble() != nil)
 	}
 	r.courier.receive()
 	r.unplayed = r.unplayed || r.books.takeNews()
@@ -196,7 +199,7 @@ func (r *reign) noticeJump() {
 	if !r.jumped {
 		return
 	}
-	r.jumped = false
+	r.jumped, r.unrecorded, r.durable = false, true, 0
 	r.books.rewrite()
 	r.courier.review()
 	r.due, r.committed = nil, nil // whoever waits for those asks again
@@ -210,6 +213,11 @@ func (r *reign) commit() error {
 	if err := r.journal.Commit(); err != nil {
 		return err
 	}
+	r.unrecorded = false
+	if !r.played { // its tick may be durable already, which would say nothing of this commit
+		return nil
+	}
+	r.played = false
 	if r.hub != nil {
 		r.onceDurable(r.hub.Receipt())
 	}
@@ -220,7 +228,7 @@ func (r *reign) commit() error {
 
 func (r *reign) keepPromises() {
 	durable, known := r.journal.Durable()
-	if !known {
+	if !known || r.unrecorded {
 		return
 	}
 	r.durable = durable
@@ -232,15 +240,24 @@ func (r *reign) keepPromises() {
 	}
 }
 
-// flush makes the last tick durable. If the game is paused and has news waiting, the last
-// commit stands: the next owner is brought that news again.
+// flush makes the present state durable. A paused game that has news waiting plays one
+// more tick first, since no commit may have news without the game's answer.
 func (r *reign) flush() error {
-	if r.unplayed {
+	if app := r.game.App; r.unplayed && !app.Finished() {
+		app.StepOnce()
+		if err := r.turn(0); err != nil {
+			return err
+		}
+	}
+	if r.unplayed { // the game has finished, and the next owner is brought that news again
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), r.config.Journal.MaxLag)
 	defer cancel()
 	if err := r.journal.Flush(ctx); err != nil {
+		if ctx.Err() != nil { // closing would wait as long again
+			r.writer.Abandon()
+		}
 		return err
 	}
 	r.durable = r.group.Tick()

@@ -4,9 +4,12 @@ package cluster_test
 
 import (
 	"crypto/rand"
+	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +22,8 @@ import (
 	"github.com/orrery/orrery/cluster/embedded"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/netsync/quic"
 )
 
@@ -103,22 +108,14 @@ func TestAZoneRunsOnAServerWithTLSAndCredentialsAndSmallMessages(t *testing.T) {
 	t.Parallel()
 	certificate, trust, err := quic.SelfSigned("127.0.0.1")
 	require.NoError(t, err)
-	node, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
-		TLSConfig: certificate, TLSTimeout: patience.Seconds(), Username: "orrery", Password: "secret", MaxPayload: 8 << 10,
-	})
-	require.NoError(t, err)
-	node.Start()
-	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
-	require.True(t, node.ReadyForConnections(patience))
+	node := startServer(t, &server.Options{TLSConfig: certificate, TLSTimeout: patience.Seconds(), Username: "orrery", Password: "secret", MaxPayload: 8 << 10})
 	_, _, err = embedded.Dial(node.ClientURL(), "", nats.Secure(trust))
 	require.ErrorIs(t, err, nats.ErrAuthorization)
 
-	s := &site{t: t, options: []nats.Option{nats.Secure(trust), nats.UserInfo("orrery", "secret")}}
-	var stop func()
-	s.conn, stop, err = embedded.Dial(node.ClientURL(), "", s.options...)
-	require.NoError(t, err)
-	t.Cleanup(stop)
+	_, _, err = embedded.Dial(node.ClientURL(), "", nats.UserInfo("orrery", "secret"))
+	require.ErrorContains(t, err, "certificate")
+
+	s := dialSite(t, node, nats.Secure(trust), nats.UserInfo("orrery", "secret"))
 	text := make([]byte, 100_000)
 	_, _ = rand.Read(text)
 	z := s.zone("z", cluster.ZoneConfig{})
@@ -128,4 +125,116 @@ func TestAZoneRunsOnAServerWithTLSAndCredentialsAndSmallMessages(t *testing.T) {
 	ann := s.gateway().player("ann").say(0)
 	scroll, _ := group.Get[Scroll](ann.g, ann.find("scroll"))
 	assert.Equal(t, text, scroll.Text)
+}
+
+// startServer runs NATS with JetStream on loopback.
+func startServer(t *testing.T, options *server.Options) *server.Server {
+	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
+	options.JetStream, options.StoreDir = true, t.TempDir()
+	node, err := server.NewServer(options)
+	require.NoError(t, err)
+	node.Start()
+	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
+	require.True(t, node.ReadyForConnections(patience))
+	return node
+}
+
+func dialSite(t *testing.T, node *server.Server, options ...nats.Option) *site {
+	conn, stop, err := embedded.Dial(node.ClientURL(), "", options...)
+	require.NoError(t, err)
+	t.Cleanup(stop)
+	return &site{t: t, conn: conn, options: options}
+}
+
+func TestAGatewayWorksWithNoRightToReadPrivateData(t *testing.T) {
+	t.Parallel()
+	node := startServer(t, &server.Options{Users: []*server.User{
+		{Username: "zone", Password: "z"},
+		{Username: "gateway", Password: "g", Permissions: &server.Permissions{
+			Publish:   &server.SubjectPermission{Allow: []string{"orrery.*.*.link", "orrery.*.*.locate", "_INBOX.>"}},
+			Subscribe: &server.SubjectPermission{Allow: []string{"orrery.*.*.owner", "gateways.>"}},
+		}},
+	}})
+	zones := dialSite(t, node, nats.UserInfo("zone", "z"))
+	z, y := zones.zone("z", cluster.ZoneConfig{}), zones.zone("y", cluster.ZoneConfig{})
+	d := dialSite(t, node, nats.UserInfo("gateway", "g"), nats.CustomInboxPrefix("gateways")).gateway()
+	ann := d.player("ann").say(0)
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
+	ann.until("it has followed", func() bool { return ann.Stats().Connections == 2 }).say(1)
+	y.do(func() { assert.Equal(t, []int{1}, y.diary().Said) })
+	assert.NoError(t, d.conn.LastError())
+}
+
+func TestAZoneHasThreeReplicasOnAClusterThatWasAwayAtFirst(t *testing.T) {
+	t.Parallel()
+	var node *server.Server
+	seed := freePort(t)
+	for i := range 3 {
+		options := &server.Options{
+			ServerName: fmt.Sprint("node", i), Routes: server.RoutesFromStr(fmt.Sprint("nats://127.0.0.1:", seed)),
+			Cluster: server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: server.RANDOM_PORT},
+		}
+		if i == 0 {
+			options.Cluster.Port = seed
+		}
+		node = startServer(t, options)
+	}
+	p := dialSite(t, node).process()
+	p.wire.cut()
+	await(t, "NATS is away", func() bool { return !p.conn.IsConnected() })
+	var err error
+	p.Cluster, err = cluster.New(p.conn, cluster.Config{})
+	require.NoError(t, err)
+	z := p.zone("z", newWorld(t), cluster.ZoneConfig{})
+	p.wire.mend()
+	zones, err := z.settle().Zones(t.Context())
+	require.NoError(t, err)
+	require.Len(t, zones, 1)
+	assert.Equal(t, 3, zones[0].Replicas)
+}
+
+func freePort(t *testing.T) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func TestAZoneMayStartBeforeItsFirstConnection(t *testing.T) {
+	t.Parallel()
+	s, w := newSite(t), &wire{isCut: true}
+	conn, err := cluster.Dial(s.conn.ConnectedUrl(), nats.SetCustomDialer(w), nats.RetryOnFailedConnect(true))
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	require.NoError(t, s.zone("z", cluster.ZoneConfig{}).settle().stop())
+	p := &process{t: t, conn: conn, wire: w, log: &transcript{}}
+	p.Cluster, err = cluster.New(conn, cluster.Config{})
+	require.NoError(t, err)
+	z := p.zone("z", newWorld(t), cluster.ZoneConfig{})
+	await(t, "it has asked for its stream", func() bool { return conn.Stats().OutMsgs > 0 })
+	w.mend()
+	require.NoError(t, z.settle().stop())
+}
+
+func TestAGatewayIsNotReadyWhileAZoneHasAnotherSchema(t *testing.T) {
+	t.Parallel()
+	type Stamina struct{ Points int }
+	s := newSite(t)
+	newer := func(s *setup) { s.types = append(slices.Clip(s.types), member.Define[Stamina]("stamina")) }
+	old := s.zone("z", cluster.ZoneConfig{}).settle()
+	d := s.gateway(newer)
+	client := group.New()
+	client.AddWorld("game", member.NewRegistry(append(slices.Clip(types), member.Define[Stamina]("stamina"))...))
+	ann := netsync.NewClient(client, new(netsync.Link).Dialer(d.Server()), netsync.ClientConfig{Events: protocol})
+	await(t, "the gateway has tried the zone", func() bool {
+		require.NoError(t, ann.Update())
+		return strings.Contains(d.log.String(), "the replica of a zone has ended")
+	})
+	require.NoError(t, ann.Close())
+	d.awaitPage("/readyz", 503, "stamina")
+
+	require.NoError(t, old.stop())
+	s.zone("z", cluster.ZoneConfig{}, newer)
+	d.awaitPage("/readyz", 200, "ok")
+	assert.Equal(t, 1, strings.Count(d.log.String(), "the replica of a zone has ended"))
 }

@@ -37,6 +37,11 @@ func (z *Zone) standBy(ctx context.Context, alive func() bool) (*zonelog.Writer,
 	// The owner counts as silent only while JetStream is seen to work. So an election
 	// there, or a pause of this process, costs it nothing.
 	position, silentSince, role := uint64(0), time.Now(), Starting
+	report := func(trouble error) {
+		if ctx.Err() == nil {
+			z.report(Status{Role: role, Tick: world.group.Tick(), Durable: world.group.Tick(), Err: trouble})
+		}
+	}
 	for ctx.Err() == nil {
 		asked := time.Now()
 		err := follower.CatchUp(ctx)
@@ -47,7 +52,7 @@ func (z *Zone) standBy(ctx context.Context, alive func() bool) (*zonelog.Writer,
 			position, silentSince = follower.Position(), time.Now()
 		}
 		if err == nil && (follower.Vacant() || asked.Sub(silentSince) >= z.config.Lease) {
-			writer, err := follower.Claim(ctx, terms)
+			writer, err := follower.Claim(ctx, terms, report)
 			if err == nil {
 				z.log.Info("the zone is claimed", "tick", world.group.Tick(), "from", follower.Owner(), "released", follower.Vacant())
 				return writer, nil
@@ -57,9 +62,7 @@ func (z *Zone) standBy(ctx context.Context, alive func() bool) (*zonelog.Writer,
 		if err == nil {
 			role = Standby
 		}
-		if ctx.Err() == nil {
-			z.report(Status{Role: role, Tick: world.group.Tick(), Durable: world.group.Tick(), Err: err})
-		}
+		report(err)
 		pause(ctx, pollInterval)
 	}
 	return nil, nil
@@ -81,13 +84,9 @@ func (z *Zone) openLog(ctx context.Context) (*zonelog.Log, error) {
 	}
 }
 
-// replicasNeedCluster is the code of JetStream's refusal to keep several replicas on one server.
-const replicasNeedCluster jetstream.ErrorCode = 10074
-
 // mayPass reports whether trying again can help.
 func (c *Cluster) mayPass(err error) bool {
-	refusal, refused := errors.AsType[*jetstream.APIError](err)
-	hopeless := refused && (refusal.ErrorCode == replicasNeedCluster || refusal.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount)
+	hopeless := errors.Is(err, zonelog.ErrNoCluster) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
 	return errors.Is(err, zonelog.ErrUnreachable) && !errors.Is(err, nats.ErrConnectionClosed) && !hopeless
 }
 

@@ -88,13 +88,10 @@ func (w *wing) interval() time.Duration {
 }
 
 // run ends only this wing at an error or a panic. Its players connect again, to a new one.
-func (w *wing) run() {
-	log := w.gateway.log.With("zone", w.zone)
+func (w *wing) run() error {
 	err := guard(w.loop)
 	w.setTrouble(errors.Join(errors.New("its replica is closing"), err), true)
-	if err = errors.Join(err, guard(w.edge.Close)); err != nil {
-		log.Error("the replica of a zone has ended", "err", err)
-	}
+	return errors.Join(err, guard(w.edge.Close))
 }
 
 func guard(call func() error) (err error) {
@@ -153,6 +150,7 @@ func (w *wing) setTrouble(trouble error, ended bool) {
 	w.mu.Unlock()
 	switch {
 	case before != nil && trouble == nil:
+		w.gateway.setMisfit(w.zone, nil)
 		w.gateway.log.Info("a zone is linked", "zone", w.zone)
 	case before == nil && trouble != nil && !ended:
 		w.gateway.log.Warn("the link to a zone has broken", "zone", w.zone, "err", trouble)

@@ -21,6 +21,7 @@ import (
 	"github.com/orrery/orrery/journal"
 	"github.com/orrery/orrery/journal/disk"
 	"github.com/orrery/orrery/member"
+	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
@@ -44,9 +45,9 @@ func TestAPlannedHandoverLosesNoTick(t *testing.T) {
 func TestAStandbyTakesOverFromAWholeTickThatIsNoOlderThanTheDurableOne(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	folding := journal.Config{FoldAfter: 2000}
+	folding := journal.Config{FoldAfter: 2000, MaxLag: 2 * patience}
 	owner := s.zone("z", cluster.ZoneConfig{Journal: folding}).settle()
-	early := s.zone("z", cluster.ZoneConfig{Lease: short, Journal: folding})
+	early := s.zone("z", cluster.ZoneConfig{Lease: short, Journal: folding}).awaitRole(cluster.Standby)
 	early.wire.cut() // so it falls behind what the stream keeps
 	text := make([]byte, 3<<20)
 	_, _ = rand.Read(text)
@@ -296,4 +297,93 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 	z := p.zone("z", newWorld(t), cluster.ZoneConfig{})
 	assert.ErrorContains(t, z.wait(), "replicas")
 	assert.ErrorContains(t, z.Run(t.Context()), "runs once")
+}
+
+func TestAnOwnerThatLosesItsConnectionInAFoldEndsAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{Journal: journal.Config{FoldAfter: 1, MaxLag: 2 * patience}}).settle()
+	require.NoError(t, s.js.DeleteObjectStore(t.Context(), "orrery-game-z")) // so the fold cannot end
+	await(t, "the journal waits for the fold", func() bool {
+		status := z.Status()
+		return status.Err != nil && status.Tick > status.Durable+20
+	})
+	z.kill()
+	assert.ErrorIs(t, z.wait(), nats.ErrConnectionClosed)
+}
+
+func TestAClaimThatNATSRefusesIsReported(t *testing.T) {
+	t.Parallel()
+	r := newRuin(t, 1)
+	info, err := r.records.Info(t.Context())
+	require.NoError(t, err)
+	limit := func(messages int64) {
+		info.Config.MaxMsgs = messages
+		_, err := r.js.UpdateStream(t.Context(), info.Config)
+		require.NoError(t, err)
+	}
+	limit(int64(info.State.Msgs))
+	z := r.zone("z", cluster.ZoneConfig{})
+	z.awaitPage("/readyz", 503, "maximum messages exceeded")
+	assert.Contains(t, z.log.String(), "maximum messages exceeded")
+	limit(-1)
+	z.do(func() { z.assertWhole(t) })
+}
+
+func TestNoTickOfALoadedGameIsCalledDurableBeforeItIsStored(t *testing.T) {
+	t.Parallel()
+	var early bytes.Buffer
+	var z *turn
+	z = newSite(t).zone("z", cluster.ZoneConfig{}, func(s *setup) {
+		s.config.OnError = func(*schedule.Error) error { load(t, &early, z.g); return nil }
+	})
+	z.do(func() { save(t, &early, z.g) })
+	z.settle().settle().wire.cut()
+	z.do(func() { z.g.Spawn(identity.ID("later")); z.fail = true })
+	z.do(func() {
+		assert.Zero(t, z.find("later"))
+		assert.Zero(t, resources.Must[cluster.Here](z.g).Durable)
+	})
+	assert.Zero(t, z.Status().Durable)
+	z.wire.mend()
+	z.settle()
+}
+
+func TestAnEditToAPausedZoneIsStored(t *testing.T) {
+	t.Parallel()
+	for _, stop := range []string{"killed", "stopped with an event waiting"} {
+		t.Run(stop, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			z := s.zone("z", cluster.ZoneConfig{})
+			ann := s.gateway().player("ann").say(0)
+			z.settle().do(z.App.Pause)
+			if stop != "killed" {
+				events.Send(ann.g, Say{1})
+				var heard *events.Reader[netsync.From[Say]]
+				z.betweenTicks <- func() { heard = events.NewReader[netsync.From[Say]](z.g) }
+				ann.until("the zone has the event", func() bool {
+					came := make(chan bool)
+					z.betweenTicks <- func() { came <- len(heard.Consume()) > 0 }
+					return <-came
+				})
+			}
+			z.betweenTicks <- func() { z.g.Spawn(identity.ID("edit")) }
+			if stop == "killed" {
+				await(t, "the edit is stored", func() bool {
+					var fetched bytes.Buffer
+					return z.Fetch(t.Context(), &fetched, "z") == nil && bytes.Contains(fetched.Bytes(), []byte("edit"))
+				})
+				z.kill()
+			} else {
+				require.NoError(t, z.stop())
+			}
+			next := s.zone("z", cluster.ZoneConfig{Lease: short})
+			next.do(func() { assert.NotZero(t, next.find("edit")) })
+			ann.say(2)
+			if stop != "killed" {
+				next.do(func() { assert.Equal(t, []int{0, 1, 2}, next.diary().Said) })
+			}
+		})
+	}
 }

@@ -214,9 +214,11 @@ func (s *Server) takeRelayed() (relayed []*posted) {
 	return relayed
 }
 
-func (e *edge) Close() error {
-	err := e.server.Close()
-	e.outgoing.add(passage{Kind: passEnd})
-	e.sendUp()
-	return errors.Join(err, e.client.Close())
+func (e *edge) Close() (err error) {
+	defer func() { // also if the game panics in the server's last update
+		e.outgoing.add(passage{Kind: passEnd})
+		e.sendUp()
+		err = errors.Join(err, e.client.Close())
+	}()
+	return e.server.Close()
 }

@@ -62,6 +62,9 @@ func newHub(s *Server, roster netseam.Roster) *hub {
 		h.gateways[known.ID] = &gateway{Gateway: known, durable: known.Seen}
 	}
 	for _, p := range roster.Players() {
+		if h.gateways[p.Gateway] == nil { // the game has despawned the record, so its next greeting is refused
+			h.gateways[p.Gateway] = &gateway{Gateway: netseam.Gateway{ID: p.Gateway}}
+		}
 		h.players[ClientID(p.Client)] = &guest{name: p.Name, gateway: h.gateways[p.Gateway]}
 	}
 	store.Follow(s.record, h, (*hub).jumped)

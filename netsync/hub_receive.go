@@ -18,7 +18,7 @@ var (
 	errUnknown     = fmt.Errorf("%w: the zone does not have this player", ErrClosed)
 )
 
-func (h *hub) Receive() {
+func (h *hub) Receive(cutOff bool) {
 	for _, n := range h.trunk.gather(nil) {
 		for _, event := range n.batch.events {
 			if h.trunk.meanings.hold(event.named, n.peer, n.batch.update) {
@@ -35,7 +35,7 @@ func (h *hub) Receive() {
 	waited := min(now.Sub(h.received), longestPause)
 	h.received = now
 	for _, g := range h.gateways {
-		if g.link == nil {
+		if g.link == nil && !cutOff {
 			g.absent += waited
 		}
 		if g.absent > h.server.config.Timeout {

@@ -243,6 +243,9 @@ func (s *Server) Close() error {
 	}
 	defer func() {
 		s.closed = true
+		for _, p := range s.peers { // on a gateway they came by another server's door
+			p.line.end(ErrClosed)
+		}
 		s.door.hangUp()
 		s.Receive()
 		s.outgoing.close()

@@ -38,7 +38,21 @@ func NewPrefab(g *group.Group, entities ...entity.ID) (*Prefab, error) {
 
 // NewTreePrefab copies root and its descendants, without root's own [group.ChildOf].
 func NewTreePrefab(g *group.Group, root entity.ID) (*Prefab, error) {
-	return capturePrefab(selection{group: store.Open(g), orphan: root}, append(g.Descendants(root), root))
+	return capturePrefab(selection{group: store.Open(g), orphans: map[entity.ID]bool{root: true}}, append(g.Descendants(root), root))
+}
+
+// NewForestPrefab is [NewPrefab] without the [group.ChildOf] of each entity whose parent is not copied.
+func NewForestPrefab(g *group.Group, entities ...entity.ID) (*Prefab, error) {
+	copied, orphans := map[entity.ID]bool{}, map[entity.ID]bool{}
+	for _, e := range entities {
+		copied[e] = true
+	}
+	for _, e := range entities {
+		if childOf, has := group.Get[group.ChildOf](g, e); has && !copied[childOf.Parent] {
+			orphans[e] = true
+		}
+	}
+	return capturePrefab(selection{group: store.Open(g), orphans: orphans}, entities)
 }
 
 func capturePrefab(chosen selection, entities []entity.ID) (*Prefab, error) {

@@ -16,7 +16,7 @@ type selection struct {
 	// everything admits what no file can hold: local entities, and transient and
 	// undeclared types. That is for a clone, so it leaves out lasting ids.
 	everything bool
-	orphan     entity.ID // loses its ChildOf
+	orphans    map[entity.ID]bool // lose their ChildOf
 }
 
 // capture returns a partial state that shares no memory with the group.
@@ -49,7 +49,7 @@ func (c selection) addTables(s *state, w *store.World) error {
 	byTable, byKey := map[*store.Table]int{}, map[string]int{}
 	for _, e := range s.slots {
 		t := w.TableOf(e)
-		if t.Index == 0 || e == c.orphan && t.Columns[0].Component.Type == childOfType {
+		if t.Index == 0 || c.orphans[e] && t.Columns[0].Component.Type == childOfType {
 			continue
 		}
 		at, known := byTable[t]

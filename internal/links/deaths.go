@@ -86,3 +86,13 @@ func (s *sweep) clear() {
 	s.dead = s.dead[:0]
 	s.draft.commit()
 }
+
+// AppendDependents appends the entities that have a link to target with the fate Cascade.
+func AppendDependents(dst []entity.ID, g *store.Group, target entity.ID) []entity.ID {
+	for _, r := range registryOf(g).swept {
+		if r.link.Fate == store.Cascade {
+			dst = r.AppendSources(dst, target)
+		}
+	}
+	return dst
+}

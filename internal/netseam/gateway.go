@@ -41,7 +41,8 @@ type Hub interface {
 	// Serve runs the link of one gateway, closes it, and returns why it ended.
 	Serve(conn Conn) error
 	// Receive sends on the group what the gateways have brought. Call it between ticks.
-	Receive()
+	// While the zone is itself cut off, it gives up on no gateway.
+	Receive(cutOff bool)
 	// Receipt returns a function that lets the gateways forget what has been received
 	// so far. Call that once the tick which acted on it is durable.
 	Receipt() func()

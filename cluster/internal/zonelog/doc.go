@@ -2,7 +2,8 @@
 // its snapshots in an object store.
 //
 //	record.go     what one message of the stream holds
-//	log.go        finding and making the stream, and reading it
+//	log.go        finding the stream, and reading it
+//	create.go     making the stream and the object store of a new zone
 //	snapshots.go  the object store
 //	follower.go   playing the stream from the newest snapshot on
 //	writer.go     claiming the stream, and appending to it

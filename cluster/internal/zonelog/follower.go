@@ -28,6 +28,7 @@ type Follower struct {
 	next     uint64  // the record to read, or zero to start from the newest snapshot
 	base     *object // the newest snapshot that is not known to be damaged
 	passed   string  // the ID of a snapshot that is
+	tried    uint64  // the newest snapshot's record when the follower last started
 	loaded   bool
 	stuck    bool // the world stands before damage
 	released bool
@@ -62,7 +63,7 @@ func (f *Follower) CatchUp(ctx context.Context) error {
 		}
 	}
 	for r, err := range f.Log.read(ctx, f.next, last) {
-		if err == nil && f.stuck && r.Kind == kindSnapshot && r.Snapshot.Begin > f.base.Begin {
+		if err == nil && f.stuck && r.Kind == kindSnapshot && r.Sequence > f.tried {
 			f.next = 0
 			return f.CatchUp(ctx) // that snapshot has a later state than can be salvaged
 		}
@@ -91,6 +92,7 @@ func (f *Follower) start(ctx context.Context, first uint64) error {
 	case newest.Snapshot.Begin < first:
 		return damaged("the records from %d to %d are missing", newest.Snapshot.Begin, first-1)
 	}
+	f.tried = newest.Sequence
 	err = f.load(ctx, newest.Snapshot)
 	if previous := newest.Previous; errors.Is(err, journal.ErrDamaged) && previous != nil && previous.Begin >= first {
 		f.passed = newest.Snapshot.ID

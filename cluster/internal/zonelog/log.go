@@ -52,9 +52,9 @@ type Log struct {
 func Open(ctx context.Context, js jetstream.JetStream, address Address) (l *Log, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	l = &Log{Address: address, js: js, piece: int(min(js.Conn().MaxPayload()/2, largestPiece))}
-	if l.records, err = js.Stream(ctx, address.Stream); err != nil {
-		return nil, unreachable(err)
+	l = &Log{Address: address, js: js}
+	if l.records, err = findRecords(ctx, js, address); err != nil {
+		return nil, err
 	}
 	l.chunks, err = js.Stream(ctx, chunkStream(address))
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -66,31 +66,26 @@ func Open(ctx context.Context, js jetstream.JetStream, address Address) (l *Log,
 	if err != nil {
 		return nil, unreachable(err)
 	}
+	l.piece = int(min(js.Conn().MaxPayload()/2, largestPiece)) // known only once a server has answered
 	return l, nil
 }
 
-// OpenOrCreate is Open that makes the log of a new zone. Any number of processes may call it at once.
-func OpenOrCreate(ctx context.Context, js jetstream.JetStream, address Address, replicas int) (*Log, error) {
-	l, err := Open(ctx, js, address)
-	if !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return l, err
-	}
-	if err := createObjectStore(ctx, js, address, replicas); err != nil { // first, so that a stream always has one
+// findRecords tells a zone that has lost its stream from one that never was, by its snapshots.
+func findRecords(ctx context.Context, js jetstream.JetStream, address Address) (jetstream.Stream, error) {
+	chunks, err := js.Stream(ctx, chunkStream(address)) // first, as the zone may be being made
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, unreachable(err)
 	}
-	_, err = js.CreateStream(ctx, jetstream.StreamConfig{
-		Name: address.Stream, Subjects: []string{address.Subject + ".*"}, Replicas: replicas, Storage: jetstream.FileStorage,
-		Discard:  jetstream.DiscardNew, // at a limit, refuse the writer and keep what is there
-		Metadata: map[string]string{ZoneKey: address.Zone},
-	})
-	if err != nil {
+	used := err == nil && chunks.CachedInfo().State.Msgs > 0
+	records, err := js.Stream(ctx, address.Stream)
+	switch {
+	case used && errors.Is(err, jetstream.ErrStreamNotFound):
+		return nil, damaged("the stream %s is missing; to start the zone anew, delete the object store of that name too", address.Stream)
+	case err != nil:
 		return nil, unreachable(err)
 	}
-	return Open(ctx, js, address)
+	return records, nil
 }
-
-// ZoneKey is the key in a stream's metadata whose value is the zone's name.
-const ZoneKey = "orrery.zone"
 
 // span returns the sequences of the first and the last record.
 func (l *Log) span(ctx context.Context) (first, last uint64, err error) {

@@ -26,21 +26,6 @@ func (l *Log) chunksOf(o *object) jetstream.GetMsgOpt {
 	return jetstream.WithGetMsgSubject("$O." + l.Stream + ".C." + o.ID)
 }
 
-func createObjectStore(ctx context.Context, js jetstream.JetStream, address Address, replicas int) error {
-	_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: address.Stream, Replicas: replicas, Storage: jetstream.FileStorage})
-	if err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
-		return err
-	}
-	chunks, err := js.Stream(ctx, chunkStream(address))
-	if err != nil {
-		return err
-	}
-	config := chunks.CachedInfo().Config
-	config.AllowDirect = false // so that only the leader answers
-	_, err = js.UpdateStream(ctx, config)
-	return err
-}
-
 // upload stores a snapshot and reads it back. The client publishes chunks without
 // waiting, and repeats one that found no leader, which can leave them out of order.
 func (l *Log) upload(ctx context.Context, name string, o *object, data []byte) error {

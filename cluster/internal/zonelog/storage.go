@@ -2,13 +2,17 @@ package zonelog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/orrery/orrery/journal"
 )
@@ -60,7 +64,7 @@ func (w *Writer) WriteSnapshot(ctx context.Context, generation uint64, data []by
 	stored, previous := &object{Generation: generation, Begin: w.begins[generation]}, w.newest
 	w.mu.Unlock()
 	if err := w.log.upload(ctx, fmt.Sprintf("%08d-%d.snapshot", generation, w.term), stored, data); err != nil {
-		return err
+		return w.explain(err)
 	}
 	if _, err := w.append(ctx, record{Kind: kindSnapshot, Snapshot: stored, Previous: previous}); err != nil {
 		return err
@@ -80,7 +84,18 @@ func (w *Writer) ReadSnapshot(ctx context.Context, generation uint64) (io.ReadCl
 		return nil, fs.ErrNotExist
 	}
 	data, err := w.log.download(ctx, stored)
-	return io.NopCloser(bytes.NewReader(data)), err
+	if err != nil {
+		return nil, w.explain(err)
+	}
+	return io.NopCloser(bytes.NewReader(data)), nil
+}
+
+// explain prefers the end of the writer to a failure, which the journal would try again for ever.
+func (w *Writer) explain(failure error) error {
+	if errors.Is(failure, nats.ErrConnectionClosed) {
+		w.end(lostWith(failure))
+	}
+	return cmp.Or(w.Err(), failure)
 }
 
 // Entries yields those of a generation that this writer has begun and ended.
@@ -100,7 +115,7 @@ func (w *Writer) Entries(ctx context.Context, generation uint64) iter.Seq2[[]byt
 				entry, err = pieces.take(r)
 			}
 			if err != nil {
-				yield(nil, err)
+				yield(nil, w.explain(err))
 				return
 			}
 			if entry != nil && !yield(entry, nil) {

@@ -56,13 +56,14 @@ type request struct {
 }
 
 // Claim makes the caller the owner, with the world as the follower has it. If the
-// log has grown since CatchUp, the error wraps journal.ErrLocked.
-func (f *Follower) Claim(ctx context.Context, terms Terms) (*Writer, error) {
+// log has grown since CatchUp, the error wraps journal.ErrLocked. It calls failed for
+// each attempt that it repeats.
+func (f *Follower) Claim(ctx context.Context, terms Terms, failed func(error)) (*Writer, error) {
 	w := &Writer{
 		log: f.Log, terms: terms, last: f.Position(), requests: make(chan request),
 		generation: f.generation, begins: map[uint64]uint64{}, snapshots: map[uint64]*object{}, newest: f.base,
 	}
-	if err := w.publish(ctx, record{Kind: kindClaim}); err != nil {
+	if err := w.publish(ctx, record{Kind: kindClaim}, failed); err != nil {
 		return nil, err
 	}
 	w.term = w.last
@@ -101,7 +102,9 @@ func (w *Writer) serve() error {
 				continue
 			}
 		}
-		if err := w.publish(w.ctx, next.record); err != nil {
+		err := w.publish(w.ctx, next.record, func(err error) { w.trouble.Store(&err) })
+		w.trouble.Store(nil)
+		if err != nil {
 			return err
 		}
 		if next.stored != nil {
@@ -136,13 +139,12 @@ func (w *Writer) append(ctx context.Context, r record) (uint64, error) {
 }
 
 // publish tries until the record is in its place, something else is, or ctx ends.
-func (w *Writer) publish(ctx context.Context, r record) error {
+func (w *Writer) publish(ctx context.Context, r record, failed func(error)) error {
 	r.Sequence, r.Owner = w.last+1, w.terms.Owner
 	message, err := r.encode(w.log.Zone)
 	if err != nil {
 		return err
 	}
-	defer w.trouble.Store(nil)
 	for {
 		err := w.attempt(ctx, r, message)
 		if err == nil {
@@ -152,9 +154,9 @@ func (w *Writer) publish(ctx context.Context, r record) error {
 			return err
 		}
 		if errors.Is(err, nats.ErrConnectionClosed) {
-			return fmt.Errorf("%w, or soon will: %w", journal.ErrLocked, err)
+			return lostWith(err)
 		}
-		w.trouble.Store(&err)
+		failed(err)
 		select {
 		case <-ctx.Done():
 			return errors.Join(err, ctx.Err())
@@ -162,6 +164,9 @@ func (w *Writer) publish(ctx context.Context, r record) error {
 		}
 	}
 }
+
+// lostWith is the end of a writer whose connection is closed for good.
+func lostWith(err error) error { return fmt.Errorf("%w, or soon will: %w", journal.ErrLocked, err) }
 
 // attempt gives up well within the lease. After an election of JetStream's, the
 // owner so reaches the new leader before a standby takes it for dead.
@@ -205,6 +210,9 @@ func (w *Writer) Close() error {
 	w.running.Wait()
 	return nil
 }
+
+// Abandon ends the writer at once, and leaves its lease to run out.
+func (w *Writer) Abandon() { w.end(ErrReleased) }
 
 // Owner returns the name that the writer has claimed the zone under.
 func (w *Writer) Owner() string { return w.terms.Owner }
