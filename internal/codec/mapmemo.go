@@ -54,10 +54,10 @@ type edits struct {
 func (m *mapMemo) append(buf []byte, p unsafe.Pointer, s *pairSorter) ([]byte, bool) {
 	source := m.node.at(p)
 	e := edits{encoder: encoder{shared: true}, pairSorter: s}
-	ok := m.live > 0 && m.compare(source, &e)
+	ok := m.live > 0 && m.compare(p, &e)
 	if !ok && (m.live == 0 || m.uses > 1) {
 		m.reset(source.Len())
-		ok = m.compare(source, &e)
+		ok = m.compare(p, &e)
 	}
 	if !ok {
 		*m = mapMemo{node: m.node, depth: m.depth, met: m.met, pause: memoPause}
@@ -78,32 +78,25 @@ func (m *mapMemo) reset(length int) {
 
 // compare sets the state of each slot, and fills e. It reports whether the memo was
 // near enough to the map, and all could be encoded.
-func (m *mapMemo) compare(source reflect.Value, e *edits) bool {
+func (m *mapMemo) compare(p unsafe.Pointer, e *edits) bool {
 	k, v := m.node.key, m.node.elem
-	key, value := k.allocate(), v.allocate()
-	keyValue, valueValue := k.at(key), v.at(value)
 	keys, values := m.keys.UnsafePointer(), m.values.UnsafePointer()
 	e.buf, e.pairs, e.slots = e.buf[:0], e.pairs[:0], e.slots[:0]
 	misses, slot := 0, -1
-	for it := source.MapRange(); it.Next(); {
-		keyValue.SetIterKey(it)
-		valueValue.SetIterValue(it)
+	return walkOf(m.node)(p, func(key, value unsafe.Pointer) bool {
 		slot++
 		sameKey := slot < len(m.states) && m.states[slot] == unseen && sameBytes(key, k.index(keys, slot), k.size)
 		if sameKey && sameBytes(value, v.index(values, slot), v.size) {
 			m.states[slot] = same
-			continue
+			return true
 		}
 		misses++
 		if m.live > 0 && misses > m.live/memoMisses {
 			return false
 		}
 		slot = m.note(key, value, e)
-		if slot < 0 {
-			return false
-		}
-	}
-	return true
+		return slot >= 0
+	})
 }
 
 func sameBytes(a, b unsafe.Pointer, size uintptr) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"strconv"
 	"testing"
 	"unsafe"
 
@@ -15,13 +16,13 @@ import (
 )
 
 // editRemembered changes a large map in small and large steps, and compares its two encodings after each.
-func editRemembered[K comparable, V any](t *testing.T, key func(int) K, change func(V, int) V) {
+func editRemembered[K comparable, V any](t *testing.T, steps int, key func(int) K, change func(V, int) V) {
 	const keys = 3000
 	r, m := rand.New(rand.NewPCG(1, 1)), map[K]V{}
 	c, err := codec.For(reflect.TypeOf(m))
 	require.NoError(t, err)
 	var memo codec.Memo
-	for step := range 120 {
+	for step := range steps {
 		edits := r.IntN(5)
 		if step%50 == 0 {
 			edits = keys
@@ -50,16 +51,39 @@ func TestARememberedMapHasThePlainEncodingAfterAnyEdits(t *testing.T) {
 	}
 	number := func(i int) int32 { return int32(i*i/3 - 70_000) }
 	name := func(i int) string { return fmt.Sprint("player ", i, []string{"", "\xff"}[i%2]) }
-	editRemembered(t, number, func(_ int64, n int) int64 { return int64(-n) })
-	editRemembered(t, name, func(_ item, n int) item { return item{uint8(n), fmt.Sprint(n)} })
-	editRemembered(t, name, func(struct{}, int) struct{} { return struct{}{} })
-	editRemembered(t, number, func(old []int, n int) []int { // changed behind the map's back
+	editRemembered(t, 120, number, func(_ int64, n int) int64 { return int64(-n) })
+	editRemembered(t, 120, name, func(_ item, n int) item { return item{uint8(n), fmt.Sprint(n)} })
+	editRemembered(t, 120, name, func(struct{}, int) struct{} { return struct{}{} })
+	editRemembered(t, 120, number, func(old []int, n int) []int { // changed behind the map's back
 		if old == nil {
 			return []int{n}
 		}
 		old[0] = n
 		return old
 	})
+}
+
+func TestARememberedMapIsReadRightInEachLayout(t *testing.T) {
+	editRememberedValues(t, func(i int) int32 { return int32(-i) })
+	editRememberedValues(t, func(i int) entity.ID { return handle.New(uint32(i), 1) })
+	editRememberedValues(t, func(i int) int { return i })
+	editRememberedValues(t, strconv.Itoa)
+}
+
+func editRememberedValues[K comparable](t *testing.T, key func(int) K) {
+	type padded struct {
+		Flag  bool
+		Count int64
+	}
+	editRemembered(t, 6, key, func(_ string, n int) string { return strconv.Itoa(n) })
+	editRemembered(t, 6, key, func(_ bool, n int) bool { return n%2 == 0 })
+	editRemembered(t, 6, key, func(_ float32, n int) float32 { return float32(n) })
+	editRemembered(t, 6, key, func(_ float64, n int) float64 { return float64(n) })
+	editRemembered(t, 6, key, func(_ [4]uint8, n int) [4]uint8 { return [4]uint8{3: uint8(n)} }) // the size of a uint32, and not its alignment
+	editRemembered(t, 6, key, func(_ [2]float32, n int) [2]float32 { return [2]float32{1: float32(n)} })
+	editRemembered(t, 6, key, func(_ [3]float32, n int) [3]float32 { return [3]float32{2: float32(n)} })
+	editRemembered(t, 6, key, func(_ [4]float32, n int) [4]float32 { return [4]float32{3: float32(n)} })
+	editRemembered(t, 6, key, func(_ padded, n int) padded { return padded{n%2 == 0, int64(n)} })
 }
 
 func TestALocalHandleInARememberedMapIsRefusedUntilItIsGone(t *testing.T) {
