@@ -257,6 +257,7 @@ func (r *reign) flush() error {
 	if err := r.journal.Flush(ctx); err != nil {
 		if ctx.Err() != nil { // closing would wait as long again
 			r.writer.Abandon()
+			_ = r.journal.Close() // it can only say that the writer has gone
 		}
 		return err
 	}

@@ -150,7 +150,7 @@ func (c *Client[I]) jumped(jump store.Jump) {
 	if jump.NewEpoch {
 		c.dropInputs(jump.Voids)
 	}
-	c.void(jump)
+	c.void(jump.Voids)
 	c.newEpoch = c.newEpoch || jump.NewEpoch
 	c.unsound = c.unsound || jump.Cause != store.Undoing // playTick sees to its own undoing
 }

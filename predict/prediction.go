@@ -101,21 +101,13 @@ func (p *prediction) drop(t *tracked) {
 }
 
 // void forgets the entities whose handles have lost their meaning.
-func (p *prediction) void(jump store.Jump) {
-	maps.DeleteFunc(p.marked, func(e entity.ID, _ bool) bool { return jump.Voids(e) })
-	if jump.NewEpoch { // in which the timeline starts again
-		clear(p.buried)
-	}
+func (p *prediction) void(voids func(entity.ID) bool) {
 	p.keep(func(t *tracked) bool {
-		if !jump.Voids(t.entity) {
-			return true
-		}
-		p.unsound = true
-		if !jump.NewEpoch && !t.entity.IsLocal() { // the timeline has it still, and it may be predicted anew
-			p.buried[t.entity] = p.confirmed + 1
-		}
-		return false
+		p.unsound = p.unsound || voids(t.entity)
+		return !voids(t.entity)
 	})
+	maps.DeleteFunc(p.marked, func(e entity.ID, _ bool) bool { return voids(e) })
+	maps.DeleteFunc(p.buried, func(e entity.ID, _ uint64) bool { return voids(e) })
 }
 
 // expose gives the tracked entities the server's values, to which a delta applies.
@@ -141,12 +133,13 @@ func (p *prediction) reconcile(tick uint64) error {
 	}
 	replay := p.unsound || tick < p.confirmed || tick > p.now
 	judged := !replay
+	burial := max(tick, p.confirmed+1) // after a restore, the timeline has yet to show the ticks that it took back
 	p.unsound, p.confirmed, p.now = true, tick, max(p.now, tick)
 	p.effects.confirm(tick)
 
 	wanted := p.wanted()
 	p.adopt(wanted)
-	wrong := p.compare()
+	wrong := p.compare(burial)
 	regrouped := p.regroup(wanted)
 	p.exposed = false
 	if wrong && judged {
@@ -180,8 +173,9 @@ func (p *prediction) wanted() []entity.ID {
 	return wanted
 }
 
-// compare takes the server's word on each tracked entity, and reports whether any was predicted otherwise.
-func (p *prediction) compare() (wrong bool) {
+// compare takes the server's word on each tracked entity, and reports whether any was predicted
+// otherwise. The dead are not drawn until the timeline has reached the tick of their burial.
+func (p *prediction) compare(burial uint64) (wrong bool) {
 	p.keep(func(t *tracked) bool {
 		switch {
 		case t.entity.IsLocal() && t.origin.Tick >= p.confirmed && p.client != 0 && p.group.Alive(t.entity):
@@ -192,7 +186,7 @@ func (p *prediction) compare() (wrong bool) {
 			return false
 		case !p.group.Alive(t.entity):
 			wrong = wrong || !t.goneBy(p.confirmed)
-			p.buried[t.entity] = p.confirmed
+			p.buried[t.entity] = burial
 			return false
 		}
 		predicted, there := t.at(p.confirmed)

@@ -355,9 +355,27 @@ func TestAnInputThatARestoreBringsBackKeepsNoPlayerWhoHasLeft(t *testing.T) {
 	})
 }
 
+// smoky is a game whose darts last, and come with a coin that only the server spawns.
+var smoky = predict.Game[Keys]{Step: func(g *group.Group) func(*predict.Tick[Keys]) error {
+	return func(t *predict.Tick[Keys]) error {
+		for e, keys := range t.Actors() {
+			if !group.Has[Runner](g, e) {
+				continue
+			}
+			if keys.Throw && t.Authority {
+				t.Spawn(e, Coin{})
+			}
+			if keys.Throw {
+				t.Spawn(e, Sprite{}, Dart{})
+			}
+		}
+		return nil
+	}
+}}
+
 func TestARestoreOnTheServerDrawsNoSpawnTwice(t *testing.T) {
-	for ticks := range time.Duration(12) {
-		bubble(t, options{}, func(r *rig) {
+	for ticks := range time.Duration(16) {
+		bubble(t, options{game: smoky}, func(r *rig) {
 			c := r.join()
 			darts := predict.Draw[Dart](c, nil)
 			c.keys.Throw = true
@@ -376,19 +394,6 @@ func TestARestoreOnTheServerDrawsNoSpawnTwice(t *testing.T) {
 }
 
 func TestASpawnThatOnlyTheServerMakesIsNotTakenForTheClients(t *testing.T) {
-	smoky := predict.Game[Keys]{Step: func(*group.Group) func(*predict.Tick[Keys]) error {
-		return func(t *predict.Tick[Keys]) error {
-			for e, keys := range t.Actors() {
-				if keys.Throw && t.Authority {
-					t.Spawn(e, Coin{})
-				}
-				if keys.Throw {
-					t.Spawn(e, Sprite{}, Dart{})
-				}
-			}
-			return nil
-		}
-	}}
 	bubble(t, options{game: smoky}, func(r *rig) {
 		c := r.join()
 		adoptions := events.NewReader[predict.Adopted](c.g)
