@@ -30,6 +30,7 @@ type opener func(handler http.Handler, fragment string) *browsertest.Tab
 
 func TestThePageInABrowser(t *testing.T) {
 	browser := browsertest.Start(t)
+	t.Run("works behind a proxy", func(t *testing.T) { worksBehindAProxy(t, browser) }) // alone, as it counts the downloads
 	for name, scenario := range map[string]func(*testing.T, opener){
 		"filters and pages":    filtersAndPages,
 		"follows links":        followsLinks,

@@ -59,8 +59,7 @@ func (p proxySetUp) inFrontOf(t *testing.T, inspector http.Handler) (proxy *http
 	return proxy, proxy.URL + p.prefix + "/inspect/"
 }
 
-func TestBehindAProxyInABrowser(t *testing.T) {
-	browser := browsertest.Start(t)
+func worksBehindAProxy(t *testing.T, browser *browsertest.Browser) {
 	for _, setUp := range proxySetUps {
 		t.Run(setUp.name, func(t *testing.T) {
 			g := newGame(inspect.Token("sesame"), inspect.AllowEdits())

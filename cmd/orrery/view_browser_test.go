@@ -27,6 +27,7 @@ func TestViewInABrowser(t *testing.T) {
 		"follows a new packing": followsANewPacking,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			scenario(t, func(path, fragment string) *browsertest.Tab {
 				server := httptest.NewServer(viewOf(t, path, "", savefile.Limits{}))
 				t.Cleanup(server.Close)
