@@ -3,6 +3,7 @@ package inspect
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -122,7 +123,7 @@ func (a *archive) find(parameter, place string, absent int) (int, error) {
 	}
 	digits, isRecord := strings.CutPrefix(place, "r")
 	number, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil {
+	if errors.Is(err, strconv.ErrSyntax) { // a number out of range is read as the largest
 		return 0, refuse(http.StatusBadRequest, "%s is %.40q; give a tick such as 120, or a record such as r57", parameter, place)
 	}
 	if isRecord {

@@ -53,10 +53,10 @@ func (a *archive) listChanges(r *request) (any, error) {
 	if err := a.compare(from); err != nil {
 		return nil, err
 	}
-	path := r.Get("path")
+	path := strings.ToLower(r.Get("path"))
 	reply := differencesReply{Tick: a.file.Tick, From: a.place(from), At: a.place(a.record), Offset: offset, Changes: []differenceInfo{}}
 	for _, d := range a.compared.differences {
-		if !only.IsZero() && d.Entity != only || !strings.Contains(d.Path, path) {
+		if !only.IsZero() && d.Entity != only || !strings.Contains(strings.ToLower(d.Path), path) {
 			continue
 		}
 		if reply.Total >= offset && len(reply.Changes) < limit {

@@ -103,6 +103,7 @@ func readsTheFilterAsTyped(t *testing.T, open opener) {
 		{"inspect_test.pair[int, string]", "of 1.*2v1"},
 		{"peer info, health.Current > 6", "of 1.*0v1"},
 		{"peer info.Wait<2s name = “hero”", "of 1.*0v1"},
+		{"name != 'Old Tom' Health.current>6", "of 1.*0v1"},
 		{"child_of=0v1", "of 1.*1v1"},
 		{"red", "there is a tag: #red"},
 		{"health.Now<20", "it has Current, Max"},

@@ -40,11 +40,18 @@ func noticesARestart(t *testing.T, open opener) {
 	tab.WaitText(".detail", "^undefined$")
 	assert.Equal(t, health{7, 10}, valueOf[health](second))
 
+	after.must("PUT watch?id=0v1", "")
+	after.must("PUT component?id=0v1&name=health&field=Max", "11")
 	tab.Click(`[data-id="0v1"] a`)
+	tab.WaitText(".last-change", "an edit in the inspector")
 	tab.Click(`[data-field="Text"]`)
 	second.with(func() { assert.NoError(t, snapshot.Load(bytes.NewReader(bytesOf(t, second.Group)), second.Group)) })
 	tab.WaitText("#notice", "^The game has loaded another state. Your edit was not made.$")
 	tab.WaitText(".editor", "^undefined$")
+
+	tab.Click(`[data-id="0v1"] a`)
+	tab.WaitText("#watch", "^Watch$")
+	tab.WaitText(".last-change", "^undefined$")
 }
 
 func noticesASilentGame(t *testing.T, open opener) {

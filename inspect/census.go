@@ -3,6 +3,7 @@ package inspect
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/handle"
@@ -37,25 +38,25 @@ type filter struct {
 }
 
 func (c *census) parseFilter(r *request) (f filter, err error) {
-	f = filter{with: r.Values["with"], without: r.Values["without"], local: r.Get("local")}
+	f = filter{local: r.Get("local")}
 	if !slices.Contains([]string{"", "true", "false"}, f.local) {
 		return f, refuse(http.StatusBadRequest, "local is %.40q; give true or false", f.local)
 	}
-	components := c.componentNames()
-	for _, name := range slices.Concat(f.with, f.without) {
-		if !slices.Contains(components, name) {
-			return f, c.noComponent(name)
-		}
+	if f.with, err = c.componentsNamed(r.Values["with"]); err != nil {
+		return f, err
+	}
+	if f.without, err = c.componentsNamed(r.Values["without"]); err != nil {
+		return f, err
 	}
 	for _, text := range r.Values["where"] {
-		where, err := parseCondition(text, components)
+		where, err := parseCondition(text, c)
 		if err == nil && where.operator == "" {
 			err = refuse(http.StatusBadRequest, "%.80q compares nothing; write it as in %s", text, exampleCondition)
 		}
 		if err != nil {
 			return f, err
 		}
-		f.where, f.with = append(f.where, where), append(slices.Clip(f.with), where.component)
+		f.where, f.with = append(f.where, where), append(f.with, where.component)
 	}
 	if f.tagged, err = c.tagsNamed(r.Values["tagged"]); err == nil {
 		f.untagged, err = c.tagsNamed(r.Values["untagged"])
@@ -70,23 +71,48 @@ func (c *census) componentNames() (names []string) {
 	return names
 }
 
+func (c *census) componentsNamed(texts []string) (names []string, err error) {
+	for _, text := range texts {
+		name, found := resolveName(text, c.componentNames())
+		if !found {
+			return nil, c.noComponent(text)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
 func (c *census) noComponent(name string) error {
-	if slices.ContainsFunc(c.tags, func(t censusTag) bool { return t.name == name }) {
-		return refuse(http.StatusNotFound, "there is no component %.80q, but there is a tag: #%.80[1]s", name)
+	if tag, err := c.tagNamed(name); err == nil {
+		return refuse(http.StatusNotFound, "there is no component %.80q, but there is a tag: #%.80s", name, tag.name)
 	}
 	return refuse(http.StatusNotFound, "there is no component %.80q", name)
 }
 
-func (c *census) tagsNamed(names []string) (sets []*handle.Set, err error) {
-	for _, name := range names {
-		i := slices.IndexFunc(c.tags, func(t censusTag) bool { return t.name == name })
-		if i < 0 && slices.Contains(c.componentNames(), name) {
-			return nil, refuse(http.StatusNotFound, "there is no tag %.80q, but there is a component of that name", name)
+// tagNamed takes a name with or without the # of a term.
+func (c *census) tagNamed(text string) (censusTag, error) {
+	var names []string
+	for _, t := range c.tags {
+		names = append(names, t.name)
+	}
+	for _, form := range []string{text, strings.TrimPrefix(text, "#")} {
+		if name, found := resolveName(form, names); found {
+			return c.tags[slices.Index(names, name)], nil
 		}
-		if i < 0 {
-			return nil, refuse(http.StatusNotFound, "there is no tag %.80q", name)
+	}
+	if _, found := resolveName(text, c.componentNames()); found {
+		return censusTag{}, refuse(http.StatusNotFound, "there is no tag %.80q, but there is a component of that name", text)
+	}
+	return censusTag{}, refuse(http.StatusNotFound, "there is no tag %.80q", text)
+}
+
+func (c *census) tagsNamed(texts []string) (sets []*handle.Set, err error) {
+	for _, text := range texts {
+		tag, err := c.tagNamed(text)
+		if err != nil {
+			return nil, err
 		}
-		sets = append(sets, c.tags[i].members)
+		sets = append(sets, tag.members)
 	}
 	return sets, nil
 }

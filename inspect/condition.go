@@ -2,13 +2,11 @@ package inspect
 
 import (
 	"cmp"
-	"math/big"
 	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/orrery/orrery/entity"
 )
@@ -27,6 +25,7 @@ type condition struct {
 	// What its uses have found: whether the path has led anywhere, and else why not.
 	reached bool
 	miss    error
+	endless bool // a value has had no bottom, and a search of all its paths would not end
 }
 
 var (
@@ -38,9 +37,9 @@ var (
 )
 
 // parseCondition reads a text such as `health.Now<20`, `name = "Old Tom"` or `child_of=12v1`.
-func parseCondition(text string, components []string) (*condition, error) {
+func parseCondition(text string, known *census) (*condition, error) {
 	text = strings.TrimSpace(text)
-	c := &condition{}
+	c, components := &condition{}, known.componentNames()
 	rest, found := "", false
 	for end := min(len(text), 512); end > 0 && !found; end-- { // a name may hold dots and spaces, so the longest wins
 		if end == len(text) || strings.ContainsRune(".[=!<>~ ", rune(text[end])) {
@@ -50,7 +49,7 @@ func parseCondition(text string, components []string) (*condition, error) {
 	}
 	if !found {
 		name := text[:strings.IndexAny(text+".", ".=<>~")]
-		return nil, refuse(http.StatusNotFound, "there is no component %.80q", strings.TrimRight(name, " !"))
+		return nil, known.noComponent(strings.TrimRight(name, " !"))
 	}
 	pieces := pathAndComparison.FindStringSubmatch(rest)
 	if pieces == nil || pieces[2] != "" && strings.TrimSpace(pieces[3]) == "" {
@@ -73,18 +72,19 @@ func unquote(text string) string {
 }
 
 // resolveName returns the name that a text stands for: itself, or the only one that
-// it equals without its import path or its package.
+// it equals in any case, without its import path or its package.
 func resolveName(text string, names []string) (string, bool) {
 	if slices.Contains(names, text) {
 		return text, true
 	}
 	var found []string
 	for _, name := range names {
-		if !strings.Contains(name, ".") {
-			continue
+		short := name
+		if strings.Contains(name, "/") {
+			short = importPath.ReplaceAllString(name, "")
 		}
-		short := importPath.ReplaceAllString(name, "")
-		if _, bare, _ := strings.Cut(short, "."); strings.EqualFold(short, text) || strings.EqualFold(bare, text) {
+		_, bare, hasPackage := strings.Cut(short, ".")
+		if strings.EqualFold(short, text) || hasPackage && strings.EqualFold(bare, text) {
 			found = append(found, name)
 		}
 	}
@@ -122,7 +122,8 @@ func (c *condition) follow(found []node, at node, path []string, depth int) []no
 	}
 	_, indexErr := strconv.Atoi(path[0])
 	switch kind := at.kind(); {
-	case depth == 0:
+	case depth == 0 || c.endless:
+		c.endless = true
 	case path[0] == "*" || kind == listNode && indexErr != nil:
 		if path[0] == "*" {
 			path = path[1:]
@@ -163,6 +164,9 @@ func keysOf(parts []part) string {
 
 // misspelt returns why the path led nowhere, if it never did.
 func (c *condition) misspelt() error {
+	if c.endless {
+		return refuse(http.StatusBadRequest, "%q contains itself, or is nested too deeply to search; name each step of the way", c.component)
+	}
 	if c.reached {
 		return nil
 	}
@@ -172,16 +176,18 @@ func (c *condition) misspelt() error {
 func (c *condition) test(operator string, n node, depth int) bool {
 	switch kind := n.kind(); {
 	case kind == scalarNode:
-		c.reached = true
-		if operator == "~" {
-			return strings.Contains(strings.ToLower(n.text()), strings.ToLower(c.operand))
-		}
-		order, ordered := compareTexts(n.text(), c.operand)
-		return ordered && allows(operator, order)
+		return c.testScalar(operator, n)
 	case operator == "=" && !c.handle.IsZero():
 		c.reached = true
 		return n.holds(c.handle)
-	case depth == 0:
+	case depth == 0 || c.endless:
+		c.endless = true
+		return false
+	case operator == "=" && n.hasKey(c.operand):
+		c.reached = true
+		return true
+	case kind == mapNode:
+		c.reached = true
 		return false
 	case kind == structNode && n.size() != 1:
 		if c.miss == nil {
@@ -189,58 +195,24 @@ func (c *condition) test(operator string, n node, depth int) bool {
 		}
 		return false
 	}
-	if n.kind() != listNode && operator == "=" && n.part(c.operand) != nil { // a key of a map, or the case of a variant
-		c.reached = true
-		return true
-	}
-	if n.kind() == mapNode {
-		c.reached = true
-		return false
-	}
 	return slices.ContainsFunc(n.parts(everything), func(p part) bool { return c.test(operator, p.node, depth-1) })
 }
 
-func allows(operator string, order int) bool {
-	switch operator {
-	case "<":
-		return order < 0
-	case "<=":
-		return order <= 0
-	case ">":
-		return order > 0
-	case ">=":
-		return order >= 0
-	case "!=":
-		return order != 0
+func (c *condition) testScalar(operator string, n node) bool {
+	kind := n.scalar()
+	switch {
+	case kind == nullScalar || c.operand == "null" && kind != stringScalar:
+		return operator == "=" && c.operand == n.text()
+	case operator == "~":
+		c.reached = true
+		return strings.Contains(strings.ToLower(n.text()), strings.ToLower(c.operand))
+	case !kind.takes(c.operand):
+		if c.miss == nil {
+			c.miss = refuse(http.StatusBadRequest, "%q has %s there, which cannot be compared with %.80q", c.component, kind, c.operand)
+		}
+		return false
 	}
-	return order == 0
-}
-
-// compareTexts compares two numbers or two durations by size, and two other texts by their letters.
-func compareTexts(a, b string) (order int, ordered bool) {
-	if a == b {
-		return 0, true
-	}
-	x, xErr := strconv.ParseFloat(a, 64)
-	y, yErr := strconv.ParseFloat(b, 64)
-	if xErr == nil && yErr == nil {
-		return compareNumbers(x, y, a, b)
-	}
-	if first, err := time.ParseDuration(a); err == nil {
-		second, err := time.ParseDuration(b)
-		return cmp.Compare(first, second), err == nil
-	}
-	return strings.Compare(a, b), xErr != nil
-}
-
-func compareNumbers(x, y float64, a, b string) (order int, ordered bool) {
-	if x != y {
-		return cmp.Compare(x, y), x < y || x > y // neither, for a NaN
-	}
-	first, firstIsWhole := new(big.Int).SetString(a, 10)
-	second, secondIsWhole := new(big.Int).SetString(b, 10)
-	if firstIsWhole && secondIsWhole {
-		return first.Cmp(second), true
-	}
-	return 0, true
+	c.reached = true
+	order, ordered := kind.compare(n.text(), c.operand)
+	return ordered && allows(operator, order)
 }

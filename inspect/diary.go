@@ -22,7 +22,8 @@ type diary struct {
 	tracer    *tracer
 	recording bool
 	ends      time.Time
-	since     uint64 // the first tick of which it has every entry
+	since     uint64       // the first tick of which it has every entry
+	moment    store.Moment // when it last looked for a jump
 	entries   []diaryEntry
 	sequence  uint64
 	sequences map[*store.World]uint64 // as each of the game's own logs would count, nil for the group's
@@ -39,12 +40,28 @@ type diaryEntry struct {
 func (d *diary) renew() {
 	d.ends = time.Now().Add(lease)
 	if d.recording {
+		d.noticeJump()
 		return
 	}
 	g := d.tracer.group
+	d.moment = g.Timeline.Now()
 	d.recording, d.since, d.sequences = true, g.Tick, map[*store.World]uint64{}
 	g.Observe(d)
 	d.tracer.attach()
+}
+
+// noticeJump follows the game back to an earlier tick, and drops the entries of another
+// epoch, whose handles now name other entities.
+func (d *diary) noticeJump() {
+	g := d.tracer.group
+	now := g.Timeline.Now()
+	switch {
+	case !now.SameEpoch(d.moment):
+		d.since, d.entries = g.Tick, nil
+	case !now.SameBranch(d.moment):
+		d.since = min(d.since, g.Tick)
+	}
+	d.moment = now
 }
 
 func (d *diary) expire() {
@@ -58,6 +75,7 @@ func (d *diary) Observe(c store.Change) {
 	if c.Kind == store.Assigned {
 		return
 	}
+	d.noticeJump()
 	g := d.tracer.group
 	d.sequence++
 	d.sequences[c.World]++
@@ -76,6 +94,7 @@ func (d *diary) Observe(c store.Change) {
 
 // trim is called as a tick ends, and keeps all of that tick.
 func (d *diary) trim(tick uint64) {
+	d.noticeJump()
 	earlier := len(d.entries)
 	for earlier > 0 && d.entries[earlier-1].Tick == tick {
 		earlier--

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"strconv"
 	"strings"
+
+	"github.com/orrery/orrery/internal/codec"
 )
 
 // mostFields is how many fields one change lists.
@@ -73,6 +76,10 @@ func (d *differ) compareParts(before, after goNode, path []string) {
 		d.entered = map[any]bool{}
 	}
 	d.entered[place] = true
+	if before.kind() == listNode {
+		d.compareItems(before, after, path)
+		return
+	}
 	old, present := before.parts(everything), after.parts(everything)
 	unmatched := make(map[string]node, len(old))
 	for _, p := range old {
@@ -86,6 +93,19 @@ func (d *differ) compareParts(before, after goNode, path []string) {
 		if unmatched[p.key] != nil {
 			d.compare(p.node, nil, append(path, p.key))
 		}
+	}
+}
+
+// compareItems allocates only for the items that differ, as a list may have millions.
+func (d *differ) compareItems(before, after goNode, path []string) {
+	copier := codec.CopierFor(before.Type().Elem())
+	shared, longer := min(before.Len(), after.Len()), max(before.Len(), after.Len())
+	for i := 0; i < longer && len(d.fields) <= mostFields; i++ {
+		if i < shared && copier.Equal(before.Index(i).Addr().UnsafePointer(), after.Index(i).Addr().UnsafePointer()) {
+			continue
+		}
+		key := strconv.Itoa(i)
+		d.compare(before.part(key), after.part(key), append(path, key))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/links"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/valuejson"
 )
@@ -69,10 +70,14 @@ func (l *live) setComponent(r *request) error {
 		return refuse(http.StatusConflict, "%q is undeclared, so adding it to a shared entity would make saving fail", c.Name)
 	}
 	edited, err := applyEdit(r, c.Definition, current, !e.IsLocal())
-	if err == nil {
-		l.group.Edit(store.Edit{Component: c, Value: edited.UnsafePointer(), Entities: []entity.ID{e}})
+	if err != nil {
+		return err
 	}
-	return err
+	if c.Link != nil && links.Refuses(l.group, c, e, edited.UnsafePointer()) {
+		return refuse(http.StatusConflict, "%q is acyclic, and this link would close a cycle", c.Name)
+	}
+	l.group.Edit(store.Edit{Component: c, Value: edited.UnsafePointer(), Entities: []entity.ID{e}})
+	return nil
 }
 
 type removalReply struct {

@@ -2,9 +2,11 @@ package inspect
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
@@ -33,13 +35,14 @@ type eventInfo struct {
 func (l *live) listEvents(r *request) (any, error) {
 	w, windowErr := r.window(20)
 	named, entityErr := r.optionalHandle("entity")
-	if err := cmp.Or(windowErr, entityErr); err != nil {
+	only, typeErr := l.eventType(r)
+	if err := cmp.Or(windowErr, entityErr, typeErr); err != nil {
 		return nil, err
 	}
 	reply := eventsReply{Tick: l.group.Tick, Channels: []channelInfo{}}
 	for _, scope := range l.scopes() {
 		for _, channel := range scope.Channels {
-			if r.Has("type") && r.Get("type") != channel.Type.String() {
+			if only != "" && only != channel.Type.String() {
 				continue
 			}
 			matches := eventsNaming(channel, named)
@@ -54,6 +57,24 @@ func (l *live) listEvents(r *request) (any, error) {
 		}
 	}
 	return reply, nil
+}
+
+// eventType returns the type that the parameter "type" stands for, or "" if that is absent.
+func (l *live) eventType(r *request) (string, error) {
+	if !r.Has("type") {
+		return "", nil
+	}
+	types := map[string]bool{}
+	for _, scope := range l.scopes() {
+		for _, channel := range scope.Channels {
+			types[channel.Type.String()] = true
+		}
+	}
+	name, found := resolveName(r.Get("type"), slices.Collect(maps.Keys(types)))
+	if !found {
+		return "", refuse(http.StatusNotFound, "there is no channel of %.80q yet; there are %.1000s", r.Get("type"), cmp.Or(keyList(types), "none"))
+	}
+	return name, nil
 }
 
 // eventsNaming returns the positions of the events that hold a handle, or with the zero one of all.

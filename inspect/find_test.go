@@ -61,7 +61,7 @@ func TestTheFilterTakesValuesAndRelations(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"health.Current<7": "[2v1]", "health.Current <= 7": "[0v1 2v1]", "health.max>5": "[0v1]", "health.Max!=5": "[0v1]",
-		"position.X==8": "[2v1]", "health.Current>1e3": "[]", "health.Current<lots": "[]",
+		"position.X==8": "[2v1]", "health.Current>1e3": "[]",
 		"name=hero": "[0v1]", `name.Text="sword"`: "[1v1]", "name=“rival”": "[2v1]", "name~R": "[0v1 1v1 2v1]", "name!=hero": "[1v1 2v1]",
 		"inventory.Items.Kind=potion": "[0v1]", "inventory.Items[0].Kind=potion": "[]", "inventory.Items.*.Count>10": "[0v1]",
 		"inventory.Locked=false": "[0v1]", "brain=chase": "[0v1]", "brain.State=idle": "[]", "brain.State.chase.Speed=2": "[0v1]",
@@ -84,6 +84,74 @@ func TestTheFilterTakesValuesAndRelations(t *testing.T) {
 		}
 	}
 	assert.Contains(t, game.refused(http.StatusNotFound, "GET entities?with=red", ""), "there is a tag: #red")
+}
+
+type (
+	stock  map[string]int
+	wishes struct {
+		Rank *int
+		List []string
+	}
+	junction struct{ Roads []*junction }
+)
+
+func TestAConditionWorksAsTypedOrNamesTheCause(t *testing.T) {
+	g := newRichGame()
+	g.Register(member.Define[stock]("stock"), member.Define[wishes]("wishes"))
+	group.Set(g.Group, g.hero, stock{"gold": 1, "iron": 2})
+	group.Set(g.Group, g.rival, stock{"gold": 1})
+	group.Set(g.Group, g.hero, wishes{})
+	group.Set(g.Group, g.rival, wishes{new(9), []string{"null"}})
+	group.Set(g.Group, g.sword, name{"007"})
+	file := viewOf(t, g.Group)
+	game := g.stand(t)
+	for _, a := range []api{game, file} {
+		for text, want := range map[string]string{
+			"HEALTH.current<7": "[2v1]", "health.Max<1e999": "[0v1 2v1]", "health.max>-1e999": "[0v1 2v1]", "inventory.Locked=False": "[0v1]",
+			"name=Text": "[]", "name=7": "[]", "name=007": "[1v1]", "name!=Text": "[0v1 1v1 2v1]",
+			"stock=gold": "[0v1 2v1]", "stock!=iron": "[2v1]", "stock=wood": "[]", "stock.wood>0": "[]",
+			"wishes.Rank>5": "[2v1]", "wishes.Rank=null": "[0v1]", "wishes.Rank!=null": "[2v1]", "wishes.List~ul": "[2v1]",
+		} {
+			reply := a.call("GET entities?where="+url.QueryEscape(text), "").Body.String()
+			assert.NotContains(t, reply, `"error"`, text)
+			assert.Equal(t, want, fmt.Sprint(decode[listing](t, reply).ids()), text)
+		}
+		for text, message := range map[string]string{
+			"health.Current<lots": "a number", "health.Max=<20": "a number", "health.Max!=5%": "a number",
+			"inventory.Locked=0": "true or false", "child_of=0": "a handle", "allies=hero": "a handle",
+		} {
+			assert.Contains(t, a.call("GET entities?where="+url.QueryEscape(text), "").Body.String(), message, text)
+		}
+		for _, query := range []string{"with=Target", "with=health&without=child_of&untagged=%23red", "tagged=Blue"} {
+			assert.Contains(t, a.call("GET entities?"+query, "").Body.String(), `"total":1,`, query)
+		}
+	}
+	assert.Contains(t, game.call("GET entities?where=peer+info.Wait<2", "").Body.String(), "a duration")
+	assert.Contains(t, file.call("GET entities?where=peer+info.Wait<2s", "").Body.String(), "a number")
+	assert.Contains(t, game.call("PUT watch?id=0v1&pause=health.Max<lots", "").Body.String(), "a number")
+	assert.Contains(t, game.call("PUT watch?id=0v1&pause=red", "").Body.String(), "there is a tag: #red")
+	game.must("PUT watch?id=0v1&pause=%23Red", "")
+	game.must("GET history?id=0v1&name=%23red", "")
+	file.must("GET overview?at=99999999999999999999999", "")
+}
+
+func TestAConditionGivesUpOnAValueThatContainsItself(t *testing.T) {
+	g := newGame()
+	roundabout := &junction{}
+	roundabout.Roads = []*junction{roundabout, roundabout, roundabout, roundabout}
+	group.Set(g.Group, g.hero, *roundabout)
+	a := g.stand(t)
+	for _, text := range []string{"junction=1", "junction.Cost<1"} {
+		assert.Contains(t, a.refused(http.StatusBadRequest, "GET entities?where="+text, ""), "contains itself")
+	}
+}
+
+func TestAChannelIsFoundAsTypedOrNamesTheOthers(t *testing.T) {
+	g := newGame()
+	a := g.stand(t)
+	g.with(func() { events.Send(g, target{g.hero}) })
+	assert.Contains(t, a.must("GET events?type=Target", ""), `"held":1`)
+	assert.Contains(t, a.refused(http.StatusNotFound, "GET events?type=hit", ""), "inspect_test.target")
 }
 
 func TestTreesAndRelationsCanBeWalked(t *testing.T) {

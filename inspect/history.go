@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/store"
 )
 
 const (
@@ -32,6 +32,7 @@ type change struct {
 	Fields     []fieldChange `json:"fields,omitempty"`
 	MoreFields bool          `json:"moreFields,omitempty"`
 
+	epoch   uint64        // in which its handles mean something
 	was, is reflect.Value // pointers to the whole values of a "set", while it is being recorded
 }
 
@@ -44,12 +45,14 @@ func (c change) kept() change {
 }
 
 // resolved returns a copy for a reply, which says which of its handles are alive.
-func (c change) resolved(living *handle.Allocator) change {
+func (c change) resolved(g *store.Group) change {
 	for _, side := range []**value{&c.Before, &c.After} {
 		if *side != nil {
 			v := **side
 			v.Links = maps.Clone(v.Links)
-			v.resolveLinks(living)
+			for e := range v.Links {
+				v.Links[e] = g.Entities.Alive(e) && (e.IsLocal() || c.epoch == g.Timeline.Epoch())
+			}
 			*side = &v
 		}
 	}

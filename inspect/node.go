@@ -22,6 +22,9 @@ type node interface {
 	parts(w window) []part
 	// part returns nil if there is none with that key.
 	part(key string) node
+	// hasKey reports whether it is a map with that key, or a variant with that case.
+	hasKey(key string) bool
+	scalar() scalarKind
 	// text returns a scalar as people write it, without quotes.
 	text() string
 	// holds reports whether the handle is anywhere in it.
@@ -154,6 +157,27 @@ func (n goNode) part(key string) node {
 		}
 	}
 	return nil
+}
+
+func (n goNode) hasKey(key string) bool { return n.kind() == mapNode && n.part(key) != nil }
+
+func (n goNode) scalar() scalarKind {
+	switch t := n.Type(); {
+	case t == reflect.TypeFor[entity.ID]():
+		return handleScalar
+	case t == reflect.TypeFor[time.Duration]():
+		return durationScalar
+	case hasText(t):
+	case t.Kind() == reflect.String:
+		return stringScalar
+	case t.Kind() == reflect.Bool:
+		return truthScalar
+	case n.CanInt() || n.CanUint() || n.CanFloat():
+		return numberScalar
+	case n.text() == "null":
+		return nullScalar
+	}
+	return otherScalar
 }
 
 func (n goNode) text() string {

@@ -6,14 +6,17 @@ import (
 	"strconv"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/jsonfile"
 	"github.com/orrery/orrery/internal/jsontree"
+	"github.com/orrery/orrery/internal/outline"
 	"github.com/orrery/orrery/internal/savefile"
 )
 
 // savedNode is a value of a file, in its plain form.
 type savedNode struct {
 	*jsontree.Value
+	form  form   // with no shape in a level
 	whole *value // for its links and its flags
 }
 
@@ -23,7 +26,14 @@ func savedNodeOf(from savefile.Value) node {
 	if err != nil {
 		return nil
 	}
-	return savedNode{tree, &whole}
+	if from.Shape == outline.JSON {
+		return savedNode{tree, form{}, &whole}
+	}
+	return savedNode{tree, form{shape: from.Shape}.behindPointer(), &whole}
+}
+
+func (n savedNode) within(item *jsontree.Value) node {
+	return savedNode{item, n.form.of(n.Value, item), n.whole}
 }
 
 func (s *saved) component(e entity.ID, name string) node {
@@ -56,10 +66,10 @@ func (n savedNode) kind() nodeKind {
 	case jsontree.Array:
 		return listNode
 	case jsontree.Object:
-		if n.whole.Variants && len(n.Items) != 1 {
-			return mapNode // it may be another case than was asked for, and so a missing field is no mistake
+		if s := n.form.shape; s != nil && (s.Kind == codec.Map || s.Kind == codec.Variant) {
+			return mapNode
 		}
-		return structNode // or a map, which JSON writes alike
+		return structNode
 	}
 	return scalarNode
 }
@@ -73,16 +83,41 @@ func (n savedNode) parts(w window) (parts []part) {
 		if n.Kind == jsontree.Array {
 			key = strconv.Itoa(i)
 		}
-		parts = append(parts, part{key, savedNode{n.Items[i], n.whole}})
+		parts = append(parts, part{key, n.within(n.Items[i])})
 	}
 	return parts
 }
 
 func (n savedNode) part(key string) node {
 	if found := child(n.Value, key); found != nil {
-		return savedNode{found, n.whole}
+		return n.within(found)
 	}
 	return nil
+}
+
+// hasKey takes any object of a level for a map, as only the game's types could tell.
+func (n savedNode) hasKey(key string) bool {
+	mayBeMap := n.kind() == mapNode || n.Kind == jsontree.Object && n.form.shape == nil
+	return mayBeMap && n.part(key) != nil
+}
+
+func (n savedNode) scalar() scalarKind {
+	switch s := n.form.shape; {
+	case n.Kind == jsontree.Null:
+		return nullScalar
+	case n.Kind == jsontree.Number:
+		return numberScalar
+	case n.Kind != jsontree.String:
+		return truthScalar
+	case s == nil:
+	case s.Kind.Number():
+		return numberScalar
+	case s.Kind == codec.Handle:
+		return handleScalar
+	case s.Kind == codec.String:
+		return stringScalar
+	}
+	return otherScalar
 }
 
 func (n savedNode) text() string {

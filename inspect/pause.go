@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,15 +32,12 @@ func (l *live) parsePauseTerm(text string, e entity.ID) (*pauseTerm, error) {
 	if text == anyChange || text == death {
 		return term, nil
 	}
-	if tag, isTag := strings.CutPrefix(text, "#"); isTag {
-		name, found := resolveName(tag, l.tagNames())
-		if !found {
-			return nil, refuse(http.StatusNotFound, "there is no tag %.80q", tag)
-		}
-		term.tag = name
-		return term, nil
+	if name, isTag := strings.CutPrefix(text, "#"); isTag {
+		tag, err := c.tagNamed(name)
+		term.tag = tag.name
+		return term, err
 	}
-	where, err := parseCondition(text, c.componentNames())
+	where, err := parseCondition(text, &c)
 	if err != nil {
 		return nil, err
 	}
@@ -83,18 +79,18 @@ func (t *tracer) pause(why trigger) {
 	t.game.clock.Pause()
 }
 
+// noticeResume forgets why the game was paused once that has gone on by itself.
+func (t *tracer) noticeResume() {
+	if t.tripped != nil && !t.game.clock.Paused() {
+		t.tripped = nil
+	}
+}
+
 func (l *live) pausedBy() *trigger {
-	if l.tracer.tripped == nil || !l.clock.Paused() {
+	if l.tracer.tripped == nil || !l.clock.Paused() || l.tracer.tripped.Change.epoch != l.group.Timeline.Epoch() {
 		return nil
 	}
 	why := *l.tracer.tripped
-	why.Change = why.Change.resolved(&l.group.Entities)
+	why.Change = why.Change.resolved(l.group)
 	return &why
-}
-
-func (l *live) tagNames() (names []string) {
-	for _, t := range l.group.Tags {
-		names = append(names, t.Name)
-	}
-	return names
 }

@@ -69,8 +69,10 @@ func (l *live) relations() (relations []relation) {
 	return relations
 }
 
-// relations takes each component that could be one for a relation, since a file does not say which are.
-func (s *saved) relations() (relations []relation) {
+func (s *saved) relations() []relation { return s.related }
+
+// findRelations takes each component that could be one for a relation, since a file does not say which are.
+func (s *saved) findRelations() (relations []relation) {
 	for _, c := range s.file.Components {
 		if !looksLikeRelation(c.Shape) || s.worldOf[c.Name] == "" {
 			continue

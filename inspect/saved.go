@@ -25,12 +25,14 @@ type saved struct {
 	worlds   []worldInfo
 	worldOf  map[string]string // by component
 	children map[entity.ID][]entity.ID
+	related  []relation
 }
 
 func newSaved(settings *settings, file *savefile.File, entities []savefile.Entity) *saved {
 	s := &saved{settings: settings, file: file, entities: entities}
 	s.indexEntities()
 	s.indexTables()
+	s.related = s.findRelations()
 	return s
 }
 

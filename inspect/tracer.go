@@ -42,7 +42,8 @@ type witnesses []*tracer
 
 func (all witnesses) Enter(actor store.Actor) {
 	for _, t := range all {
-		t.look(actor.Watcher != nil || actor.Queued)
+		t.noticeResume()
+		t.lookWithin(t.actors, t.glanceAt(append(t.actors, actor)))
 		t.actors = append(t.actors, actor)
 	}
 }
@@ -50,14 +51,14 @@ func (all witnesses) Enter(actor store.Actor) {
 func (all witnesses) Leave() {
 	for _, t := range all {
 		last := len(t.actors) - 1
-		t.lookWithin(t.actors[:last], t.actors[last].Watcher != nil || t.actors[last].Queued)
+		t.lookWithin(t.actors[:last], t.glanceAt(t.actors))
 		t.actors = t.actors[:last]
 	}
 }
 
 func (all witnesses) TickEnds() {
 	for _, t := range all {
-		t.look(false)
+		t.look()
 		t.diary.trim(t.group.Tick)
 	}
 }
@@ -80,10 +81,11 @@ func (t *tracer) detach() {
 
 // poll is called between ticks. It lets go of the group once there is nothing to trace.
 func (t *tracer) poll() {
+	t.noticeResume()
 	if !t.attached && len(t.watches) == 0 {
 		return
 	}
-	t.look(false)
+	t.look()
 	mayPause := slices.ContainsFunc(t.watches, func(w *watch) bool { return w.alive && len(w.terms) > 0 })
 	if mayPause || t.diary.recording && t.game.clock.Paused() {
 		t.diary.renew() // the last tick before a pause is the one to read
@@ -99,19 +101,42 @@ func (t *tracer) poll() {
 
 // edit puts what changes down to the inspector itself, until end is called.
 func (t *tracer) edit() (end func()) {
-	t.look(false)
+	t.look()
 	t.editing = true
 	return func() {
-		t.look(false)
+		t.look()
 		t.editing = false
 	}
 }
 
-// look records what has changed since the last look. A quick one leaves large values for later.
-func (t *tracer) look(quick bool) { t.lookWithin(t.actors, quick) }
+// glance says what a look leaves for a later one.
+type glance struct {
+	quick bool // it leaves large values, as there may be many such looks in a tick
+	// midway leaves the links to an entity. The program's code may be about to write a link
+	// through a pointer, and an index that was brought up to date now would miss that for good.
+	midway bool
+}
+
+// glanceAt returns the look for the start or the end of the last of a chain of actors.
+func (t *tracer) glanceAt(chain []store.Actor) glance {
+	first, last := chain[0], chain[len(chain)-1]
+	g := glance{quick: last.Watcher != nil || last.Queued}
+	endsPointers := func(a store.Actor) bool { return a.Cause == store.Applying || a.Cause.PutsBack() }
+	switch {
+	case t.editing || slices.ContainsFunc(chain, endsPointers):
+	case first.System != "":
+		g.midway = len(chain) > 1 && !first.Commands
+	default: // the program's own loop may have set it off
+		g.midway = first != store.Actor{}
+	}
+	return g
+}
+
+// look records all that has changed since the last look.
+func (t *tracer) look() { t.lookWithin(t.actors, glance{}) }
 
 // lookWithin does not look while one of the enclosing actors is putting a state back, which is one change.
-func (t *tracer) lookWithin(enclosing []store.Actor, quick bool) {
+func (t *tracer) lookWithin(enclosing []store.Actor, how glance) {
 	if len(t.watches) == 0 || slices.ContainsFunc(enclosing, func(a store.Actor) bool { return a.Cause.PutsBack() }) {
 		return
 	}
@@ -120,7 +145,7 @@ func (t *tracer) lookWithin(enclosing []store.Actor, quick bool) {
 		t.group.OnUse = nil
 	}
 	for _, w := range t.watches {
-		w.look(quick)
+		w.look(how)
 	}
 }
 

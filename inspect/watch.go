@@ -107,7 +107,7 @@ func (w *watch) jumped(jump store.Jump) {
 	}
 }
 
-func (w *watch) look(quick bool) {
+func (w *watch) look(how glance) {
 	if w.ended != "" {
 		return
 	}
@@ -120,8 +120,10 @@ func (w *watch) look(quick bool) {
 			w.lookAtComponents()
 			w.lookAtTags()
 		}
-		w.lookAtValues(quick)
-		w.lookAtSources(quick)
+		w.lookAtValues(how.quick)
+		if !how.midway {
+			w.lookAtSources(how.quick)
+		}
 	case alive:
 		w.remember()
 		w.record(change{Change: "spawned"})
@@ -218,6 +220,7 @@ func (w *watch) record(c change) {
 	t := w.tracer
 	t.sequence++
 	c.Sequence, c.Tick, c.author = t.sequence, t.group.Tick, t.author()
+	c.epoch = t.group.Timeline.Epoch()
 	if !t.editing {
 		c.Phase = phaseOf(t.group)
 	}

@@ -31,6 +31,7 @@ type historyReply struct {
 	Tick    uint64    `json:"tick"`
 	ID      entity.ID `json:"id"`
 	Since   uint64    `json:"since"`
+	Ended   string    `json:"ended,omitempty"` // the handle may now name another entity
 	Total   int       `json:"total"`
 	Offset  int       `json:"offset"`
 	Dropped int       `json:"dropped"`
@@ -47,7 +48,7 @@ func (l *live) addWatchRoutes(s *site) {
 }
 
 func (l *live) listWatches(*request) (any, error) {
-	l.tracer.look(false)
+	l.tracer.look()
 	return watchesReply{l.status(), orEmpty(l.tracer.describe()), l.pausedBy()}, nil
 }
 
@@ -69,7 +70,7 @@ func (l *live) startWatch(r *request) (any, error) {
 		return nil, err
 	}
 	t := l.tracer
-	t.look(false)
+	t.look()
 	var terms []*pauseTerm
 	for _, text := range r.Values["pause"] {
 		term, err := l.parsePauseTerm(text, e)
@@ -134,11 +135,14 @@ func (l *live) showHistory(r *request) (any, error) {
 	if err := cmp.Or(windowErr, plotsErr, watchErr); err != nil {
 		return nil, err
 	}
-	l.tracer.look(false)
+	l.tracer.look()
 	wanted := func(string) bool { return true }
 	if r.Has("name") {
 		c := l.census()
-		only, found := resolveName(r.Get("name"), slices.Concat(c.componentNames(), l.tagNames()))
+		only, found := resolveName(r.Get("name"), c.componentNames())
+		if tag, err := c.tagNamed(r.Get("name")); err == nil && (!found || tag.name == r.Get("name")) {
+			only, found = tag.name, true
+		}
 		if !found {
 			return nil, refuse(http.StatusNotFound, "there is no component or tag %.80q", r.Get("name"))
 		}
@@ -146,15 +150,15 @@ func (l *live) showHistory(r *request) (any, error) {
 	}
 	changes := w.newestFirst(wanted)
 	reply := historyReply{
-		Tick: l.group.Tick, ID: w.entity, Since: w.since, Total: len(changes), Offset: page.offset, Dropped: w.dropped,
+		Tick: l.group.Tick, ID: w.entity, Since: w.since, Ended: w.ended, Total: len(changes), Offset: page.offset, Dropped: w.dropped,
 		Changes: []change{}, Latest: []change{},
 	}
 	for _, c := range pageOf(changes, page) {
-		reply.Changes = append(reply.Changes, c.resolved(&l.group.Entities))
+		reply.Changes = append(reply.Changes, c.resolved(l.group))
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.byName)) {
 		if list := w.byName[name]; name != "" {
-			reply.Latest = append(reply.Latest, list[len(list)-1].resolved(&l.group.Entities))
+			reply.Latest = append(reply.Latest, list[len(list)-1].resolved(l.group))
 		}
 	}
 	if plots {

@@ -236,6 +236,7 @@ func TestAnAgentReadsARecording(t *testing.T) {
 	assert.Contains(t, a.call("schema", ""), `"last":{"record":10,"tick":10`)
 	assert.Contains(t, a.call("search", `"where": ["life.Now=997"], "at": "3"`), `"total":1,`)
 	assert.Contains(t, a.call("changes", `"from": "2", "at": "r7", "id": "0v1", "path": "life"`), `"before":"998","after":"993"`)
+	assert.Contains(t, a.call("changes", `"id": "0v1", "path": "Life.now"`), `"total":1,`)
 }
 
 func TestTheURLIsTakenAsPeopleGiveIt(t *testing.T) {

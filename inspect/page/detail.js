@@ -3,7 +3,7 @@
 import { call, get } from "./api.js";
 import { h } from "./dom.js";
 import { count, shortName } from "./format.js";
-import { lastChange, startWatching, watchOf } from "./history.js";
+import { isWatched, lastChange, startWatching } from "./history.js";
 import { inPlace } from "./hold.js";
 import { go, hrefTo, hrefWith } from "./route.js";
 import { act, state } from "./state.js";
@@ -18,7 +18,7 @@ export async function loadEntity(id) {
   const lastSeen = state.entity?.id === id ? state.entity.data : undefined;
   const [found, history] = await Promise.all([
     get("entity", { id }).then((data) => ({ data }), (error) => ({ error, data: lastSeen })),
-    watchOf(id) && get("history", { id, limit: 0 }).catch(() => null),
+    isWatched(id) && get("history", { id, limit: 0 }).catch(() => null),
   ]);
   return { id, ...found, latest: history?.latest ?? [] };
 }
@@ -38,7 +38,7 @@ export function detail({ id, data, error, latest }) {
       h("h2", { id: "selected" }, id),
       id.startsWith("L") && h("span.badge", {}, "local"),
       h("span.actions", {},
-        live && (!error || watchOf(id)) && watchButton(id),
+        live && (!error || isWatched(id)) && watchButton(id),
         !error && editable && iconButton("trash", "Despawn", despawn, { id: "despawn" }),
         iconButton("close", "Close (Esc)", () => go(hrefWith({ id: null }))))),
     data && error && h("div.banner", {}, `Last seen at tick ${count(data.tick)}: ${error.message}`),
@@ -48,7 +48,8 @@ export function detail({ id, data, error, latest }) {
 
 function watchButton(id) {
   const title = "List each change of this entity, with the system that made it (w)";
-  return h("button", { id: "watch", class: watchOf(id) && "on", title, onclick: () => startWatching(id) }, icon("history"), watchOf(id) ? "History" : "Watch");
+  const watched = isWatched(id);
+  return h("button", { id: "watch", class: watched && "on", title, onclick: () => startWatching(id) }, icon("history"), watched ? "History" : "Watch");
 }
 
 function relations({ id, tags, parent, children, childCount, components, relations = [] }) {

@@ -15,11 +15,12 @@ const pageSize = 100;
 const termWords = { "*": "any change", "@dead": "its death" };
 
 const watches = () => state.overview?.watches ?? [];
-export const watchOf = (id) => watches().find((watch) => watch.id === id);
+
+// A watch that has ended was of another entity than the handle names now.
+export const isWatched = (id) => watches().some((watch) => watch.id === id && !watch.ended);
 
 export async function startWatching(id) {
-  const running = watchOf(id) && !watchOf(id).ended;
-  if (!running && !(await act(call("PUT", "watch", { id })))) return;
+  if (!isWatched(id) && !(await act(call("PUT", "watch", { id })))) return;
   go(hrefWith({ of: id, id: panelCovers() ? null : id }, { view: "history", params: new URLSearchParams() }));
 }
 

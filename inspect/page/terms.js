@@ -3,7 +3,7 @@
 import { shortName } from "./format.js";
 import { state } from "./state.js";
 
-const word = /(?:"[^"]*"|“[^”]*”|\[(?:[^[\]]|\[[^[\]]*\])*\]|[^\s,])+/g;
+const word = /(?:"[^"]*"|“[^”]*”|(?<=[=<>~]\s*)(?:'[^']*'|‘[^’]*’)|\[(?:[^[\]]|\[[^[\]]*\])*\]|[^\s,])+/g;
 const operator = /[=<>~]/;
 const simplified = (name) => name.replace(/\s/g, "").toLowerCase();
 
