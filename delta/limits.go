@@ -30,7 +30,8 @@ type Limits struct {
 	// that they point to; 16 times Bytes, and at least 1 MiB.
 	Memory int
 	// Baselines is the memory for the earlier values that format 2 sends differences
-	// from; 128 MiB. Keep it above the source's [Baselines].
+	// from; 128 MiB. Keep it above the source's [Baselines]. A replay exceeds it by as
+	// much as its last delta replaced.
 	Baselines int
 }
 

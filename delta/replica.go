@@ -103,10 +103,11 @@ func (r *Replica) Cursor() Cursor {
 		return r.cursor
 	}
 	c := r.position()
-	if c.packing == packed && !r.expander.Holds(c.seq) {
+	holds := func(seq uint64) bool { return r.expander.Holds(c.run, c.epoch, c.stream, seq) }
+	if c.packing == packed && !holds(c.seq) {
 		return Cursor{packing: asking}
 	}
-	if c.prior != 0 && !r.expander.Holds(c.prior) {
+	if c.prior != 0 && !holds(c.prior) {
 		c.prior = 0
 	}
 	return c

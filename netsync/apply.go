@@ -122,6 +122,7 @@ func (c *Client) settle(s *session, taken *stride, kept bool, now time.Time) {
 	if taken.from.applied == 0 {
 		c.stats.Connections++
 		c.stats.Protocol = int(s.protocol)
+		c.schema = s.schema
 	}
 	newest := taken.states[len(taken.states)-1]
 	s.line.send(outgoing{msg: ack{update: newest.state.update, held: now.Sub(newest.at)}.encode()})

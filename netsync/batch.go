@@ -36,6 +36,25 @@ func (r received) namesEntities() bool { return len(r.named) > 0 }
 
 func (b batch) namesEntities() bool { return slices.ContainsFunc(b.events, received.namesEntities) }
 
+// appendApart appends b as up to two batches, so that its events that name no entity
+// need not wait with those that do.
+func (b batch) appendApart(list []batch) []batch {
+	free, naming := b, b
+	free.events, naming.events = nil, nil
+	for _, event := range b.events {
+		if event.namesEntities() {
+			naming.events = append(naming.events, event)
+		} else {
+			free.events = append(free.events, event)
+		}
+	}
+	if len(free.events) == 0 || len(naming.events) == 0 {
+		return append(list, b)
+	}
+	free.size = 0 // the other stays at least as long
+	return append(list, free, naming)
+}
+
 // maxGrowth times the limit on a message is what its events may take in memory.
 // Plain data grows less; a type with a marshaler of its own can grow without end.
 const maxGrowth = 32

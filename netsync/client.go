@@ -53,6 +53,7 @@ type Client struct {
 	unsent     []unsent
 	unreported error  // of events that were sent when a transaction ended
 	epoch      uint64 // the group's, as of the last state
+	schema     []byte // that the last state was made for; nil before the first
 	maxMessage int    // the server's
 	clock      serverClock
 	timelines  []*Timeline

@@ -158,3 +158,15 @@ func TestAnOlderClientsBudgetIsNotSpentOnWhatItLacks(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientThatDeclaresATypeLateGetsItsValuesWhenItConnectsAgain(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{AdmitOlder: true}, func(r *rig) {
+		e := r.g.Spawn(Position{X: 1}, Note{"as it always was"})
+		p := r.add(groupOf(member.Define[Position]("position")), netsync.ClientConfig{})
+		r.until(func() bool { return p.ID() != 0 })
+		p.g.Register(member.Define[Note]("note"))
+		r.link.Cut()
+		r.until(func() bool { return p.Stats().Connections == 2 })
+		assert.Equal(r, Note{"as it always was"}, get[Note](r, p.g, e))
+	})
+}

@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"sync/atomic"
@@ -15,6 +16,7 @@ const clientInbox = 4 * windowBytes
 // session is one attempt of a client to connect, and the connection that it makes.
 type session struct {
 	protocol uint64
+	schema   []byte      // of its hello
 	pinged   atomic.Bool // since the game loop last looked
 	inbox    *inbox[arrival]
 	cancel   context.CancelCauseFunc
@@ -52,21 +54,25 @@ type arrival struct {
 }
 
 func (c *Client) hello(protocol uint64) hello {
-	cursor := c.replica.Cursor()
+	cursor, schema := c.replica.Cursor(), delta.Schema(c.group)
+	if c.schema != nil && !bytes.Equal(c.schema, schema) {
+		cursor = delta.Cursor{} // the states so far may have left out the types that were declared since
+	}
 	if protocol == 1 {
 		cursor = cursor.WithFormat(1)
 	}
 	return hello{
 		protocol: protocol, Credentials: c.config.Credentials,
-		Schema: delta.Schema(c.group), Events: c.catalog.encode(), Cursor: must(cursor.MarshalCBOR()),
+		Schema: schema, Events: c.catalog.encode(), Cursor: must(cursor.MarshalCBOR()),
 		Format: newestFormat, Compression: compression, Compact: true,
 	}
 }
 
 func (c *Client) connect(protocol uint64, now time.Time) *session {
-	greeting := c.hello(protocol).encode()
+	h := c.hello(protocol)
+	greeting := h.encode()
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &session{protocol: protocol, recalled: recalled{}, inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
+	s := &session{protocol: protocol, schema: h.Schema, recalled: recalled{}, inbox: newInbox[arrival](clientInbox), cancel: cancel, over: make(chan struct{}), heard: now}
 	c.running.Go(func() {
 		conn, err := guardDial(ctx, c.dial)
 		if err != nil {
@@ -154,8 +160,10 @@ func (s *session) sort(a arrival) {
 		s.line, s.id, s.maxMessage = a.line, a.welcome.client, a.welcome.maxMessage
 	case kindState:
 		s.states = append(s.states, a)
-	case kindEvents, kindUnreliable:
+	case kindEvents:
 		s.batches = append(s.batches, a.batch)
+	case kindUnreliable:
+		s.batches = a.batch.appendApart(s.batches)
 	}
 }
 

@@ -108,3 +108,20 @@ func TestAWrappedDialerAddsADelayThatCanChangeAndLosesOnlyUnreliableEvents(t *te
 		assert.ErrorIs(r, p.err, netsync.ErrKicked)
 	})
 }
+
+func TestAnUnreliableEventDoesNotWaitForTheEntityThatAnotherNames(t *testing.T) {
+	run(t, badLink(1), netsync.ServerConfig{Events: unreliable}, func(r *rig) {
+		p, early := r.joinWith(unreliable), 0
+		p.onAlert = func(a Alert) {
+			if a.At.IsZero() && p.g.Len() < a.N {
+				early++
+			}
+		}
+		for range 100 {
+			netsync.Broadcast(r.g, Alert{At: r.g.Spawn(Health{})})
+			netsync.Broadcast(r.g, Alert{N: r.g.Len()})
+			r.ticks(1)
+		}
+		assert.Positive(r, early)
+	})
+}

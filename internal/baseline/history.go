@@ -15,6 +15,7 @@ type History struct {
 	first  uint64  // the serial number of layers[0], from 1
 	floor  uint64  // the earliest capture that can be read
 	bytes  int
+	held   int64   // the memory of the present values
 	spare  []layer // the memory of a few forgotten layers
 }
 
@@ -64,6 +65,9 @@ func (h *History) Captures() int { return len(h.layers) }
 
 // Bytes returns the memory that it takes to undo them.
 func (h *History) Bytes() int { return h.bytes }
+
+// Held returns about how much memory the present values of its tables and strings take.
+func (h *History) Held() int64 { return h.held }
 
 // Holds reports whether a capture was recorded and can still be read.
 func (h *History) Holds(seq uint64) bool {

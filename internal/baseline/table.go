@@ -53,6 +53,14 @@ func (t *Table) PageBytes() uintptr {
 	return uintptr(size)
 }
 
+// ReachBytes returns the further memory that the table takes to find the pages up to one.
+func (t *Table) ReachBytes(page uint32) int {
+	if int(page) < len(t.places) {
+		return 0
+	}
+	return 4 * (handle.Capacity(int(page)+1) - len(t.places))
+}
+
 // Has reports whether a page is open.
 func (t *Table) Has(page uint32) bool { return int(page) < len(t.places) && t.places[page] != 0 }
 
@@ -66,6 +74,7 @@ func (t *Table) Open(page uint32) {
 	}
 	t.versions = append(t.versions, make([][64]*Version, t.strings)...)
 	t.open++
+	t.history.held += int64(t.PageBytes()) + int64(t.ReachBytes(page))
 	t.places = handle.Extend(t.places, int(page)+1)
 	t.places[page] = t.open
 }

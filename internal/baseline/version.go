@@ -29,6 +29,10 @@ type madePatch struct {
 // Succeed returns the version that follows v, which may be nil, and takes data over.
 func (h *History) Succeed(v *Version, data []byte) *Version {
 	next := &Version{Data: data, Checksum: wire.Checksum(0, data), seq: h.Latest()}
+	h.held += versionSize + int64(len(data))
+	if v != nil {
+		h.held -= versionSize + int64(len(v.Data))
+	}
 	if v != nil && len(h.layers) > 0 {
 		l := &h.layers[len(h.layers)-1]
 		next.older = v

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"bytes"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -225,7 +224,24 @@ func (s *Shape) UnmarshalCBOR(data []byte) error {
 }
 
 // Equal reports whether two shapes are the same, the order of fields included.
-func (s *Shape) Equal(other *Shape) bool { return bytes.Equal(s.Append(nil), other.Append(nil)) }
+// It stops at the first difference: unfolded from an inner part, a peer's small shape can be vast.
+func (s *Shape) Equal(other *Shape) bool { return equalShapes(s, other, nil, nil) }
+
+func equalShapes(a, b *Shape, outerA, outerB []*Shape) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	if i, j := slices.Index(outerA, a), slices.Index(outerB, b); i >= 0 || j >= 0 {
+		return i == j
+	}
+	outerA, outerB = append(outerA, a), append(outerB, b)
+	equal := func(a, b *Shape) bool { return equalShapes(a, b, outerA, outerB) }
+	equalFields := func(a, b Field) bool {
+		return a.Name == b.Name && a.Version == b.Version && equal(a.Shape, b.Shape)
+	}
+	return a.Kind == b.Kind && a.Len == b.Len && equal(a.Key, b.Key) && equal(a.Elem, b.Elem) &&
+		slices.EqualFunc(a.Fields, b.Fields, equalFields)
+}
 
 var fingerprintSeed = maphash.MakeSeed()
 

@@ -72,7 +72,21 @@ type stream struct {
 	run, epoch, number uint64
 	history            *baseline.History
 	components         map[uint64]*Component
+	named              map[string]bool // the components
 	resources          map[uint64]*resourceBaseline
+	typeBytes          int64 // the memory of both, apart from their values
+}
+
+func newStream(h Header) *stream {
+	return &stream{
+		run: h.Run, epoch: h.Epoch, number: h.Stream, history: baseline.New(h.From),
+		components: map[uint64]*Component{}, named: map[string]bool{}, resources: map[uint64]*resourceBaseline{},
+	}
+}
+
+// is reports whether s, which may be nil, has that run, epoch and number.
+func (s *stream) is(run, epoch, number uint64) bool {
+	return s != nil && s.run == run && s.epoch == epoch && s.number == number
 }
 
 type resourceBaseline struct {
@@ -87,7 +101,8 @@ func BoundsFor(l savefile.Limits, entities int) Bounds {
 	return Bounds{Types: math.MaxInt, Entities: entities, Index: l.Index, Memory: int(min(l.MemoryFor(false), math.MaxInt))}
 }
 
-// Parse reads the next delta of a recording into m, and takes it to be applied.
+// Parse reads the next delta of a recording into m, and takes it to be applied. The
+// bound on memory is also one on the baselines that all the deltas so far have left.
 func (x *Expander) Parse(m *Message, data []byte, bounds Bounds) error {
 	r, err := m.ParseHeader(data)
 	if err == nil {
@@ -96,10 +111,14 @@ func (x *Expander) Parse(m *Message, data []byte, bounds Bounds) error {
 	if errors.Is(err, ErrBaseline) || errors.Is(err, ErrNotApplied) {
 		return fmt.Errorf("%w: %w", wire.ErrMalformed, err)
 	}
-	if err == nil {
-		x.Commit(m.To, 0)
+	if err != nil {
+		return err
 	}
-	return err
+	x.Commit(m.To, 0)
+	if s := x.held; s != nil && s.typeBytes+s.history.Held() > int64(bounds.Memory) {
+		return fmt.Errorf("%w: the baselines take more than Limits.Memory", ErrTooMany)
+	}
+	return nil
 }
 
 // ParseBody reads what follows the header into m, whose values are valid until the
@@ -143,11 +162,11 @@ func (x *Expander) shrinkFields() {
 // chooseStream finds the baselines for the header.
 func (x *Expander) chooseStream() error {
 	m, s := x.m, x.held
-	same := s != nil && s.run == m.Run && s.epoch == m.Epoch && s.number == m.Stream
+	same := s.is(m.Run, m.Epoch, m.Stream)
 	switch {
 	case same && m.From == 0 && m.To > s.history.Latest():
 	case m.From == 0 || !same && x.Describe == nil:
-		s = &stream{m.Run, m.Epoch, m.Stream, baseline.New(m.From), map[uint64]*Component{}, map[uint64]*resourceBaseline{}}
+		s = newStream(m.Header)
 	case !same || m.From > s.history.Floor() && !s.history.Holds(m.From) || m.Prior != 0 && !s.history.Holds(m.Prior):
 		return ErrNotApplied
 	case m.To <= s.history.Latest() && !s.history.Holds(m.To):
@@ -157,8 +176,10 @@ func (x *Expander) chooseStream() error {
 	return nil
 }
 
-// Holds reports whether a delta can be a difference from a capture of the stream.
-func (x *Expander) Holds(seq uint64) bool { return x.held != nil && x.held.history.Holds(seq) }
+// Holds reports whether a delta can be a difference from a capture of a stream.
+func (x *Expander) Holds(run, epoch, stream, seq uint64) bool {
+	return x.held.is(run, epoch, stream) && x.held.history.Holds(seq)
+}
 
 // Expanded returns about how many bytes the values of the last delta, if it was of
 // format 2, would have taken in format 1.
@@ -222,8 +243,12 @@ func (x *Expander) define(r *wire.Reader, c *Component, number uint64, t Type) *
 	if r.Err() != nil || c != nil && c.Fingerprint == t.Fingerprint && bytes.Equal(c.Name, t.Name) {
 		return c
 	}
-	if c != nil || x.staged.defines(number) {
+	if c != nil || x.staged.components[number] != nil {
 		r.Failf("two components have the number %d", number)
+		return nil
+	}
+	if x.reading.named[string(t.Name)] {
+		r.Failf("component %.80q has two numbers", t.Name)
 		return nil
 	}
 	describe := x.Describe
@@ -236,20 +261,24 @@ func (x *Expander) define(r *wire.Reader, c *Component, number uint64, t Type) *
 		return nil
 	}
 	c = NewComponent(x.reading.history, number, t.clone(), d)
-	x.staged.components = append(x.staged.components, c)
-	x.checkTypes(r, len(x.reading.components)+len(x.staged.components), len(c.Fields)*fieldSize+len(t.Description))
+	x.staged.define(c)
+	x.checkTypes(r, len(x.reading.components)+len(x.staged.components), len(c.Fields)*fieldSize+len(t.Name)+len(t.Description))
 	return c
 }
 
-// fieldSize is about what a [Field] takes at most, with its path.
-const fieldSize = 640
+// About what a [Field] takes at most, with its path, and a type without its fields.
+const (
+	fieldSize = 640
+	typeSize  = 256
+)
 
 // checkTypes bounds the types of a stream, and spends the memory of a new one.
 func (x *Expander) checkTypes(r *wire.Reader, types, size int) {
 	if types > x.bounds.Types {
 		r.Fail(fmt.Errorf("%w: the deltas name %d types, and at most %d are allowed", ErrTooMany, types, x.bounds.Types))
 	}
-	if x.room.Spend(size, 1) != nil {
+	x.staged.typeBytes += int64(typeSize + size)
+	if x.room.Spend(typeSize+size, 1) != nil {
 		r.Fail(errMemory)
 	}
 }
@@ -272,7 +301,7 @@ func (x *Expander) readResource(r *wire.Reader) Resource {
 	}
 	if known == nil {
 		known = &resourceBaseline{Resource: Resource{Scope: bytes.Clone(read.Scope), Type: read.clone()}, number: number}
-		x.checkTypes(r, len(x.reading.resources)+1, len(read.Description))
+		x.checkTypes(r, len(x.reading.resources)+1, len(read.Scope)+len(read.Name)+len(read.Description))
 	} else if CompareResources(known.Resource, read) != 0 || known.Fingerprint != read.Fingerprint {
 		r.Failf("two resources have the number %d", number)
 	}

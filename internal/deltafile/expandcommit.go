@@ -13,8 +13,9 @@ import (
 
 // staged is what a delta of format 2 does to the baselines, if it is applied.
 type staged struct {
-	components []*Component // that it defines
-	sections   []*Component // one for each of the message's
+	components map[uint64]*Component // that it defines, by number
+	typeBytes  int64                 // the memory of those, and of the new resources
+	sections   []*Component          // one for each of the message's
 	writes     []rowsWrite
 	rows       []uint32 // those of writes, in order
 	strings    []stringWrite
@@ -41,9 +42,10 @@ type stagedResource struct {
 }
 
 func (s *staged) clear() {
+	clear(s.components)
 	clear(s.strings)
 	clear(s.resources)
-	*s = staged{s.components[:0], s.sections[:0], shrunk(s.writes), shrunk(s.rows), shrunk(s.strings), s.resources[:0]}
+	*s = staged{s.components, 0, s.sections[:0], shrunk(s.writes), shrunk(s.rows), shrunk(s.strings), s.resources[:0]}
 }
 
 // shrunk empties a list, and lets go of memory that only a far larger delta needed.
@@ -56,8 +58,11 @@ func shrunk[T any](list []T) []T {
 	return list[:0]
 }
 
-func (s *staged) defines(number uint64) bool {
-	return slices.ContainsFunc(s.components, func(c *Component) bool { return c.Number == number })
+func (s *staged) define(c *Component) {
+	if s.components == nil {
+		s.components = map[uint64]*Component{}
+	}
+	s.components[c.Number] = c
 }
 
 // addRows returns the place for the n words that some parts have in a slab. It is
@@ -82,6 +87,7 @@ func errIndex(index, limit int) error {
 // Commit takes the delta that was last read to be applied. It forgets the captures
 // that are before both the delta's horizon and keep, and then the oldest until
 // going back takes at most limit bytes. A limit of 0 is twice [DefaultBaselines].
+// A recording cannot be asked to start again, so the limit spares its last delta.
 func (x *Expander) Commit(keep uint64, limit int) {
 	x.held = x.reading
 	if x.held == nil || x.m.To <= x.held.history.Latest() { // a delta that is applied again brings nothing new
@@ -90,17 +96,22 @@ func (x *Expander) Commit(keep uint64, limit int) {
 	h := x.held.history
 	h.Begin(x.m.To)
 	for _, c := range x.staged.components {
-		x.held.components[c.Number] = c
+		x.held.components[c.Number], x.held.named[c.label] = c, true
 	}
+	x.held.typeBytes += x.staged.typeBytes
 	x.commitNumbers()
 	x.commitStrings()
 	for _, r := range x.staged.resources {
 		x.held.resources[r.number] = r.resourceBaseline
 		replace(h, &r.version, r.value)
 	}
+	h.End(baseline.MostBytes)
 	h.ForgetBefore(min(x.m.Horizon, keep))
-	h.End(cmp.Or(limit, 2*DefaultBaselines))
-	if h.Captures() > mostCaptures {
+	limit, spared := cmp.Or(limit, 2*DefaultBaselines), 0
+	if x.Describe == nil {
+		spared = 1
+	}
+	for h.Captures() > mostCaptures || h.Captures() > spared && h.Bytes() > limit {
 		h.ForgetOldest()
 	}
 }

@@ -88,6 +88,7 @@ func (x *Expander) readBaselines(in *bitpack.Reader, c *Component, set Rows, row
 			x.spend(in, 1, c.PageBytes())
 		}
 	}
+	x.spend(in, c.ReachBytes(set[len(set)-1].Page), 1)
 	x.spend(in, len(x.parts), 2*unsafe.Sizeof(Part{}))
 }
 

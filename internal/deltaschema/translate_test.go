@@ -2,6 +2,8 @@ package deltaschema_test
 
 import (
 	"math"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +12,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/deltaschema"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/resources"
@@ -111,4 +114,29 @@ func TestATranslatorRefusesEveryOtherDifferenceByName(t *testing.T) {
 		_, err := deltaschema.NewTranslator(here, delta.Schema(groupOf(there)))
 		assert.ErrorContains(t, err, why)
 	}
+}
+
+// Seen from one of its inner parts, a shape that points outward many times unfolds many times.
+func TestASmallSchemaCannotClaimMuchMemory(t *testing.T) {
+	type Unit struct {
+		Gear struct{ Hand struct{ Damage int32 } }
+	}
+	root, gear, hand := &codec.Shape{Kind: codec.Struct}, &codec.Shape{Kind: codec.Struct}, &codec.Shape{Kind: codec.Struct}
+	root.Fields, gear.Fields = []codec.Field{{Name: "Gear", Shape: gear}}, []codec.Field{{Name: "Hand", Shape: hand}}
+	for i := range 100 {
+		name := strconv.Itoa(i)
+		root.Fields = append(root.Fields, codec.Field{Name: name, Shape: &codec.Shape{Kind: codec.Bool}})
+		gear.Fields = append(gear.Fields, codec.Field{Name: name, Shape: &codec.Shape{Kind: codec.Pointer, Elem: root}})
+		hand.Fields = append(hand.Fields, codec.Field{Name: name, Shape: &codec.Shape{Kind: codec.Pointer, Elem: gear}})
+	}
+	ours := delta.Schema(groupOf(member.Define[Unit]("unit")))
+	theirs := deltaschema.Schema{{Name: "unit"}: {Shape: root}}.Encode()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := deltaschema.NewTranslator(ours, theirs)
+	_, reverse := deltaschema.NewTranslator(theirs, ours)
+	runtime.ReadMemStats(&after)
+	assert.ErrorContains(t, err, "there but not here")
+	assert.ErrorContains(t, reverse, "there but not here")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20), "for a schema of %d bytes", len(theirs))
 }
