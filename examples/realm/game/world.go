@@ -22,8 +22,9 @@ const (
 	Step = time.Second / 20
 	// Reach is how far the realm goes from its middle.
 	Reach = 30
-	// Sight is how far a player sees. What it has seen stays in sight for SightMargin more.
-	Sight       = 20
+	// Sight is how far a player sees.
+	Sight = 20
+	// SightMargin is how much further an entity that was seen stays in sight.
 	SightMargin = 4
 	// StartingGold is in each new character's pouch.
 	StartingGold = 100
