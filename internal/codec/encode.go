@@ -12,7 +12,12 @@ type encoder struct {
 	buf    []byte
 	shared bool // refuse local handles
 	room   *Allowance
-	memo   *Memo // may be nil; if not, shared is set and room is nil
+	memo   rememberer // may be nil; if not, shared is set and room is nil
+}
+
+// rememberer is a [Memo]. It is an interface so that a program that makes none does not link its code.
+type rememberer interface {
+	appendEntries(buf []byte, n *node, p unsafe.Pointer, length, depth int, s *pairSorter) ([]byte, bool)
 }
 
 // Nests reports whether a value of shape s uses up a level of the depth limit.

@@ -39,8 +39,8 @@ func (e *encoder) mapping(n *node, p unsafe.Pointer, depth int) error {
 	inner := encoder{wire.AppendMap(e.buf, length), e.shared, e.room, e.memo}
 	s := pairSorters.Get().(*pairSorter)
 	defer pairSorters.Put(s)
-	if known := e.memo.of(n, p, length, depth); known != nil {
-		if buf, ok := known.append(inner.buf, p, s); ok {
+	if e.memo != nil {
+		if buf, ok := e.memo.appendEntries(inner.buf, n, p, length, depth, s); ok {
 			e.buf = buf
 			return nil
 		}

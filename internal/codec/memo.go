@@ -46,11 +46,20 @@ func (m *Memo) EndRound() {
 	}
 }
 
+// appendEntries appends the entries of the map at p, and reports false if they are to be encoded plainly.
+func (m *Memo) appendEntries(buf []byte, n *node, p unsafe.Pointer, length, depth int, s *pairSorter) ([]byte, bool) {
+	known := m.of(n, p, length, depth)
+	if known == nil {
+		return buf, false
+	}
+	return known.append(buf, p, s)
+}
+
 // of returns the memo of the map at p, or nil if it is to be encoded plainly. One that
 // is met once, as when a game makes a new map for each change, costs no more than a note.
 func (m *Memo) of(n *node, p unsafe.Pointer, length, depth int) *mapMemo {
 	exactKeys := n.key.kind == String || n.key.kind.Scalar() && !n.key.kind.Float()
-	if m == nil || length < memoEntries || !exactKeys {
+	if length < memoEntries || !exactKeys {
 		return nil
 	}
 	name := mapName{*as[uintptr](p), n, depth}
