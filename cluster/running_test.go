@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -166,6 +167,9 @@ func TestAGatewayWorksWithNoRightToReadPrivateData(t *testing.T) {
 }
 
 func TestAZoneHasThreeReplicasOnAClusterThatWasAwayAtFirst(t *testing.T) {
+	if strconv.IntSize == 32 {
+		t.Skip("a clustered nats-server 2.15 panics on an unaligned atomic, in metaClusterSnapshotStats")
+	}
 	t.Parallel()
 	var node *server.Server
 	seed := freePort(t)
