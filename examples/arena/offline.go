@@ -84,7 +84,7 @@ func newSpectator(game *schedule.App) (*spectator, error) {
 }
 
 func (s *spectator) catchUp() (err error) {
-	if s.packet, _, err = s.source.AppendSince(s.packet[:0], s.replica.Cursor()); err != nil {
+	if s.packet, _, err = s.source.AppendSince(s.packet[:0], s.replica.Cursor().WithFormat(2)); err != nil {
 		return err
 	}
 	s.received += len(s.packet)
