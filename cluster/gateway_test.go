@@ -25,6 +25,7 @@ import (
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/snapshot"
 )
 
 // door is a running gateway, whose players are all at home in the zone "z".
@@ -356,6 +357,33 @@ func TestAGameThatDespawnsAGatewaysRecordCostsOnlyItsPlayers(t *testing.T) {
 	next.do(func() { netsync.SendTo(next.g, ann.ID(), Echo{1}) })
 	next.until("it has left", func() bool { return len(next.left) > 0 })
 	ann.until("it has connected again", func() bool { return ann.Stats().Connections > 1 })
+}
+
+func TestARestoreIsStoredAndLosesNoPlayer(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	var restore func()
+	z := s.zone("z", cluster.ZoneConfig{}, func(s *setup) {
+		s.config.OnError = func(*schedule.Error) error { restore(); return nil }
+	})
+	ann := s.gateway().player("ann").say(0)
+	z.do(func() {
+		checkpoints, tick := snapshot.NewCheckpoints(z.g, 1), z.g.Tick()
+		assert.NoError(t, checkpoints.Take())
+		restore = func() { assert.NoError(t, checkpoints.Restore(tick)) }
+	})
+	ann.say(1)
+	z.do(func() { z.fail = true })
+	z.until("the checkpoint is restored", func() bool { return !slices.Contains(z.diary().Said, 1) })
+	ann.say(2)
+	require.NoError(t, z.stop())
+	next := s.zone("z", cluster.ZoneConfig{})
+	ann.say(3)
+	next.do(func() {
+		assert.Equal(t, []int{0, 2, 3}, next.diary().Said)
+		assert.Equal(t, []string{"ann"}, next.diary().Joins)
+	})
+	assert.Equal(t, 1, ann.Stats().Connections)
 }
 
 func TestUndoneTicksAndLoadsLoseNoPlayerAndNoEvent(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/inspect"
@@ -143,4 +144,61 @@ func TestAFileFindsItsLinksOnlyOnce(t *testing.T) {
 	}
 	a := viewOf(t, g.Group)
 	assert.Less(t, testing.AllocsPerRun(1, func() { a.must("GET entity?id=1v1", "") }), float64(sources))
+}
+
+func TestAWatchSeesCopiesLinkToItsEntityAndDoesNotFollowThem(t *testing.T) {
+	g := newGame()
+	prefab, err := snapshot.NewPrefab(g.Group, g.hero, g.sword)
+	require.NoError(t, err)
+	a := g.schedule(t, schedule.Config{}, exclusive("clone", func() error {
+		_, err := snapshot.Clone(g.Group, g.sword)
+		return err
+	}), exclusive("import", func() error {
+		_, err := prefab.Import(g.Group)
+		return err
+	}))
+	a.must("PUT watch?id=0v1", "")
+	steps(a, 1)
+	changes := story(a, "0v1")
+	require.Len(t, changes, 1, "the imported sword is the child of the imported hero")
+	assert.Regexp(t, `^0 clone.* linked orrery.child_of`, changes[0])
+	assert.Contains(t, a.must("GET entities?where=name=sword", ""), `"total":3,`)
+}
+
+func TestAWatchOnAReplicaListsWhatItsViewAndBudgetLetThrough(t *testing.T) {
+	server, client := newGame(), &game{Group: newGroup()}
+	source, replica := delta.NewSource(server.Group), delta.NewReplica(client.Group)
+	view := delta.NewView(source)
+	view.Show(server.hero)
+	view.Show(server.rival)
+	budget := delta.NewBudget(view, 1, func(e entity.ID) float64 { // one entity a delta, the rival first
+		if e == server.rival {
+			return 100
+		}
+		return 1
+	})
+	send := func() {
+		_, err := source.Capture()
+		require.NoError(t, err)
+		data, _, err := budget.Encode(replica.Cursor().WithFormat(2))
+		require.NoError(t, err)
+		client.with(func() { assert.NoError(t, replica.Apply(data)) })
+	}
+	send()
+	send()
+	client.inspector = inspect.New(client.Group)
+	a := client.stand(t)
+	a.must("PUT watch?id=0v1", "")
+
+	group.Mut[health](server.Group, server.hero).Current = 3
+	group.Mut[health](server.Group, server.rival).Current = 3
+	send()
+	assert.Empty(t, story(a, "0v1"))
+	group.Mut[health](server.Group, server.hero).Current = 1
+	send()
+	view.Hide(server.hero)
+	send()
+	view.Show(server.hero)
+	send()
+	assert.Equal(t, []string{"0 applying | set health Current 7→1", "0 applying | despawned", "0 applying | spawned"}, story(a, "0v1"))
 }
