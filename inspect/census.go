@@ -72,8 +72,9 @@ func (c *census) componentNames() (names []string) {
 }
 
 func (c *census) componentsNamed(texts []string) (names []string, err error) {
+	known := c.componentNames()
 	for _, text := range texts {
-		name, found := resolveName(text, c.componentNames())
+		name, found := resolveName(text, known)
 		if !found {
 			return nil, c.noComponent(text)
 		}
@@ -177,7 +178,7 @@ func (c *census) rows(w censusWorld, wanted func(has func(string) bool) bool) in
 // resolveLinks notes which of the entities that the values refer to are alive.
 func (c *census) resolveLinks(values []namedValue) []namedValue {
 	for _, v := range values {
-		v.resolveLinks(c.living)
+		v.resolveLinks(c.living.Alive)
 	}
 	return orEmpty(values)
 }

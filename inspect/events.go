@@ -105,7 +105,7 @@ func (l *live) event(r *request) (node, error) {
 
 func (l *live) describeEvent(channel *store.Channel, i int) eventInfo {
 	event := eventInfo{valueOf(reflect.NewAt(channel.Type, channel.Event(i)), inEvents), i, l.group.Tick}
-	event.resolveLinks(&l.group.Entities)
+	event.resolveLinks(l.group.Entities.Alive)
 	if i < channel.Ended() && event.Tick > 0 {
 		event.Tick--
 	}

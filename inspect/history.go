@@ -46,13 +46,13 @@ func (c change) kept() change {
 
 // resolved returns a copy for a reply, which says which of its handles are alive.
 func (c change) resolved(g *store.Group) change {
+	sameEpoch := c.epoch == g.Timeline.Epoch()
+	alive := func(e entity.ID) bool { return g.Entities.Alive(e) && (e.IsLocal() || sameEpoch) }
 	for _, side := range []**value{&c.Before, &c.After} {
 		if *side != nil {
 			v := **side
 			v.Links = maps.Clone(v.Links)
-			for e := range v.Links {
-				v.Links[e] = g.Entities.Alive(e) && (e.IsLocal() || c.epoch == g.Timeline.Epoch())
-			}
+			v.resolveLinks(alive)
 			*side = &v
 		}
 	}

@@ -35,12 +35,12 @@ func showPart(of subject, r *request) (any, error) {
 	reply := partReply{Tick: c.tick, Kind: at.kind(), Total: at.size(), Offset: w.offset, Parts: []partInfo{}}
 	if reply.Kind == scalarNode {
 		scalar := at.show(mostOfAScalar)
-		scalar.resolveLinks(c.living)
+		scalar.resolveLinks(c.living.Alive)
 		reply.Scalar = &scalar
 	}
 	for _, p := range at.parts(w) {
 		info := partInfo{p.key, p.kind(), p.size(), p.show(briefly)}
-		info.resolveLinks(c.living)
+		info.resolveLinks(c.living.Alive)
 		reply.Parts = append(reply.Parts, info)
 	}
 	return reply, nil

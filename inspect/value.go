@@ -6,7 +6,6 @@ import (
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/codec"
-	"github.com/orrery/orrery/internal/handle"
 	"github.com/orrery/orrery/internal/valuejson"
 )
 
@@ -87,8 +86,8 @@ func (v *value) link(e entity.ID) {
 	v.Links[e] = false
 }
 
-func (v *value) resolveLinks(living *handle.Allocator) {
+func (v *value) resolveLinks(alive func(entity.ID) bool) {
 	for e := range v.Links {
-		v.Links[e] = living.Alive(e)
+		v.Links[e] = alive(e)
 	}
 }

@@ -39,18 +39,13 @@ func (b batch) namesEntities() bool { return slices.ContainsFunc(b.events, recei
 // appendApart appends b as up to two batches, so that its events that name no entity
 // need not wait with those that do.
 func (b batch) appendApart(list []batch) []batch {
-	free, naming := b, b
-	free.events, naming.events = nil, nil
-	for _, event := range b.events {
-		if event.namesEntities() {
-			naming.events = append(naming.events, event)
-		} else {
-			free.events = append(free.events, event)
-		}
-	}
-	if len(free.events) == 0 || len(naming.events) == 0 {
+	namesNone := func(event received) bool { return !event.namesEntities() }
+	if !b.namesEntities() || !slices.ContainsFunc(b.events, namesNone) {
 		return append(list, b)
 	}
+	free, naming := b, b
+	free.events = slices.DeleteFunc(slices.Clone(b.events), received.namesEntities)
+	naming.events = slices.DeleteFunc(slices.Clone(b.events), namesNone)
 	free.size = 0 // the other stays at least as long
 	return append(list, free, naming)
 }
