@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +25,10 @@ type desk struct {
 	inquiries chan request[inquiry]
 	parcels   chan request[parcel]
 	replies   chan *nats.Msg
-	deposed   chan string // gets the name of a later owner
 	players   atomic.Int64
+
+	deposed context.Context // ends when a later owner is heard of
+	depose  context.CancelCauseFunc
 }
 
 type request[T any] struct {
@@ -34,10 +37,11 @@ type request[T any] struct {
 }
 
 func newDesk(ctx context.Context, r *reign, helpers *sync.WaitGroup) *desk {
+	deposed, depose := context.WithCancelCause(context.Background())
 	return &desk{
 		reign: r, ctx: ctx, helpers: helpers,
 		inquiries: make(chan request[inquiry], deskRoom), parcels: make(chan request[parcel], deskRoom),
-		replies: make(chan *nats.Msg, deskRoom), deposed: make(chan string, 1),
+		replies: make(chan *nats.Msg, deskRoom), deposed: deposed, depose: depose,
 	}
 }
 
@@ -55,7 +59,7 @@ func (d *desk) open() error {
 
 func (d *desk) hear(other beacon, _ string) {
 	if other.Term > d.reign.writer.Term() {
-		offer(d.deposed, other.Owner)
+		d.depose(fmt.Errorf("%w: %q", ErrLost, other.Owner))
 	}
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,14 +116,8 @@ func (r *reign) loop(ctx context.Context) error {
 	step := r.game.App.FixedStep()
 	next := time.Now()
 	for !r.game.App.Finished() {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-r.writer.Done():
-			return r.writer.Err()
-		case successor := <-r.desk.deposed:
-			return fmt.Errorf("%w: %q", ErrLost, successor)
-		case <-time.After(time.Until(next)):
+		if over, err := r.waitUntil(ctx, next); over {
+			return err
 		}
 		now := time.Now()
 		r.pulse.Store(now.UnixNano())
@@ -135,6 +130,21 @@ func (r *reign) loop(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// waitUntil waits for a tick's time, and reports whether the reign is over instead. The end
+// counts also where the tick is overdue, so no tick begins after it.
+func (r *reign) waitUntil(ctx context.Context, due time.Time) (over bool, err error) {
+	select {
+	case <-ctx.Done():
+	case <-r.writer.Done():
+	case <-r.desk.deposed.Done():
+	case <-time.After(time.Until(due)):
+	}
+	if err := cmp.Or(r.writer.Err(), context.Cause(r.desk.deposed)); err != nil {
+		return true, err
+	}
+	return ctx.Err() != nil, nil
 }
 
 // turn runs a frame, or in a stall tries again to commit the last.

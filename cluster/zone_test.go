@@ -42,6 +42,22 @@ func TestAPlannedHandoverLosesNoTick(t *testing.T) {
 	}
 }
 
+func TestAnOwnerThatIsLateBeginsNoTickOnceItIsStopped(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for range 10 {
+		z := s.zone("z", cluster.ZoneConfig{})
+		var last uint64
+		z.do(func() {
+			time.Sleep(2 * step) // so the next tick is due
+			last = z.g.Tick() + 1
+			z.cancel()
+		})
+		require.NoError(t, z.wait())
+		assert.Equal(t, last, z.Status().Durable)
+	}
+}
+
 func TestAStandbyTakesOverFromAWholeTickThatIsNoOlderThanTheDurableOne(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

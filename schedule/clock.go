@@ -84,14 +84,14 @@ func (a *App) Run(ctx context.Context) error {
 	for err == nil && !a.finishing.Load() {
 		select {
 		case <-ctx.Done():
-			err = ctx.Err()
 		case <-ticker.C:
+		}
+		// After a long frame both may be ready, and select picks either.
+		if err = ctx.Err(); err == nil && !a.finishing.Load() {
 			// Whole frames, or jitter would give one frame no tick and the next two.
 			dt := time.Since(last).Truncate(a.config.Frame)
 			last = last.Add(dt)
-			if !a.finishing.Load() {
-				err = a.frame(dt)
-			}
+			err = a.frame(dt)
 		}
 	}
 	return errors.Join(err, a.Close())

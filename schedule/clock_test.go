@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -130,6 +131,24 @@ func TestRunEndsAndShutsDown(t *testing.T) {
 		assert.ErrorIs(t, app.Update(step), schedule.ErrFinished)
 		assert.Equal(t, []string{"stop"}, d.take())
 	}
+}
+
+func TestRunThatIsLateBeginsNoFrameOnceItsContextHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for range 30 {
+			ctx, cancel := context.WithCancel(t.Context())
+			frames := 0
+			overrun := schedule.Exclusive(func(*group.Group, schedule.Time) error {
+				frames++
+				time.Sleep(2 * time.Millisecond) // so the next frame is due
+				cancel()
+				return nil
+			})
+			app := compose(t, schedule.Config{Frame: time.Millisecond}, plugin(schedule.FrameEnd.System("overrun", overrun)))
+			require.ErrorIs(t, app.Run(ctx), context.Canceled)
+			assert.Equal(t, 1, frames)
+		}
+	})
 }
 
 func TestResetPlaysTheSameGameAgain(t *testing.T) {
