@@ -198,7 +198,22 @@ func TestAWatchOnAReplicaListsWhatItsViewAndBudgetLetThrough(t *testing.T) {
 	send()
 	view.Hide(server.hero)
 	send()
+	client.with(func() { client.inspector.Poll() }) // at which it lets go of the group
 	view.Show(server.hero)
 	send()
 	assert.Equal(t, []string{"0 applying | set health Current 7→1", "0 applying | despawned", "0 applying | spawned"}, story(a, "0v1"))
+}
+
+func TestAnEntityThatALaterFrameRestoresIsListedWithThatCause(t *testing.T) {
+	g := newGame()
+	checkpoints := snapshot.NewCheckpoints(g.Group, 1)
+	require.NoError(t, checkpoints.Take())
+	a := g.stand(t)
+	a.must("PUT watch?id=0v1", "")
+	g.with(func() {
+		g.Despawn(g.hero)
+		g.inspector.Poll()
+		assert.NoError(t, checkpoints.Restore(0))
+	})
+	assert.Equal(t, []string{"0 | despawned", "0 restoring | spawned"}, story(a, "0v1"))
 }

@@ -1,11 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -20,6 +22,7 @@ type watch struct {
 	since  uint64
 	ended  string // why the handle has lost its meaning, if it has
 	terms  []*pauseTerm
+	rewind store.Cause // what has put a state back since the last look, if anything
 	history
 
 	// The entity as it was at the last look.
@@ -95,6 +98,7 @@ func (w *watch) presentTags() []*store.Tag {
 
 // jumped ends the watch if its handle may come to name another entity.
 func (w *watch) jumped(jump store.Jump) {
+	w.rewind = jump.Cause
 	if w.ended != "" || !jump.Voids(w.entity) {
 		return
 	}
@@ -126,11 +130,14 @@ func (w *watch) look(how glance) {
 		}
 	case alive:
 		w.remember()
-		w.record(change{Change: "spawned"})
+		// The tracer may not have seen by whom, but only a rewind or a delta brings a handle back.
+		cause := group.Cause(cmp.Or(w.rewind, store.Applying))
+		w.record(change{Change: "spawned", author: author{Cause: cause.String()}})
 	case w.alive:
 		w.alive = false
 		w.record(change{Change: "despawned"})
 	}
+	w.rewind = store.Playing
 }
 
 // survive keeps a marshaler that panics from failing whichever system has just run.
@@ -219,7 +226,7 @@ func (w *watch) recordAbsent(what string, c *store.Component, sources, from []en
 func (w *watch) record(c change) {
 	t := w.tracer
 	t.sequence++
-	c.Sequence, c.Tick, c.author = t.sequence, t.group.Tick, t.author()
+	c.Sequence, c.Tick, c.author = t.sequence, t.group.Tick, cmp.Or(t.author(), c.author)
 	c.epoch = t.group.Timeline.Epoch()
 	if !t.editing {
 		c.Phase = phaseOf(t.group)
