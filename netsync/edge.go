@@ -30,15 +30,15 @@ type edge struct {
 	seen      uint64   // the last of that hub's passages
 	answered  uint64   // the last of those that it has been told of
 
-	shown   progress // of the link, when the players were last sent a state
-	shownAt time.Time
-	parting bool // a player waits for its last state
+	stateDue bool // the zone has sent one since the players' last, or a player waits for its last
+	shownAt  time.Time
 }
 
 func newEdge(s *Server, dial func(context.Context) (netseam.Conn, error)) *edge {
 	e := &edge{id: rand.Uint64(), server: s}
 	config := ClientConfig{Events: passageEvents(), Credentials: s.catalog.encode(), MaxBackoff: 2 * firstBackoff, MaxMessage: 1 << 30}
 	e.client = NewClient(s.group, func(ctx context.Context) (Conn, error) { return dial(ctx) }, config)
+	store.Open(e.client).BeforeStates = func() { e.stateDue = true } // also if the link then ends
 	e.incoming = events.NewReader[downward](s.group)
 	// Gateways count from far apart, so their ids differ. A JavaScript number holds them exactly.
 	s.door.lastID = 1<<32 + rand.N[ClientID](1<<52)
@@ -119,7 +119,6 @@ func (e *edge) sendUp() {
 		for _, p := range e.server.peers {
 			e.outgoing.add(passage{Kind: passRollCall, Client: p.id})
 		}
-		e.shown = progress{}
 	}
 	for _, p := range e.outgoing.takeUnsent() {
 		events.Send(g, upward(p))
@@ -161,7 +160,7 @@ func (e *edge) take(p passage) error {
 	case p.Kind == passLeave:
 		e.seen = p.Number
 		if leaving := s.peer(p.Client); leaving != nil {
-			leaving.farewell, e.parting = p.reason(), true
+			leaving.farewell, e.stateDue = p.reason(), true
 		}
 	case p.Kind != passEvent || p.Index < 0 || p.Index >= len(s.catalog) || s.catalog[p.Index].fromClient:
 		return fmt.Errorf("%w: a passage of kind %d with the event %d", ErrProtocol, p.Kind, p.Index)
@@ -174,15 +173,12 @@ func (e *edge) take(p passage) error {
 
 // sendDown sends the players a state if the zone has sent one, and else only the events.
 func (e *edge) sendDown(fillViews func()) error {
-	s, now, reached := e.server, time.Now(), e.shown
-	if e.isLinked() {
-		reached = e.client.session.progress
-	}
-	if reached == e.shown && !e.parting && now.Sub(e.shownAt) < idleStates {
+	s, now := e.server, time.Now()
+	if !e.stateDue && now.Sub(e.shownAt) < idleStates {
 		s.postRelayed()
 		return nil
 	}
-	e.shown, e.shownAt, e.parting = reached, now, false
+	e.stateDue, e.shownAt = false, now
 	fillViews()
 	if predictor := store.Open(s).Predictor; predictor != nil {
 		clients := make([]uint64, len(s.peers))

@@ -22,6 +22,13 @@ func broadcasts(s *sim) {
 	})
 	s.connecting = append(s.connecting, func(p *peer) { owed[p] = map[int]bool{} })
 	s.broken = append(s.broken, func(p *peer) { clear(owed[p]) })
+	s.jumped = append(s.jumped, func(how jump) {
+		for _, bulletins := range owed {
+			if how == restarted { // what a zone had yet to give its gateway is not stored
+				clear(bulletins)
+			}
+		}
+	})
 
 	read := func(n *node, setup *schedule.Setup) schedule.Func {
 		setup.TakeGroup()

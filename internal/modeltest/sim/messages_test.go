@@ -33,7 +33,7 @@ type messages struct {
 	actedOn map[int]int   // for each chat, the number of restores by then
 	// restores may bring back a message that has been acted on.
 	restores     int
-	joined, left map[netsync.ClientID]bool
+	joined, left map[netsync.ClientID]string // the names
 	// inTick is what to note if the running tick stands.
 	inTick []func()
 }
@@ -41,7 +41,7 @@ type messages struct {
 func init() {
 	register(func(s *sim) {
 		m := &messages{sim: s, owed: map[int]*peer{}, actedOn: map[int]int{}}
-		m.follow(restarted)
+		m.joined, m.left = map[netsync.ClientID]string{}, map[netsync.ClientID]string{}
 		s.configure = append(s.configure, func(server *netsync.ServerConfig, client *netsync.ClientConfig) {
 			protocol := []netsync.Event{netsync.FromClient[chat]("chat"), netsync.FromClient[order]("order"), netsync.FromServer[hit]("hit")}
 			server.Events, client.Events = append(server.Events, protocol...), append(client.Events, protocol...)
@@ -83,10 +83,10 @@ func (m *messages) serverSystem(setup *schedule.Setup) schedule.Func {
 			}
 		}
 		for _, joined := range joins.Consume() {
-			m.inTick = append(m.inTick, func() { m.joined[joined.Client] = true })
+			m.inTick = append(m.inTick, func() { m.joined[joined.Client] = joined.Name })
 		}
 		for _, left := range leaves.Consume() {
-			m.inTick = append(m.inTick, func() { m.left[left.Client] = true })
+			m.inTick = append(m.inTick, func() { m.left[left.Client] = left.Name })
 		}
 		if !m.calm && m.oneIn(2) {
 			netsync.Broadcast(g, hit{m.anyEntity(), m.epoch, m.frame})
@@ -145,7 +145,9 @@ func (m *messages) follow(how jump) {
 	case restored:
 		m.restores++
 	case restarted:
-		m.joined, m.left = map[netsync.ClientID]bool{}, map[netsync.ClientID]bool{}
+		goesWithServer := func(_ netsync.ClientID, name string) bool { return name != guestName }
+		maps.DeleteFunc(m.joined, goesWithServer)
+		maps.DeleteFunc(m.left, goesWithServer)
 	}
 }
 
@@ -159,10 +161,10 @@ func (m *messages) allActedOn() error {
 		return fmt.Errorf("the server never acted on the chats %v", slices.Sorted(maps.Keys(m.owed)))
 	}
 	present := maps.Clone(m.joined)
-	maps.DeleteFunc(present, func(id netsync.ClientID, _ bool) bool { return m.left[id] })
-	connected := map[netsync.ClientID]bool{}
+	maps.DeleteFunc(present, func(id netsync.ClientID, _ string) bool { return m.left[id] != "" })
+	connected := map[netsync.ClientID]string{}
 	for _, connection := range m.network.host.Load().Stats() {
-		connected[connection.Client] = true
+		connected[connection.Client] = connection.Name
 	}
 	if !maps.Equal(present, connected) {
 		return fmt.Errorf("by Joined and Left the server has %d clients, but %d are connected", len(present), len(connected))

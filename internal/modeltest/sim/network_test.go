@@ -45,6 +45,8 @@ type peer struct {
 	cutAt  int            // the frame in which its link was last cut
 	frame  int            // of the last state that it had
 
+	behindGateway bool
+
 	// With views, sees is what the model has it see, and fillView tells the server so.
 	sees     func() map[entity.ID]bool
 	fillView func(netsync.ClientID)
@@ -91,13 +93,18 @@ func (n *network) configs() configs {
 func (n *network) start() {
 	n.host.Store(n.server.game.Net())
 	for i, hides := range []*kind{reds, blues} {
-		p, config := n.newPeer(n.newNode(fmt.Sprint("client ", i), replica), hides), n.configs().client
-		config.Credentials = []byte(p.name)
-		p.client = netsync.NewClient(p.Group, n.dialer(p), config)
-		n.peers = append(n.peers, p)
-		for _, connecting := range n.connecting {
-			connecting(p)
-		}
+		p := n.newPeer(n.newNode(fmt.Sprint("client ", i), replica), hides)
+		n.connect(p, n.dialer(p))
+	}
+}
+
+func (n *network) connect(p *peer, dial netsync.Dialer) {
+	config := n.configs().client
+	config.Credentials = []byte(p.name)
+	p.client = netsync.NewClient(p.Group, dial, config)
+	n.peers = append(n.peers, p)
+	for _, connecting := range n.connecting {
+		connecting(p)
 	}
 }
 
@@ -135,9 +142,13 @@ func (n *network) clientNamed(name string) (client netsync.ClientID) {
 // dialer connects in the middle of the next frame, to whichever server runs then.
 func (n *network) dialer(p *peer) netsync.Dialer {
 	return func(ctx context.Context) (netsync.Conn, error) {
-		time.Sleep(time.Until(time.Now().Truncate(frameTime).Add(frameTime * 3 / 2)))
+		sleepIntoNextFrame()
 		return p.link.Dialer(n.host.Load())(ctx)
 	}
+}
+
+func sleepIntoNextFrame() {
+	time.Sleep(time.Until(time.Now().Truncate(frameTime).Add(frameTime * 3 / 2)))
 }
 
 func (n *network) peerOf(client *node) *peer {
@@ -159,7 +170,9 @@ func (n *network) follow(how jump) {
 		return
 	}
 	for _, p := range n.everyPeer() {
-		n.cut(p)
+		if !p.behindGateway {
+			n.cut(p)
+		}
 	}
 	old := n.host.Swap(n.server.game.Net())
 	n.must(old.Close(), "closing the old server")
