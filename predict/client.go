@@ -87,6 +87,7 @@ func NewClient[I any](g *group.Group, game Game[I], dial netsync.Dialer, config 
 	c.aids = Aids{Prediction: true, Repeats: 3, Smoothing: 100 * time.Millisecond, Delay: 100 * time.Millisecond}
 	c.timeline = netsync.NewTimeline(c.net, c.aids.Delay)
 	store.Open(c.net).BeforeStates, store.Open(c.net).Voided = c.expose, c.dropInputs
+	c.record.StandsIn = c.isProvisional
 	store.Follow(c.record, c, (*Client[I]).jumped)
 	return c
 }
@@ -182,14 +183,14 @@ func (c *Client[I]) forgetBuried() {
 	maps.DeleteFunc(c.buried, func(_ entity.ID, death uint64) bool { return rewound || float64(death) <= c.drawn })
 }
 
-// update does the networking, and puts the prediction right if a state has come.
+// update does the networking, and puts the prediction right if a state has come or it is unsound.
 func (c *Client[I]) update() error {
 	errNet := c.net.Update()
 	var predicted netsync.ClientID
 	if c.aids.Prediction {
 		predicted = c.net.ID()
 	}
-	if predicted != c.client || c.net.ID() != c.connection {
+	if predicted != c.client || c.net.ID() != c.connection || c.unsound {
 		c.expose()
 	}
 	if !c.exposed {

@@ -47,6 +47,11 @@ func (p *prediction) spawn(born actor, components []any) entity.ID {
 	return t.entity
 }
 
+// isProvisional holds from a predicted spawn's birth, which is before it is tracked.
+func (p *prediction) isProvisional(e entity.ID) bool {
+	return p.record.ComponentFor(reflect.TypeFor[provisional]()).Pointer(e) != nil
+}
+
 func (p *prediction) predictedSpawn(born origin) *tracked {
 	for _, t := range p.tracked {
 		if t.origin == born && t.entity.IsLocal() {

@@ -422,3 +422,33 @@ func TestThePastOfAMarkedEntityIsWhatTheClientPredicted(t *testing.T) {
 		}
 	})
 }
+
+func TestAReplayThatFailsIsMadeAgainInTheNextFrameWithNoStateOrTick(t *testing.T) {
+	failing := false
+	game := race
+	game.Step = func(g *group.Group) func(*predict.Tick[Keys]) error {
+		play := raceStep(g)
+		return func(t *predict.Tick[Keys]) error {
+			if failing && !t.Authority {
+				return errors.New("this step fails")
+			}
+			return play(t)
+		}
+	}
+	bubble(t, options{game: game}, func(r *rig) {
+		c := r.join()
+		c.keys.Run = 1
+		r.play(time.Second)
+		group.Set(r.g, r.runner(c), Place{100})
+		c.stalled = true
+		r.play(step)
+		r.stalled = true
+		r.play(r.link.Delay + step)
+
+		failing = true
+		require.Error(r.t, c.app.Update(0))
+		failing = false
+		require.NoError(r.t, c.app.Update(0))
+		assert.Greater(r.t, x(c.g, r.runner(c)), x(r.g, r.runner(c))+stride, "it is ahead of the server again")
+	})
+}

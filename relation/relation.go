@@ -46,7 +46,8 @@ func open[L any](g *group.Group, t reflect.Type, many bool) Relation[L] {
 
 // Link gives source the link. It replaces the one to the same target, or in a relation to one
 // target any. It returns false and changes nothing if either entity is not alive, if the link
-// closes a forbidden cycle, or if a shared entity would have to save the handle of a local one.
+// closes a forbidden cycle, or if a shared entity would have to save the handle of a local one
+// other than a predicted spawn.
 func (r Relation[L]) Link(source entity.ID, link L) bool {
 	return r.links.Link(source, unsafe.Pointer(&link))
 }

@@ -299,3 +299,26 @@ func TestATransientTreeLeavesSavesAndTheSchemaAsTheyWere(t *testing.T) {
 	assert.Equal(t, save(t, plain), save(t, g))
 	assert.NoError(t, snapshot.Load(save(t, plain), g))
 }
+
+func TestLinksThatImportsHaveCutDoNotPileUp(t *testing.T) {
+	g := group.New()
+	g.AddWorld("social", social)
+	allies, debts, traveller := relation.Many[Allies](g), relation.Many[Debts](g), g.Spawn()
+	for range 5 {
+		host := g.Spawn()
+		require.True(t, allies.Link(host, traveller))
+		require.True(t, debts.Link(traveller, Debt{"a bed", host}))
+		friends, _ := group.Get[Allies](g, traveller)
+		owed, _ := group.Get[Debts](g, traveller)
+		require.Equal(t, Allies{host}, friends)
+		require.Equal(t, Debts{{"a bed", host}}, owed)
+
+		prefab, err := snapshot.NewTreePrefab(g, traveller)
+		require.NoError(t, err)
+		g.Despawn(traveller)
+		instance, err := prefab.Import(g)
+		require.NoError(t, err)
+		require.Len(t, instance.Cut, 2)
+		traveller = instance.Roots()[0]
+	}
+}

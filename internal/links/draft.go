@@ -57,7 +57,7 @@ func (d *draft) put(source, target entity.ID, data unsafe.Pointer) {
 	}
 	var old unsafe.Pointer
 	if d.link.Many {
-		old = d.component.Pointer(source)
+		old = d.withoutSevered(d.component.Pointer(source))
 	}
 	had, at := d.link.Len(old), d.link.Find(old, target)
 	if at < 0 {
@@ -71,6 +71,32 @@ func (d *draft) put(source, target entity.ID, data unsafe.Pointer) {
 	d.link.Copy(link, data)
 	*d.link.TargetIn(link) = target
 }
+
+// withoutSevered returns a value of a relation to many without the links that an import has
+// cut, or each journey of a character would add to them. Other dead targets must stay: on a
+// replica they may only be out of view.
+func (d *draft) withoutSevered(value unsafe.Pointer) unsafe.Pointer {
+	had, staying := d.link.Len(value), 0
+	for i := range had {
+		if !isSevered(d.link.Target(value, i)) {
+			staying++
+		}
+	}
+	if staying == had || d.link.Fate == store.Keep {
+		return value
+	}
+	kept, next := unsafe.Pointer(&sliceHeader{d.link.Allocate(staying), staying, staying}), 0
+	for i := range had {
+		if !isSevered(d.link.Target(value, i)) {
+			d.link.Copy(d.link.At(kept, next), d.link.At(value, i))
+			next++
+		}
+	}
+	return kept
+}
+
+// isSevered reports whether a handle is one that an import leaves, which no entity ever has.
+func isSevered(target entity.ID) bool { return target.Generation() == 0 && !target.IsZero() }
 
 // cut takes from source the links whose target goes, and with the last of them the component.
 func (d *draft) cut(source entity.ID, goes func(target entity.ID) bool) {

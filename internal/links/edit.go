@@ -26,9 +26,19 @@ func (r *Relation) Link(source entity.ID, link unsafe.Pointer) bool {
 
 // allows reports whether both live, and a save could hold the link.
 func (r *Relation) allows(source, target entity.ID) bool {
-	unsavable := !r.component.Transient && source.IsLocal() != target.IsLocal() && (target.IsLocal() || r.link.Symmetric)
-	return r.group.Entities.Alive(source) && r.group.Entities.Alive(target) && !unsavable
+	switch {
+	case !r.group.Entities.Alive(source) || !r.group.Entities.Alive(target):
+		return false
+	case r.component.Transient || source.IsLocal() == target.IsLocal():
+		return true
+	case target.IsLocal():
+		return r.standsIn(target)
+	}
+	return !r.link.Symmetric || r.standsIn(source)
 }
+
+// standsIn reports whether a local entity is a predicted spawn, which links as the server's will.
+func (r *Relation) standsIn(e entity.ID) bool { return r.group.StandsIn != nil && r.group.StandsIn(e) }
 
 func (r *Relation) draftLink(source, target entity.ID, data unsafe.Pointer) {
 	r.draft.put(source, target, data)
