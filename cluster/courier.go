@@ -23,6 +23,7 @@ import (
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/resources"
 	"github.com/orrery/orrery/snapshot"
@@ -141,6 +142,10 @@ func (c *courier) dispatch() {
 
 // sendOff replaces entities by their parcel.
 func (c *courier) sendOff(going party, p parcel) {
+	if witness := store.Open(c.group).Witness; witness != nil { // or the inspector would show a death with no author
+		witness.Enter(store.Actor{System: "cluster/hand-over"})
+		defer witness.Leave()
+	}
 	parents := going.parentsLeftBehind(c.group)
 	resources.Insert(c.group, Here{Zone: c.name, Durable: c.durable, Departing: true})
 	c.group.DespawnAll(going.all)

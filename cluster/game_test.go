@@ -74,6 +74,7 @@ type setup struct {
 	net      netsync.ServerConfig
 	types    []member.Definition
 	entities int
+	plugins  []schedule.Plugin
 }
 
 type option func(*setup)
@@ -111,7 +112,7 @@ func newWorld(t testing.TB, options ...option) *world {
 		})),
 	}}
 	var err error
-	w.App, err = schedule.New(w.g, s.config, game, cluster.Plugin())
+	w.App, err = schedule.New(w.g, s.config, append(s.plugins, game, cluster.Plugin())...)
 	require.NoError(t, err)
 	w.Server = netsync.NewServer(w.g, s.net)
 	return w

@@ -73,7 +73,7 @@ func (in *Inspector) await(ctx context.Context, f func() error) error {
 		return <-done
 	case <-patience.C:
 		return refuse(http.StatusServiceUnavailable,
-			"the game did not answer within %v: its loop has stopped, or does not call Inspector.Poll", in.game.timeout)
+			"the game did not answer within %v: its loop is not running, as on a cluster's standby, or does not call Inspector.Poll", in.game.timeout)
 	case <-ctx.Done():
 		return ctx.Err()
 	}

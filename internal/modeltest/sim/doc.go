@@ -1,8 +1,8 @@
-// Package sim holds a seeded simulation of a whole game. A server and its clients, one of which
-// predicts, run on the fake clock of testing/synctest, over links that lose, delay and reorder.
-// Between ticks and within them the game edits, copies, rewinds, loads, restarts and panics at
-// random. A model in plain maps says what each group must hold after every step, by the rules of
-// docs/together.md.
+// Package sim holds a seeded simulation of a whole game. A server and its clients run on the fake
+// clock of testing/synctest, over links that lose, delay and reorder. One client predicts, and
+// one may be behind a gateway. Between ticks and within them the game edits, copies, rewinds,
+// loads, restarts and panics at random. A model in plain maps says what each group must hold
+// after every step, by the rules of docs/together.md.
 //
 //	go test ./internal/modeltest/sim                    # the seeds of CI
 //	go test ./internal/modeltest/sim -seeds 2000        # more
