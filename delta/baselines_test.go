@@ -127,3 +127,69 @@ func TestTheBaselinesOfARecordingStayWithinTheLimitOnMemory(t *testing.T) {
 		runtime.KeepAlive(&x)
 	}
 }
+
+// applyAndUndo marks the replica, and applies some deltas in a transaction that fails.
+func (l *link) applyAndUndo(deltas [][]byte) {
+	l.t.Helper()
+	undone := errors.New("undone")
+	l.replica.Mark()
+	marked := l.replica.Cursor()
+	require.ErrorIs(l.t, snapshot.Transact(l.client, func() error {
+		for _, data := range deltas {
+			require.NoError(l.t, l.replica.Apply(data))
+		}
+		return undone
+	}), undone)
+	require.Equal(l.t, marked, l.replica.Cursor())
+}
+
+func TestAMarkKeepsItsBaselinesThroughSeveralRewinds(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, l *link) {
+		l.server.SpawnN(3, Position{})
+		l.sync()
+		var deltas [][]byte
+		at := l.replica.Cursor()
+		for range 6 {
+			moveAll(l.server)
+			data, next := l.since(at)
+			deltas, at = append(deltas, data), next
+			l.applyAndUndo(deltas)
+		}
+		l.sync()
+	})
+}
+
+func TestAWholeStateThatIsAppliedAgainKeepsTheBaselinesBeforeIt(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, l *link) {
+		l.server.SpawnN(3, Position{})
+		l.sync()
+		moveAll(l.server)
+		whole, _ := l.since(delta.Cursor{}) // the first has yet to be acknowledged
+		moveAll(l.server)
+		next, _ := l.since(l.replica.Cursor())
+		for range 2 {
+			l.applyAndUndo([][]byte{whole, next})
+		}
+		l.sync()
+	})
+}
+
+// A reader that tried each string of each entity that is gone would take minutes.
+func TestDespawnsCostNothingForStringsThatNoEntityHas(t *testing.T) {
+	const types, pages = 40, 1 << 14
+	text := &codec.Shape{Kind: codec.Array, Len: 17, Elem: oneByte.Shape}
+	texts := deltafile.Description{Shape: &codec.Shape{Kind: codec.Array, Len: 4000, Elem: text}}
+	var gone deltafile.Rows
+	for page := range uint32(pages) {
+		gone = gone.With(page, ^uint64(0))
+	}
+	h := deltafile.Header{Run: 1, From: 1, To: 2, Packed: true}
+	buf := wire.AppendArray(deltafile.AppendEntities(h.Append(nil), gone, nil, nil), types)
+	for n := range uint64(types) {
+		buf = texts.Named(fmt.Sprint(100+n)).Append(wire.AppendUint(wire.AppendArray(buf, 6), n), true)
+		buf = wire.AppendBytes(wire.AppendBytes(buf, nil), []byte{0b10}) // an empty set
+	}
+	data := wire.Seal(wire.AppendUint(wire.AppendArray(wire.AppendArray(buf, 0), 0), 0), 0)
+	bounds := deltafile.Bounds{Types: types, Index: 64 * pages, Memory: 1 << 30}
+	require.NoError(t, new(deltafile.Expander).Parse(new(deltafile.Message), data, bounds))
+}

@@ -134,7 +134,14 @@ type mark struct {
 // Mark remembers where the replica stands, in place of any earlier mark. If its
 // group is rewound to this state, the cursor goes back with it, and the deltas
 // that came since apply again. Call it whenever a transaction has committed.
-func (r *Replica) Mark() { r.mark = mark{r.group.Timeline.Now(), r.position(), r.horizon} }
+func (r *Replica) Mark() {
+	now := r.group.Timeline.Now()
+	horizon := r.horizon
+	if !r.moment.SameBase(now) && r.mark.moment.SameBase(now) { // the last delta was undone
+		horizon = r.mark.horizon
+	}
+	r.mark = mark{now, r.position(), horizon}
+}
 
 // Apply brings the group and its tick to the delta's end, or returns an error and
 // changes nothing. The caller may reuse data afterwards.

@@ -15,7 +15,9 @@ import (
 
 // WithCursor stores in the file the cursor at which it was saved, usually that of
 // delta.Source.Cursor. [LoadAt] returns it, so that a replica can go on from there.
+// A snapshot holds no baselines, so the cursor is stored as one of format 1.
 func WithCursor(c delta.Cursor) SaveOption {
+	c = c.WithFormat(1)
 	return saveOption(func(config *saveConfig) { config.cursor, _ = c.MarshalCBOR() }) // it cannot fail
 }
 

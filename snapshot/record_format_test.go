@@ -96,3 +96,23 @@ func TestTheGoldenRecordingOfFormat2IsReplayed(t *testing.T) {
 	_, err = player.Next()
 	assert.Equal(t, io.EOF, err)
 }
+
+// A snapshot has no baselines, whatever the replica that it was saved from had.
+func TestASnapshotAtACursorOfFormat2IsTheStartOfARecording(t *testing.T) {
+	file, _, _ := recordWalk(t, 2)
+	g := tapedGame()
+	player, err := snapshot.NewPlayer(bytes.NewReader(file), g)
+	require.NoError(t, err)
+	require.NoError(t, player.PlayTo(20))
+	player.Close()
+	g.Despawn(g.Spawn())
+	var folded bytes.Buffer
+	require.NoError(t, snapshot.Save(&folded, g, snapshot.WithCursor(player.Cursor())))
+
+	replayed := tapedGame()
+	require.NoError(t, snapshot.Replay(bytes.NewReader(folded.Bytes()), replayed))
+	assert.Equal(t, g.SpawnN(3), replayed.SpawnN(3))
+	cursor, err := snapshot.LoadAt(&folded, tapedGame())
+	require.NoError(t, err)
+	assert.Equal(t, player.Cursor().WithFormat(1), cursor)
+}

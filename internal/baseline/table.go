@@ -43,6 +43,9 @@ func (h *History) NewTable(widths []int, strings int) *Table {
 // Width returns the words in a row of a slab.
 func (t *Table) Width(slab int) int { return t.widths[slab] }
 
+// Strings returns how many columns of strings there are.
+func (t *Table) Strings() int { return t.strings }
+
 // PageBytes returns the memory that the table takes for each page of 64 indices that it has.
 func (t *Table) PageBytes() uintptr {
 	const blockSize = 64

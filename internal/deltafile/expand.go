@@ -164,7 +164,8 @@ func (x *Expander) chooseStream() error {
 	m, s := x.m, x.held
 	same := s.is(m.Run, m.Epoch, m.Stream)
 	switch {
-	case same && m.From == 0 && m.To > s.history.Latest():
+	case same && m.From == 0 && (m.To > s.history.Latest() || s.history.Holds(m.To)):
+		// Deltas that were sent before this whole state was acknowledged may yet follow.
 	case m.From == 0 || !same && x.Describe == nil:
 		s = newStream(m.Header)
 	case !same || m.From > s.history.Floor() && !s.history.Holds(m.From) || m.Prior != 0 && !s.history.Holds(m.Prior):

@@ -107,11 +107,20 @@ func (x *Expander) Commit(keep uint64, limit int) {
 	}
 	h.End(baseline.MostBytes)
 	h.ForgetBefore(min(x.m.Horizon, keep))
-	limit, spared := cmp.Or(limit, 2*DefaultBaselines), 0
+	x.trim(cmp.Or(limit, 2*DefaultBaselines))
+}
+
+// trim forgets the oldest captures until the rest are few enough, and take at most limit bytes.
+func (x *Expander) trim(limit int) {
+	h := x.held.history
+	spared := 0
 	if x.Describe == nil {
 		spared = 1
 	}
-	for h.Captures() > mostCaptures || h.Captures() > spared && h.Bytes() > limit {
+	for h.Captures() > mostCaptures {
+		h.ForgetOldest()
+	}
+	for h.Captures() > spared && h.Bytes() > limit {
 		h.ForgetOldest()
 	}
 }
@@ -147,13 +156,16 @@ func (x *Expander) commitStrings() {
 
 // ClearStrings lets go of the strings of some rows, once their history has expired.
 func (c *Component) ClearStrings(h *baseline.History, rows Rows) {
-	for k := range c.Fields {
-		if c.Fields[k].Numbers > 0 {
+	if c.Strings() == 0 {
+		return
+	}
+	for _, w := range rows {
+		if !c.Has(w.Page) {
 			continue
 		}
-		for _, index := range rows.All() {
-			if c.Has(index / 64) {
-				replace(h, c.String(index, c.Fields[k].Column), nil)
+		for column := range c.Strings() {
+			for bit := range Bits(w.Bits) {
+				replace(h, c.String(w.Page*64+uint32(bit), column), nil)
 			}
 		}
 	}
