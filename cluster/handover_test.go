@@ -3,6 +3,7 @@
 package cluster_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -374,4 +375,21 @@ func TestACrowdMovesBothWaysAndTheBooksDoNotGrow(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAHandOverThatALoadFindsInTheBooksGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z, y := s.zone("z", cluster.ZoneConfig{}).settle(), s.zone("y", cluster.ZoneConfig{})
+	z.wire.cut() // so the parcel cannot be sent before the load
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "") })
+	z.do(func() { assert.Equal(t, 1, z.parcels()) })
+	z.between(func() {
+		var saved bytes.Buffer
+		save(t, &saved, z.g)
+		load(t, &saved, z.g)
+	})
+	z.wire.mend()
+	z.until("the hand-over has ended", func() bool { return z.parcels() == 0 })
+	y.do(func() { assert.Equal(t, 10, y.coins()) })
 }

@@ -210,9 +210,9 @@ func (r *reign) noticeJump() {
 		return
 	}
 	r.jumped, r.unrecorded, r.durable = false, true, 0
+	r.due, r.committed = nil, nil // whoever waits for those asks again, as the courier does below
 	r.books.rewrite()
 	r.courier.review()
-	r.due, r.committed = nil, nil // whoever waits for those asks again
 }
 
 // onceDurable has a function called when the group's present state is durable, unless

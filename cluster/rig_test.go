@@ -236,3 +236,10 @@ func (z *turn) until(what string, happened func() bool) {
 		return yes
 	})
 }
+
+// between calls a function at the end of the zone's next frame, also in a pause.
+func (z *turn) between(call func()) {
+	done := make(chan struct{})
+	z.betweenTicks <- func() { defer close(done); call() }
+	<-done
+}
