@@ -44,12 +44,12 @@ type reign struct {
 	books   *books
 	hub     netseam.Hub // nil if the game has no server
 	courier *courier
+	news    *newsMark
 
 	jumped     bool // the game has loaded or restored its group
 	unrecorded bool // and the journal has had no commit since, so its ticks are another history's
 	durable    uint64
-	unplayed   bool     // something has been taken in, and no tick has been played since
-	played     bool     // a tick has been, and is not yet committed
+	lastCommit uint64   // its tick
 	due        []func() // wait for the next commit
 	committed  []promise
 	pulse      atomic.Int64 // of the loop, in Unix nanoseconds; zero before it begins
@@ -69,7 +69,8 @@ func (r *reign) isAlive() bool {
 func (r *reign) run(ctx context.Context) (err error) {
 	r.pulse.Store(time.Now().UnixNano())
 	config := r.config.Journal
-	config.Replace, r.durable = true, r.group.Tick()
+	config.Replace = true
+	r.durable, r.lastCommit = r.group.Tick(), r.group.Tick()
 	if r.journal, err = journal.Open(r.writer, r.group, config); err != nil {
 		return err
 	}
@@ -82,6 +83,7 @@ func (r *reign) run(ctx context.Context) (err error) {
 	defer stopHelpers()
 	r.meters = r.cluster.metrics.ofZone(r.name)
 	defer r.meters.reset()
+	r.news = newNewsMark(r.group)
 	r.books = openBooks(r.group)
 	if server := r.game.Server; server != nil {
 		r.hub = store.Open(server).NewHub(r.books)
@@ -149,17 +151,14 @@ func (r *reign) waitUntil(ctx context.Context, due time.Time) (over bool, err er
 
 // turn runs a frame, or in a stall tries again to commit the last.
 func (r *reign) turn(step time.Duration) error {
-	began, tick := time.Now(), r.group.Tick()
+	began := time.Now()
 	if r.Status().Role != Stalled {
 		if err := r.frame(step); err != nil {
 			return err
 		}
 	}
-	if r.group.Tick() != tick {
-		r.played, r.unplayed = true, false
-	}
 	var behind error
-	if !r.unplayed {
+	if !r.news.isUnplayed() {
 		switch err := r.commit(); {
 		case errors.Is(err, journal.ErrBehind):
 			behind = errors.Join(err, r.writer.Trouble())
@@ -193,7 +192,9 @@ func (r *reign) frame(step time.Duration) error {
 		r.hub.Receive(r.writer.Trouble() != nil)
 	}
 	r.courier.receive()
-	r.unplayed = r.unplayed || r.books.takeNews()
+	if r.books.takeNews() {
+		r.news.set()
+	}
 	if err := app.Update(step); err != nil && !errors.Is(err, schedule.ErrFinished) {
 		return err
 	}
@@ -224,10 +225,10 @@ func (r *reign) commit() error {
 		return err
 	}
 	r.unrecorded = false
-	if !r.played { // its tick may be durable already, which would say nothing of this commit
+	if r.group.Tick() == r.lastCommit { // its tick may be durable already, which would say nothing of this commit
 		return nil
 	}
-	r.played = false
+	r.lastCommit = r.group.Tick()
 	if r.hub != nil {
 		r.onceDurable(r.hub.Receipt())
 	}
@@ -253,13 +254,13 @@ func (r *reign) keepPromises() {
 // flush makes the present state durable. A paused game that has news waiting plays one
 // more tick first, since no commit may have news without the game's answer.
 func (r *reign) flush() error {
-	if app := r.game.App; r.unplayed && !app.Finished() {
+	if app := r.game.App; r.news.isUnplayed() && !app.Finished() {
 		app.StepOnce()
 		if err := r.turn(0); err != nil {
 			return err
 		}
 	}
-	if r.unplayed { // the game has finished, and the next owner is brought that news again
+	if r.news.isUnplayed() { // the game has finished, and the next owner is brought that news again
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), r.config.Journal.MaxLag)

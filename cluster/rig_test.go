@@ -243,3 +243,12 @@ func (z *turn) between(call func()) {
 	z.betweenTicks <- func() { defer close(done); call() }
 	<-done
 }
+
+// betweenUntil is until for a zone that may be paused.
+func (z *turn) betweenUntil(what string, happened func() bool) {
+	z.t.Helper()
+	await(z.t, what, func() (yes bool) {
+		z.between(func() { yes = happened() })
+		return yes
+	})
+}

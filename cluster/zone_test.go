@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"bytes"
 	"crypto/rand"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -402,4 +403,73 @@ func TestAnEditToAPausedZoneIsStored(t *testing.T) {
 			}
 		})
 	}
+}
+
+// sayToPaused returns once the player's event waits in the zone for a tick.
+func (p *player) sayToPaused(z *turn, n int) {
+	events.Send(p.g, Say{n})
+	p.until("the zone has the event", func() (has bool) {
+		z.between(func() {
+			has = slices.ContainsFunc(events.Read[netsync.From[Say]](z.g), func(said netsync.From[Say]) bool { return said.Event.N == n })
+		})
+		return has
+	})
+}
+
+func TestAJumpIsNoTickThatPlaysAWaitingEvent(t *testing.T) {
+	t.Parallel()
+	for _, jump := range []string{"a load", "a restore", "a load after an undone tick"} {
+		t.Run(jump, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			var goBack func()
+			z := s.zone("z", cluster.ZoneConfig{}, func(s *setup) {
+				s.config.Transactional = true
+				s.config.OnError = func(*schedule.Error) error { goBack(); return nil }
+			})
+			ann := s.gateway().player("ann").say(0)
+			z.between(func() {
+				var saved bytes.Buffer
+				save(t, &saved, z.g)
+				checkpoints, tick := snapshot.NewCheckpoints(z.g, 1), z.g.Tick()
+				assert.NoError(t, checkpoints.Take())
+				goBack = func() {
+					defer z.cancel()
+					if jump == "a restore" {
+						assert.NoError(t, checkpoints.Restore(tick))
+					} else {
+						load(t, &saved, z.g)
+					}
+				}
+			})
+			z.do(z.App.Pause)
+			ann.sayToPaused(z, 1)
+			if jump == "a load after an undone tick" {
+				z.between(func() { z.fail = true; z.App.StepOnce() })
+			} else {
+				z.between(goBack)
+			}
+			require.NoError(t, z.wait())
+
+			next := s.zone("z", cluster.ZoneConfig{})
+			ann.say(2)
+			next.do(func() { assert.Equal(t, []int{0, 1, 2}, next.diary().Said) })
+		})
+	}
+}
+
+func TestAStepInAPauseLeavesNoEventWaiting(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z := s.zone("z", cluster.ZoneConfig{})
+	ann := s.gateway().player("ann").say(0)
+	z.do(z.App.Pause)
+	ann.sayToPaused(z, 1)
+	ann.sayToPaused(z, 2)
+	z.App.StepOnce()
+	z.betweenUntil("the step is played", func() bool { return len(z.diary().Said) == 3 })
+	var tick uint64
+	z.between(func() { tick = z.g.Tick() })
+	require.NoError(t, z.stop())
+	assert.Equal(t, tick, z.g.Tick(), "stopping has no tick to play")
 }
