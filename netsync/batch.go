@@ -56,7 +56,7 @@ const maxGrowth = 32
 
 var errRate = fmt.Errorf("%w: too many events a second", ErrLimit)
 
-// readBatch decodes at most maxEvents events.
+// readBatch decodes at most maxEvents events. If there are more, it returns those and errRate.
 func readBatch(r *wire.Reader, known []knownEvent, fromClient bool, maxEvents, maxMessage int) (batch, error) {
 	b := batch{size: r.Len(), update: readCount(r)}
 	allowed := maxGrowth * codec.Allowance(maxMessage)
@@ -73,11 +73,11 @@ func readBatch(r *wire.Reader, known []knownEvent, fromClient bool, maxEvents, m
 		e := &known[index]
 		value := e.decode(r, &room)
 		b.events = append(b.events, received{e.index, value, e.named(value)})
+		b.size = max(b.size, int((allowed-room)/maxGrowth))
 	}
 	if errors.Is(r.Err(), codec.ErrGrowth) {
 		return b, fmt.Errorf("%w: the events of one message take more than %d bytes in memory", ErrLimit, allowed)
 	}
-	b.size = max(b.size, int((allowed-room)/maxGrowth))
 	return b, finish(r)
 }
 

@@ -99,13 +99,11 @@ func (p *peer) read(config *ServerConfig) error {
 		case kind == kindAck:
 			err = p.readAck(&r)
 		case kind == kindEvents:
-			err = p.readEvents(&r, reliable, config.MaxMessage)
+			err = p.readEvents(&r, kind, reliable, config.MaxMessage)
 		case p.protocol == 1:
 			err = errUnexpected(kind)
 		case kind == kindUnreliable:
-			if err = p.readEvents(&r, unreliable, config.MaxMessage); errors.Is(err, errRate) {
-				err = nil
-			}
+			err = p.readEvents(&r, kind, unreliable, config.MaxMessage)
 		case kind == kindGap:
 			err = p.readGap(&r)
 		case kind == kindAsleep:
@@ -119,14 +117,21 @@ func (p *peer) read(config *ServerConfig) error {
 	}
 }
 
-func (p *peer) readEvents(r *wire.Reader, allowance *bucket, maxMessage int) error {
+// readEvents reads a batch. Of one that is unreliable and over the rate, it keeps the events within it.
+func (p *peer) readEvents(r *wire.Reader, kind uint64, allowance *bucket, maxMessage int) error {
 	b, err := readBatch(r, p.events, true, allowance.available(), maxMessage)
 	allowance.take(len(b.events))
-	if errors.Is(err, errRate) {
+	switch {
+	case errors.Is(err, errRate) && kind == kindUnreliable:
+		p.overRate.Add(int64(countEvents(r)))
+	case errors.Is(err, errRate):
 		p.overRate.Add(int64(len(b.events) + countEvents(r)))
-	}
-	if err != nil {
 		return err
+	case err != nil:
+		return err
+	}
+	if len(b.events) == 0 {
+		return nil
 	}
 	if p.protocol == 1 {
 		// The client does not say which state it knew, and may have made them before it applied the last.

@@ -125,3 +125,16 @@ func TestAnUnreliableEventDoesNotWaitForTheEntityThatAnotherNames(t *testing.T) 
 		assert.Positive(r, early)
 	})
 }
+
+func TestOnlyTheUnreliableEventsOverTheRateAreDropped(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Events: unreliable, EventRate: 100}, func(r *rig) {
+		p := r.joinWith(unreliable)
+		for range 100 {
+			for range 20 { // in one message, of which 5 are within the rate
+				events.Send(p.g, Order{})
+			}
+			r.ticks(1)
+		}
+		assert.GreaterOrEqual(r, len(r.orders), 500)
+	})
+}
