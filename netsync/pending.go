@@ -33,14 +33,24 @@ func (p *peer) post(event *posted, update uint64, limit int) {
 		p.line.end(err)
 	case event == nil:
 	case event.unreliable && p.protocol > 1:
-		if p.listening {
-			p.unreliable.add(update, event)
-		}
+		p.postUnreliable(event, update)
 	case p.pendingBytes+event.size() > limit:
 		p.line.end(fmt.Errorf("%w: more than %d bytes of events wait for the client", ErrLimit, limit))
 	default:
 		p.pending, p.pendingBytes = append(p.pending, pending{posted: event, update: update}), p.pendingBytes+event.size()
 		p.urge(event.named)
+	}
+}
+
+// postUnreliable loses an event that the client could misread, since it cannot wait for a budget.
+func (p *peer) postUnreliable(event *posted, update uint64) {
+	if !p.listening {
+		return
+	}
+	p.urge(event.named)
+	isInDoubt := func(e entity.ID) bool { return p.doubts.cover(e, update) || p.doubts.cover(entity.ID{}, update) }
+	if !slices.ContainsFunc(event.named, isInDoubt) {
+		p.unreliable.add(update, event)
 	}
 }
 

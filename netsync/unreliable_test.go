@@ -138,3 +138,36 @@ func TestOnlyTheUnreliableEventsOverTheRateAreDropped(t *testing.T) {
 		assert.GreaterOrEqual(r, len(r.orders), 500)
 	})
 }
+
+func TestUnderABudgetTheEntityThatAnUnreliableEventNamesGoesFirst(t *testing.T) {
+	run(t, badLink(1), netsync.ServerConfig{Events: unreliable, Budget: 400}, func(r *rig) {
+		p := r.joinWith(unreliable)
+		p.onAlert = func(a Alert) { require.True(r, p.g.Alive(a.At)) }
+		for n := range 40 {
+			crowd := r.g.SpawnN(100, Note{"more than the budget carries"})
+			if n%2 == 0 {
+				netsync.Broadcast(r.g, Alert{At: crowd[99]})
+			}
+			r.ticks(1)
+		}
+		assert.Greater(r, len(p.alerts), 5)
+	})
+}
+
+func TestUnderABudgetAnUnreliableEventReachesNoStrangerAfterARestore(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Events: unreliable, Budget: 200}, func(r *rig) {
+		p, back := r.joinWith(unreliable), jumps["restore"](r, r.g)
+		r.g.SpawnN(60, Note{"goblin"})
+		r.settle()
+		back()
+		princesses := r.g.SpawnN(60, Note{"princess"})
+		p.onAlert = func(a Alert) { require.Equal(r, "princess", get[Note](r, p.g, a.At).Text) }
+		for range 30 {
+			for _, e := range princesses {
+				netsync.Broadcast(r.g, Alert{At: e})
+			}
+			r.ticks(1)
+		}
+		assert.Greater(r, len(p.alerts), 600)
+	})
+}
