@@ -82,6 +82,9 @@ func (c *courier) admit(p parcel) error {
 	if err != nil {
 		return err
 	}
+	if zone, _ := c.books.whereIs(p.Player); zone != "" { // it may be back before this zone has its verdict
+		c.dismiss(p.Player, zone)
+	}
 	c.books.forgetForwarding(p.Player)
 	c.books.news = true
 	c.meters.arrived.Inc()

@@ -290,9 +290,17 @@ func (c *courier) giveBack(returned Returned) {
 }
 
 func (c *courier) dismissIfGone(player string) {
-	if zone, arrived := c.books.whereIs(player); arrived && c.hub != nil {
-		for _, client := range c.books.clientsOf(player) {
-			c.hub.Dismiss(client, errMovedTo(zone))
-		}
+	if zone, arrived := c.books.whereIs(player); arrived {
+		c.dismiss(player, zone)
+	}
+}
+
+// dismiss ends the connections of a player who has reached another zone.
+func (c *courier) dismiss(player, zone string) {
+	if c.hub == nil {
+		return
+	}
+	for _, client := range c.books.clientsOf(player) {
+		c.hub.Dismiss(client, errMovedTo(zone))
 	}
 }

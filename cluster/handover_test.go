@@ -393,3 +393,29 @@ func TestAHandOverThatALoadFindsInTheBooksGoesOn(t *testing.T) {
 	z.until("the hand-over has ended", func() bool { return z.parcels() == 0 })
 	y.do(func() { assert.Equal(t, 10, y.coins()) })
 }
+
+func TestAPlayerThatIsBackBeforeItsVerdictStillJoinsAnew(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	config := cluster.ZoneConfig{Patience: patience}
+	z, y := s.zone("z", config), s.zone("y", config)
+	ann := s.gateway().player("ann").say(0)
+	y.do(y.App.Pause)
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
+	y.betweenUntil("it is judged", y.hasJudged)
+	require.NoError(t, z.stop())
+
+	// The next owner asks for the verdict only after its first tick.
+	paused := newWorld(t)
+	paused.App.Pause()
+	z = s.process().zone("z", paused, config)
+	y.App.Resume()
+	y.do(func() { y.move("hero", "z", "ann") })
+	z.betweenUntil("it is back", func() bool { return z.coins() == 10 })
+	z.App.Resume()
+	ann.until("it has connected again", func() bool { return ann.Stats().Connections > 1 }).say(1)
+	z.do(func() {
+		assert.Equal(t, []string{"ann", "ann"}, z.diary().Joins)
+		assert.ErrorIs(t, z.left[0].Err, cluster.ErrMoved)
+	})
+}
