@@ -1,0 +1,116 @@
+package netsync_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/netseam"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/netsync"
+)
+
+// zoneRig is a rig whose server is a zone's, with one gateway.
+type zoneRig struct {
+	*rig
+	hub   netseam.Hub
+	edge  netseam.Edge
+	front *netsync.Server // the gateway's
+	trunk *netsync.Link   // between the two
+	isCut atomic.Bool     // the gateway cannot dial
+}
+
+func runZone(t *testing.T, config netsync.ServerConfig, test func(*zoneRig)) {
+	run(t, &netsync.Link{}, config, func(r *rig) {
+		z := &zoneRig{rig: r, trunk: &netsync.Link{}}
+		z.hub = store.Open(r.server).NewHub(noRoster{})
+		z.front = netsync.NewServer(newGroup(), netsync.ServerConfig{Events: declared})
+		z.edge = store.Open(z.front).NewEdge(z.dialZone)
+		defer z.hub.Close()
+		defer func() { assert.NoError(t, z.edge.Close()) }()
+		test(z)
+	})
+}
+
+// noRoster is that of a zone which has no next owner.
+type noRoster struct{}
+
+func (noRoster) Gateways() []netseam.Gateway    { return nil }
+func (noRoster) SetGateway(netseam.Gateway)     {}
+func (noRoster) RemoveGateway(uint64)           {}
+func (noRoster) Players() []netseam.Player      { return nil }
+func (noRoster) AddPlayer(netseam.Player) error { return nil }
+func (noRoster) RemovePlayer(uint64)            {}
+
+func (z *zoneRig) dialZone(context.Context) (netseam.Conn, error) {
+	if z.isCut.Load() {
+		return nil, netsync.ErrClosed
+	}
+	gateway, zone := z.trunk.Pipe()
+	go func() { _ = z.hub.Serve(zone) }() // the gateway is told the reason
+	return gateway, nil
+}
+
+func (z *zoneRig) cut() {
+	z.isCut.Store(true)
+	z.trunk.Cut()
+	pass(time.Millisecond)
+}
+
+// zoneTick plays a tick, and sends the gateway its state.
+func (z *zoneRig) zoneTick() {
+	z.hub.Receive(false)
+	z.serverTick()
+	require.NoError(z, z.hub.Send())
+	pass(tick / 2)
+}
+
+// passOn updates the gateway, and then its players.
+func (z *zoneRig) passOn() {
+	require.NoError(z, z.edge.Update(func() {}))
+	pass(tick / 2)
+	for _, p := range z.players {
+		p.frame()
+	}
+}
+
+// playUntil plays ticks that are durable at once.
+func (z *zoneRig) playUntil(done func() bool) {
+	z.Helper()
+	for i := 0; !done(); i++ {
+		require.Less(z, i, 1000, "the condition never held")
+		z.zoneTick()
+		z.hub.Receipt()()
+		z.passOn()
+	}
+}
+
+// joinGateway returns a player whom the zone has.
+func (z *zoneRig) joinGateway() *player {
+	z.playUntil(func() bool { return z.edge.Trouble() == nil })
+	p := &player{g: newGroup()}
+	p.Client = netsync.NewClient(p.g, z.link.Dialer(z.front), netsync.ClientConfig{Events: declared})
+	z.players = append(z.players, p)
+	z.playUntil(func() bool { return p.ID() != 0 && len(z.joined) == len(z.players) })
+	return p
+}
+
+func TestAGatewayPassesOnTheLastStateOfALinkBeforeItsEvents(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		e := z.g.Spawn(Health{1})
+		p := z.joinGateway()
+		group.Set(z.g, e, Health{2})
+		netsync.Broadcast(z.g, Alert{N: 1})
+		z.zoneTick()
+		z.cut() // so one update of the gateway finds both the state and the end
+		z.passOn()
+		require.Error(z, z.edge.Trouble())
+		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
+		assert.Equal(z, Health{2}, get[Health](z, p.g, e))
+	})
+}
