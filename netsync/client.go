@@ -134,6 +134,7 @@ func (c *Client) Close() (err error) {
 		return nil
 	}
 	c.record.RefuseInWatcher("netsync", "call Client.Close")
+	c.closed = true
 	if !c.stopped {
 		err = errors.Join(c.collect(), c.send())
 		if c.session != nil {
@@ -141,7 +142,6 @@ func (c *Client) Close() (err error) {
 		}
 		c.stop(ErrClosed)
 	}
-	c.closed = true
 	c.running.Wait()
 	c.replica.Close()
 	return err
@@ -153,12 +153,13 @@ func (c *Client) stop(reason error) {
 }
 
 // onceKept does what cannot be taken back: at once, or when an open transaction is kept.
+// Close cannot be taken back either, and does not wait.
 func (c *Client) onceKept(do func()) {
-	rollback.AfterTransaction(c.record, func(kept bool) {
-		if kept {
-			do()
-		}
-	})
+	if c.closed {
+		do()
+	} else {
+		rollback.OnceKept(c.record, do)
+	}
 }
 
 func (c *Client) disconnect(s *session, reason error, now time.Time) {

@@ -41,6 +41,7 @@ func (s *Server) sendStates(now time.Time) error {
 	// Those that are playing go first, so that their states do not wait for a newcomer's.
 	slices.SortStableFunc(s.ready, func(a, b *peer) int { return cmp.Compare(min(b.last.update, 1), min(a.last.update, 1)) })
 	defer s.bulk.reset()
+	defer s.seeOffOnceKept()
 	s.sending = true
 	defer func() { s.sending = false }()
 	forEachAtOnce(s.ready, func(p *peer) { s.sendState(p, captured, now) })
@@ -110,9 +111,6 @@ func (s *Server) sendState(p *peer, captured delta.Cursor, now time.Time) {
 	p.launch(out, f)
 	p.last = sentState{update: s.update, captured: captured, at: now}
 	p.sendEvents()
-	if p.farewell != nil {
-		p.line.endWithGrace(p.farewell, s.config.Timeout/2) // the last state may be large, and the client must not give up first
-	}
 }
 
 // capture is the cursor that an update made.

@@ -8,17 +8,24 @@ const messageOverhead = 64
 // inbox passes what a reader has decoded to the game loop. When the loop falls
 // behind, the reader waits, and so in the end does the sender.
 type inbox[T any] struct {
-	capacity int // in the sizes given to put
-	emptied  chan struct{}
+	emptied chan struct{}
 
-	mu    sync.Mutex
-	items []T
-	bytes int
-	taken []T
+	mu       sync.Mutex
+	capacity int // in the sizes given to put
+	items    []T
+	bytes    int
+	taken    []T
 }
 
 func newInbox[T any](capacity int) *inbox[T] {
 	return &inbox[T]{capacity: capacity, emptied: make(chan struct{}, 1)}
+}
+
+// widen raises the capacity. It is for the reader, before its first put.
+func (b *inbox[T]) widen(capacity int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.capacity = max(b.capacity, capacity)
 }
 
 // put adds an item, and waits while the inbox is full and the line is open. It

@@ -342,3 +342,43 @@ func TestAClientsOwnEventsWithHandlesGoWithTheEpoch(t *testing.T) {
 		assert.Len(r, labels.Consume(), 1)
 	})
 }
+
+func TestAKickedClientGetsTheEventsAndTheStateOfATickThatIsKept(t *testing.T) {
+	for _, lossy := range []bool{false, true} {
+		run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+			e, p := r.g.Spawn(Health{}), r.joinOver(lossy)
+			netsync.SendTo(r.g, p.ID(), Alert{Text: "your score"})
+			r.server.Kick(p.ID(), "game over")
+			failOnce(r, r.g, func(kept bool) {
+				if !kept {
+					group.Set(r.g, e, Health{HP: -1})
+				}
+				require.NoError(r, r.server.Update())
+			})
+			r.until(func() bool { return p.err != nil })
+			assert.ErrorIs(r, p.err, netsync.ErrKicked)
+			assert.Equal(r, []Alert{{Text: "your score"}}, p.alerts)
+			assert.Equal(r, Health{}, get[Health](r, p.g, e))
+		})
+	}
+}
+
+func TestCloseWithinATransactionSendsTheLastEvents(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		leaver, stayer := r.join(), r.join()
+		r.settle()
+		require.NoError(r, snapshot.Transact(leaver.g, func() error {
+			events.Send(leaver.g, Order{N: 1})
+			return leaver.Close()
+		}))
+		r.until(func() bool { return len(r.left) == 1 })
+		assert.Len(r, r.orders, 1)
+
+		require.NoError(r, snapshot.Transact(r.g, func() error {
+			netsync.Broadcast(r.g, Alert{Text: "bye"})
+			return r.server.Close()
+		}))
+		stayer.frame()
+		assert.Equal(r, []Alert{{Text: "bye"}}, stayer.alerts)
+	})
+}

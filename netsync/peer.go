@@ -223,8 +223,10 @@ func (p *peer) ready(now time.Time, timeout time.Duration) bool {
 	for _, f := range p.flights {
 		bytes += f.bytes
 	}
-	p.listening = len(p.flights) < windowStates && p.clogged.IsZero()
-	return p.listening && bytes < windowBytes && !p.awaitsWhole()
+	hasRoom := len(p.flights) < windowStates && p.clogged.IsZero()
+	isAsleep := len(p.flights) > 0 && p.excused.After(p.flights[0].sent)
+	p.listening = hasRoom && !isAsleep
+	return hasRoom && bytes < windowBytes && !p.awaitsWhole()
 }
 
 // awaitAck asks a client that is slow to acknowledge whether it is asleep, and in the end drops it.

@@ -65,6 +65,7 @@ type Server struct {
 	ready       []*peer // those that get a state in this update
 	update      uint64
 	channels    int // how many of the group's were checked for an undeclared To
+	closing     bool
 	closed      bool
 }
 
@@ -155,6 +156,16 @@ func (s *Server) checkChannels() {
 	}
 }
 
+// onceKept does what cannot be taken back: at once, or when an open transaction is kept.
+// Close cannot be taken back either, and does not wait.
+func (s *Server) onceKept(do func()) {
+	if s.closing {
+		do()
+	} else {
+		rollback.OnceKept(s.record, do)
+	}
+}
+
 // postOnceKept queues events for their clients, unless a transaction takes them back.
 // It then puts back those that were sent before it too, for the next Update to collect.
 func (s *Server) postOnceKept(collected []*posted) {
@@ -162,10 +173,7 @@ func (s *Server) postOnceKept(collected []*posted) {
 		return
 	}
 	statesSent, epoch := false, s.meanings.epochs
-	rollback.AfterTransaction(s.record, func(kept bool) {
-		if !kept {
-			return
-		}
+	s.onceKept(func() {
 		for _, event := range collected {
 			if len(event.named) > 0 && epoch != s.meanings.epochs {
 				s.dropped++
@@ -210,54 +218,4 @@ func (s *Server) peer(id ClientID) *peer {
 		return nil
 	}
 	return s.peers[at]
-}
-
-// Kick has the next Update send a client its last state and events, and then
-// the reason, with [ErrKicked]. It returns false if there is no such client.
-func (s *Server) Kick(client ClientID, reason string) bool {
-	p, farewell := s.peer(client), fmt.Errorf("%w: %s", ErrKicked, reason)
-	onGateway := s.hub != nil && s.hub.players[client] != nil
-	rollback.AfterTransaction(s.record, func(kept bool) {
-		switch {
-		case kept && p != nil:
-			p.farewell = farewell
-		case kept && onGateway:
-			s.hub.Dismiss(uint64(client), farewell)
-		}
-	})
-	return p != nil || onGateway
-}
-
-// Close sends each client its last state and events, says goodbye, and returns
-// when every Serve has; a client has a second to take it all. Clients then try to
-// connect again. Close returns the error of that last Update.
-func (s *Server) Close() error {
-	if s.closed {
-		return nil
-	}
-	s.refuseMisplaced("call Server.Close")
-	s.door.shut()
-	s.Receive()
-	for _, p := range s.peers {
-		p.farewell = cmp.Or(p.farewell, ErrClosed)
-	}
-	defer func() {
-		s.closed = true
-		for _, p := range s.peers { // on a gateway they came by another server's door
-			p.line.end(ErrClosed)
-		}
-		s.door.hangUp()
-		s.Receive()
-		s.outgoing.close()
-		if s.host != nil {
-			s.host.outgoing.close()
-		}
-		for _, stop := range s.onClose {
-			stop()
-		}
-		relays := downstreamOf(s.record)
-		relays.servers = slices.DeleteFunc(relays.servers, func(other *Server) bool { return other == s })
-		s.source.Close()
-	}()
-	return s.Update()
 }

@@ -79,6 +79,9 @@ func (c *Client) connect(protocol uint64, now time.Time) *session {
 			s.end(err)
 			return
 		}
+		if _, ok := conn.(sleepyConn); ok {
+			s.inbox.widen(c.config.MaxMessage) // a reader that waited for the game loop would answer no ping
+		}
 		l := newLine(conn)
 		defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
 		l.send(outgoing{msg: greeting})

@@ -151,18 +151,44 @@ type tab struct {
 
 func (c tab) Asleep() bool { return c.hidden.Load() }
 
+// joinInTab returns a client that has caught up, and whose tab is hidden while the flag is set.
+func (r *rig) joinInTab(known []netsync.Event) (*player, *atomic.Bool) {
+	p, hidden := &player{g: newGroup()}, new(atomic.Bool)
+	p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) {
+		near, far := r.link.Pipe()
+		r.serve(inOrder{far})
+		return tab{near, hidden}, nil
+	}, netsync.ClientConfig{Events: known})
+	r.players = append(r.players, p)
+	r.settle()
+	return p, hidden
+}
+
+func TestAHiddenTabStaysConnectedBehindALargeStateOrManyEvents(t *testing.T) {
+	large := strings.Repeat("x", 2<<20)
+	for _, send := range []func(*rig){
+		func(r *rig) { r.g.Spawn(Note{large}) },
+		func(r *rig) { netsync.Broadcast(r.g, Alert{Text: large}) },
+	} {
+		run(t, &netsync.Link{}, netsync.ServerConfig{Timeout: time.Second}, func(r *rig) {
+			p, hidden := r.joinInTab(declared)
+			hidden.Store(true)
+			p.frozen = true
+			send(r)
+			r.ticks(60)
+			assert.Empty(r, r.left)
+			p.frozen = false
+			r.settle()
+			assert.Empty(r, p.disconnected)
+		})
+	}
+}
+
 func TestAHiddenTabStaysConnectedAndCatchesUpWhenShown(t *testing.T) {
 	for _, timer := range []time.Duration{time.Minute, time.Hour} {
 		run(t, &netsync.Link{Delay: 10 * time.Millisecond}, netsync.ServerConfig{}, func(r *rig) {
-			var hidden atomic.Bool
-			e, p := r.g.Spawn(Health{}), &player{g: newGroup()}
-			p.Client = netsync.NewClient(p.g, func(context.Context) (netsync.Conn, error) {
-				near, far := r.link.Pipe()
-				r.serve(inOrder{far})
-				return tab{near, &hidden}, nil
-			}, netsync.ClientConfig{Events: declared})
-			r.players = append(r.players, p)
-			r.settle()
+			e := r.g.Spawn(Health{})
+			p, hidden := r.joinInTab(declared)
 
 			hidden.Store(true)
 			const away = 3 * time.Minute / tick
@@ -204,4 +230,20 @@ func TestAClientThatLoadsOrRestoresKeepsItsConnection(t *testing.T) {
 			assert.Equal(r, 2, r.stats(p).WholeStates)
 		})
 	}
+}
+
+func TestAHiddenTabIsSentNoUnreliableEvents(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Events: unreliable}, func(r *rig) {
+		p, hidden := r.joinInTab(unreliable)
+		hidden.Store(true)
+		p.frozen = true
+		r.g.Spawn(Note{strings.Repeat("x", 1<<20)}) // so one state fills the window
+		r.ticks(100)
+		sent := r.server.Stats()[0].BytesSent
+		for range 100 {
+			netsync.Broadcast(r.g, Alert{Text: strings.Repeat("x", 500)})
+			r.ticks(1)
+		}
+		assert.Less(r, r.server.Stats()[0].BytesSent-sent, int64(500))
+	})
 }

@@ -78,3 +78,12 @@ func AfterTransaction(g *store.Group, call func(kept bool)) {
 		call(true)
 	}
 }
+
+// OnceKept is AfterTransaction for a function that is not called if the transaction is undone.
+func OnceKept(g *store.Group, call func()) {
+	AfterTransaction(g, func(kept bool) {
+		if kept {
+			call()
+		}
+	})
+}
