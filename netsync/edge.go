@@ -26,8 +26,8 @@ type edge struct {
 	greeted   *session // the link on which the greeting went
 	outgoing  unconfirmed
 	confirmed uint64
-	hub       ClientID // the id of the zone's present hub
-	seen      uint64   // the last of that hub's passages
+	series    ClientID // in which the zone numbers its passages at present
+	seen      uint64   // the last of that series
 	answered  uint64   // the last of those that it has been told of
 
 	stateDue bool // the zone has sent one since the players' last, or a player waits for its last
@@ -138,7 +138,7 @@ func (e *edge) Update(fillViews func()) error {
 	}
 	if e.seen > e.answered && e.greeted == e.client.session {
 		e.answered = e.seen
-		events.Send(e.server.group, upward{Kind: passConfirm, Client: e.hub, Number: e.seen})
+		events.Send(e.server.group, upward{Kind: passConfirm, Client: e.series, Number: e.seen})
 	}
 	return e.sendDown(fillViews)
 }
@@ -149,8 +149,8 @@ func (e *edge) take(p passage) error {
 	case p.Kind == passEnd:
 		return fmt.Errorf("%w: the zone has given up on this gateway", ErrTimeout)
 	case p.Kind == passGreeting:
-		if p.Client != e.hub {
-			e.hub, e.seen = p.Client, 0
+		if p.Client != e.series {
+			e.series, e.seen = p.Client, 0
 		}
 		e.answered = 0
 	case p.Kind == passConfirm:

@@ -18,18 +18,22 @@ import (
 // zoneRig is a rig whose server is a zone's, with one gateway.
 type zoneRig struct {
 	*rig
-	hub   netseam.Hub
-	edge  netseam.Edge
-	front *netsync.Server // the gateway's
-	trunk *netsync.Link   // between the two
-	isCut atomic.Bool     // the gateway cannot dial
+	hub     netseam.Hub
+	edge    netseam.Edge
+	front   *netsync.Server // the gateway's
+	replica *group.Group    // and its group
+	trunk   *netsync.Link   // between the two
+	isCut   atomic.Bool     // the gateway cannot dial
 }
 
-func runZone(t *testing.T, config netsync.ServerConfig, test func(*zoneRig)) {
+// runZone gives the config to both the zone and the gateway, and the options to the gateway's group.
+func runZone(t *testing.T, config netsync.ServerConfig, test func(*zoneRig), options ...group.Option) {
 	run(t, &netsync.Link{}, config, func(r *rig) {
-		z := &zoneRig{rig: r, trunk: &netsync.Link{}}
+		z := &zoneRig{rig: r, trunk: &netsync.Link{}, replica: group.New(options...)}
 		z.hub = store.Open(r.server).NewHub(noRoster{})
-		z.front = netsync.NewServer(newGroup(), netsync.ServerConfig{Events: declared})
+		z.replica.AddWorld("core", core)
+		z.replica.AddWorld("ui", ui)
+		z.front = netsync.NewServer(z.replica, r.server.Config())
 		z.edge = store.Open(z.front).NewEdge(z.dialZone)
 		defer z.hub.Close()
 		defer func() { assert.NoError(t, z.edge.Close()) }()
@@ -112,5 +116,25 @@ func TestAGatewayPassesOnTheLastStateOfALinkBeforeItsEvents(t *testing.T) {
 		require.Error(z, z.edge.Trouble())
 		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
 		assert.Equal(z, Health{2}, get[Health](z, p.g, e))
+	})
+}
+
+func TestAGatewayThatAZoneForgotBeforeConfirmingItMissesNoEvent(t *testing.T) {
+	runZone(t, netsync.ServerConfig{Timeout: 10 * tick}, func(z *zoneRig) {
+		for range 10 { // none of these ticks is durable
+			netsync.Broadcast(z.g, Alert{})
+			z.zoneTick()
+			z.passOn()
+		}
+		z.cut()
+		for range 20 {
+			z.zoneTick()
+			z.passOn()
+		}
+		z.isCut.Store(false)
+		p := z.joinGateway()
+		netsync.SendTo(z.g, p.ID(), Alert{N: 1})
+		z.playUntil(func() bool { return len(p.alerts) > 0 })
+		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
 	})
 }

@@ -16,7 +16,6 @@ import (
 
 // hub is a netseam.Hub. This file has what it sends, and hub_receive.go what it receives.
 type hub struct {
-	id     uint64
 	server *Server // the game's
 	// trunk serves the gateways. It shares the game's source, so they cost one more
 	// encoding between them, and has limits that suit thousands of players.
@@ -33,11 +32,16 @@ type hub struct {
 // gateway is a hub's record of one edge, which outlasts its links.
 type gateway struct {
 	netseam.Gateway
-	link     *peer // nil between links
+	series   uint64 // tells the numbers in outgoing from those of an earlier record, under this owner or another
+	link     *peer  // nil between links
 	absent   time.Duration
 	events   dialect // the game's, as the gateway has them
 	outgoing unconfirmed
 	durable  uint64 // the last of its passages that is
+}
+
+func newGateway(known netseam.Gateway) *gateway {
+	return &gateway{Gateway: known, series: rand.Uint64(), durable: known.Seen}
 }
 
 // guest is a player on a gateway.
@@ -49,7 +53,7 @@ type guest struct {
 
 func newHub(s *Server, roster netseam.Roster) *hub {
 	h := &hub{
-		id: rand.Uint64(), server: s, roster: roster, received: time.Now(),
+		server: s, roster: roster, received: time.Now(),
 		gateways: map[uint64]*gateway{}, links: map[*peer]*gateway{}, players: map[ClientID]*guest{},
 	}
 	config := ServerConfig{
@@ -59,11 +63,11 @@ func newHub(s *Server, roster netseam.Roster) *hub {
 	config.fillDefaults()
 	h.trunk = newSender(s.group, config, s.source)
 	for _, known := range roster.Gateways() {
-		h.gateways[known.ID] = &gateway{Gateway: known, durable: known.Seen}
+		h.gateways[known.ID] = newGateway(known)
 	}
 	for _, p := range roster.Players() {
 		if h.gateways[p.Gateway] == nil { // the game has despawned the record, so its next greeting is refused
-			h.gateways[p.Gateway] = &gateway{Gateway: netseam.Gateway{ID: p.Gateway}}
+			h.gateways[p.Gateway] = newGateway(netseam.Gateway{ID: p.Gateway})
 		}
 		h.players[ClientID(p.Client)] = &guest{name: p.Name, gateway: h.gateways[p.Gateway]}
 	}

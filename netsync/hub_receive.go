@@ -51,7 +51,7 @@ func (h *hub) take(link *peer, p passage) {
 		h.greet(link, p)
 	case g == nil: // it is left over from an earlier link, and comes again
 	case p.Kind == passConfirm:
-		if uint64(p.Client) == h.id { // the last owner's numbers were its own
+		if uint64(p.Client) == g.series {
 			g.outgoing.confirm(p.Number)
 		}
 	case p.Number == 0:
@@ -67,7 +67,7 @@ func (h *hub) greet(link *peer, p passage) {
 	id := uint64(p.Client)
 	g := h.gateways[id]
 	if g == nil && p.Number == 0 {
-		g = &gateway{Gateway: netseam.Gateway{ID: id}}
+		g = newGateway(netseam.Gateway{ID: id})
 		h.gateways[id] = g
 	}
 	if g == nil || g.Seen < p.Number || g.absent >= h.server.config.Timeout { // some of what passed between them is gone
@@ -79,7 +79,7 @@ func (h *hub) greet(link *peer, p passage) {
 	known := must(h.server.catalog.match([]byte(link.name), h.server.config.AdmitOlder)) // checkEvents has passed it
 	g.events = dialect{events: known, indices: h.server.catalog.indicesIn(known)}
 	h.links[link] = g
-	h.pass(g, passage{Kind: passGreeting, Client: ClientID(h.id)})
+	h.pass(g, passage{Kind: passGreeting, Client: ClientID(g.series)})
 	h.pass(g, passage{Kind: passConfirm, Number: g.durable})
 }
 

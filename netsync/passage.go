@@ -18,8 +18,8 @@ import (
 type passageKind uint8
 
 const (
-	// passGreeting is the first on each link. Client is the id of the edge or the hub. From
-	// an edge, Number is the last that it has had confirmed.
+	// passGreeting is the first on each link. From an edge, Client is its id, and Number the
+	// last that it has had confirmed. From a hub, Client names the series of its numbers.
 	passGreeting passageKind = iota
 	passConfirm              // all up to Number may be forgotten
 	passEvent                // Index is in the gateway's catalog; an unreliable one has no Number
