@@ -128,7 +128,7 @@ func (e *edge) sendUp() {
 func (e *edge) Update(fillViews func()) error {
 	e.server.Receive()
 	e.sendUp()
-	if err := e.client.Update(); err != nil {
+	if err := e.follow(); err != nil {
 		return err
 	}
 	for _, p := range e.incoming.Consume() {
@@ -141,6 +141,13 @@ func (e *edge) Update(fillViews func()) error {
 		events.Send(e.server.group, upward{Kind: passConfirm, Client: e.series, Number: e.seen})
 	}
 	return e.sendDown(fillViews)
+}
+
+// follow applies the zone's states. What the game's watchers then send to players is
+// dropped, since they have sent it in the zone already.
+func (e *edge) follow() error {
+	defer func() { _, _ = e.server.outgoing.collect(e.server.config.MaxBacklog) }()
+	return e.client.Update()
 }
 
 func (e *edge) take(p passage) error {

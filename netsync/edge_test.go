@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
@@ -134,6 +135,18 @@ func TestAGatewayThatAZoneForgotBeforeConfirmingItMissesNoEvent(t *testing.T) {
 		z.isCut.Store(false)
 		p := z.joinGateway()
 		netsync.SendTo(z.g, p.ID(), Alert{N: 1})
+		z.playUntil(func() bool { return len(p.alerts) > 0 })
+		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
+	})
+}
+
+func TestWhatAWatcherSendsReachesAPlayerOnlyFromTheZone(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		for _, g := range []*group.Group{z.g, z.replica} { // both are the same game
+			group.OnAdd(g, func(_ entity.ID, h Health) { netsync.Broadcast(g, Alert{N: h.HP}) })
+		}
+		p := z.joinGateway()
+		z.g.Spawn(Health{1})
 		z.playUntil(func() bool { return len(p.alerts) > 0 })
 		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
 	})
