@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -37,6 +38,10 @@ type edge struct {
 func newEdge(s *Server, dial func(context.Context) (netseam.Conn, error)) *edge {
 	e := &edge{id: rand.Uint64(), server: s}
 	config := ClientConfig{Events: passageEvents(), Credentials: s.catalog.encode(), MaxBackoff: 2 * firstBackoff, MaxMessage: 1 << 30}
+	// The link's two channels carry the events of all types and players, and each Update
+	// empties them. So they are made without the game's limit, which would lose passages.
+	defer func(limit int) { s.record.EventLimit = limit }(s.record.EventLimit)
+	s.record.EventLimit = math.MaxInt
 	e.client = NewClient(s.group, func(ctx context.Context) (Conn, error) { return dial(ctx) }, config)
 	store.Open(e.client).BeforeStates = func() { e.stateDue = true } // also if the link then ends
 	e.incoming = events.NewReader[downward](s.group)

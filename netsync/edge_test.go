@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
@@ -150,4 +151,26 @@ func TestWhatAWatcherSendsReachesAPlayerOnlyFromTheZone(t *testing.T) {
 		z.playUntil(func() bool { return len(p.alerts) > 0 })
 		assert.Equal(z, []Alert{{N: 1}}, p.alerts)
 	})
+}
+
+func TestAGamesEventLimitDoesNotHoldForAllPlayersOfAGatewayTogether(t *testing.T) {
+	const limit = 4
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		for range limit + 1 {
+			z.joinGateway()
+		}
+		z.cut()
+		z.passOn()
+		for _, p := range z.players {
+			events.Send(p.g, Order{})
+			netsync.SendTo(z.g, p.ID(), Alert{})
+			z.zoneTick()
+			z.passOn()
+		}
+		z.isCut.Store(false)
+		z.playUntil(func() bool { return len(z.orders) == len(z.players) })
+		for _, p := range z.players {
+			z.playUntil(func() bool { return len(p.alerts) == 1 })
+		}
+	}, group.EventLimit(limit))
 }
