@@ -23,6 +23,7 @@ type edge struct {
 	server   *Server // of the players
 	client   *Client // of the zone
 	incoming *events.Reader[downward]
+	refused  map[ClientID]bool // the players of whom an event was not passed on, so that no later one may be
 
 	greeted   *session // the link on which the greeting went
 	outgoing  unconfirmed
@@ -36,7 +37,7 @@ type edge struct {
 }
 
 func newEdge(s *Server, dial func(context.Context) (netseam.Conn, error)) *edge {
-	e := &edge{id: rand.Uint64(), server: s}
+	e := &edge{id: rand.Uint64(), server: s, refused: map[ClientID]bool{}}
 	config := ClientConfig{Events: passageEvents(), Credentials: s.catalog.encode(), MaxBackoff: 2 * firstBackoff, MaxMessage: 1 << 30}
 	// The link's two channels carry the events of all types and players, and each Update
 	// empties them. So they are made without the game's limit, which would lose passages.
@@ -77,12 +78,16 @@ func (e *edge) forward(n *news) {
 		e.outgoing.add(passage{Kind: passJoin, Client: p.id, Data: []byte(p.name)})
 	}
 	for _, event := range n.batch.events {
+		if e.refused[p.id] {
+			break
+		}
 		if err := e.forwardEvent(p.id, event); err != nil {
 			p.line.end(err)
-			break
+			e.refused[p.id] = true
 		}
 	}
 	if n.left != nil {
+		delete(e.refused, p.id)
 		e.outgoing.add(leavePassage(p.id, n.left))
 	}
 }

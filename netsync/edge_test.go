@@ -2,6 +2,7 @@ package netsync_test
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -173,4 +174,18 @@ func TestAGamesEventLimitDoesNotHoldForAllPlayersOfAGatewayTogether(t *testing.T
 			z.playUntil(func() bool { return len(p.alerts) == 1 })
 		}
 	}, group.EventLimit(limit))
+}
+
+func TestAGatewayPassesOnNoEventBehindOneThatItRefused(t *testing.T) {
+	runZone(t, netsync.ServerConfig{MaxBacklog: 1000}, func(z *zoneRig) {
+		p := z.joinGateway()
+		for _, order := range []Order{{N: 1}, {N: 2, Text: strings.Repeat("x", 900)}, {N: 3}} {
+			events.Send(p.g, order)
+			p.frame()
+		}
+		pass(tick)
+		z.playUntil(func() bool { return len(z.left) > 0 })
+		assert.ErrorIs(z, z.left[0].Err, netsync.ErrLimit)
+		assert.Equal(z, []netsync.From[Order]{{Client: z.left[0].Client, Event: Order{N: 1}}}, z.orders)
+	})
 }
