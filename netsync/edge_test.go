@@ -189,3 +189,20 @@ func TestAGatewayPassesOnNoEventBehindOneThatItRefused(t *testing.T) {
 		assert.Equal(z, []netsync.From[Order]{{Client: z.left[0].Client, Event: Order{N: 1}}}, z.orders)
 	})
 }
+
+func TestAZoneTakesNoEventFromAPlayerThatItHasKicked(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		p := z.joinGateway()
+		z.cut()
+		require.True(z, z.server.Kick(p.ID(), "cheating"))
+		for range 3 {
+			z.zoneTick()
+			events.Send(p.g, Order{})
+			z.passOn()
+		}
+		z.isCut.Store(false)
+		z.playUntil(func() bool { return len(z.left) > 0 })
+		assert.ErrorIs(z, z.left[0].Err, netsync.ErrKicked)
+		assert.Empty(z, z.orders)
+	})
+}

@@ -3,6 +3,7 @@ package netsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -50,6 +51,9 @@ type guest struct {
 	gateway *gateway
 	reason  error // for which it was dismissed, or nil
 }
+
+// isHeard is false once the player is kicked or at fault, however long its gateway takes to hear of that.
+func (p *guest) isHeard() bool { return p.reason == nil || errors.Is(p.reason, ErrClosed) }
 
 func newHub(s *Server, roster netseam.Roster) *hub {
 	h := &hub{

@@ -95,7 +95,7 @@ func (h *hub) act(g *gateway, p passage) {
 		g.outgoing.add(leavePassage(p.Client, errUnknown)) // the last owner turned it away, and died
 	case p.Kind == passLeave && present:
 		h.remove(p.Client, p.reason())
-	case p.Kind == passEvent && present:
+	case p.Kind == passEvent && present && player.isHeard():
 		h.deliver(g, p)
 	}
 }
