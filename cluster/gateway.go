@@ -187,8 +187,12 @@ func (g *Gateway) fly(w *wing) {
 	g.mu.Lock()
 	delete(g.wings, w.zone)
 	g.mu.Unlock()
-	if again {
-		_ = guard(func() error { _, err := g.wingOf(w.zone); return err }) // the next player is told of a failure
+	for again {
+		err := guard(func() error { _, err := g.wingOf(w.zone); return err })
+		again = err != nil && pause(g.ctx, misfitPause)
+		if again {
+			g.log.Error("a replica of a zone cannot be made", "zone", w.zone, "err", err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -23,9 +25,11 @@ import (
 	"github.com/orrery/orrery/cluster/embedded"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/identity"
+	"github.com/orrery/orrery/journal"
 	"github.com/orrery/orrery/member"
 	"github.com/orrery/orrery/netsync"
 	"github.com/orrery/orrery/netsync/quic"
+	"github.com/orrery/orrery/snapshot"
 )
 
 func (p *process) get(path string) (code int, body string) {
@@ -241,4 +245,26 @@ func TestAGatewayIsNotReadyWhileAZoneHasAnotherSchema(t *testing.T) {
 	s.zone("z", cluster.ZoneConfig{}, newer)
 	d.awaitPage("/readyz", 200, "ok")
 	assert.Equal(t, 1, strings.Count(d.log.String(), "the replica of a zone has ended"))
+}
+
+func TestAGatewayThatIsNotReadyTriesAgainAfterNewGameHasFailed(t *testing.T) {
+	t.Parallel()
+	type Stamina struct{ Points int }
+	s := newSite(t)
+	old := s.zone("z", cluster.ZoneConfig{}, func(s *setup) { s.types = append(slices.Clip(s.types), member.Define[Stamina]("stamina")) })
+	var calls atomic.Int64
+	d := s.gatewayOf(func() (cluster.Game, error) {
+		if calls.Add(1) == 3 { // after the gateway's own, and the zone's first
+			return cluster.Game{}, errors.New("the level cannot be read")
+		}
+		return newWorld(t).Game, nil
+	})
+	ann := d.player("ann")
+	ann.until("the gateway has tried the zone", func() bool { return strings.Contains(d.log.String(), "the replica of a zone has ended") })
+	require.NoError(t, ann.Close())
+	await(t, "NewGame has failed", func() bool { return calls.Load() >= 3 })
+
+	require.NoError(t, old.stop())
+	s.zone("z", cluster.ZoneConfig{Journal: journal.Config{Load: []snapshot.LoadOption{snapshot.DropComponents("stamina")}}})
+	d.awaitPage("/readyz", 200, "ok")
 }
