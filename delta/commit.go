@@ -18,7 +18,7 @@ func (r *Replica) commit() error {
 	g, m, b := r.group, &r.message, &r.batch
 	r.noticeRewind()
 	*b = store.Batch{
-		Cause: store.Applying, Wipe: r.newEpoch, At: &r.moment, Tick: &m.Tick, Shared: &r.handles,
+		Cause: store.Applying, Exact: g.ExactDeltas, Wipe: r.newEpoch, At: &r.moment, Tick: &m.Tick, Shared: &r.handles,
 		NewEpoch:  r.newEpoch && (!r.cursor.IsZero() || len(r.seen) > 0), // the first state ends none
 		Resources: b.Resources[:0], Dead: b.Dead[:0], Born: b.Born[:0], Columns: b.Columns[:0], Tags: b.Tags[:0],
 	}

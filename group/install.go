@@ -16,7 +16,7 @@ func (g *core) Install(b *store.Batch) {
 	defer g.leaveCause()
 	defer g.install(b) // also if a watcher of the wipe panics
 	if b.Wipe {
-		g.Timeline.Enter(b.Cause, b.Cause == store.Loading)
+		g.Timeline.Enter(b.Cause, b.Exact || b.Cause == store.Loading)
 		g.wipe()
 	}
 }

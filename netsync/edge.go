@@ -43,6 +43,7 @@ func newEdge(s *Server, dial func(context.Context) (netseam.Conn, error)) *edge 
 	// empties them. So they are made without the game's limit, which would lose passages.
 	defer func(limit int) { s.record.EventLimit = limit }(s.record.EventLimit)
 	s.record.EventLimit = math.MaxInt
+	s.record.ExactDeltas = true
 	e.client = NewClient(s.group, func(ctx context.Context) (Conn, error) { return dial(ctx) }, config)
 	store.Open(e.client).BeforeStates = func() { e.stateDue = true } // also if the link then ends
 	e.incoming = events.NewReader[downward](s.group)

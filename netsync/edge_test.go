@@ -206,3 +206,44 @@ func TestAZoneTakesNoEventFromAPlayerThatItHasKicked(t *testing.T) {
 		assert.Empty(z, z.orders)
 	})
 }
+
+func TestWhatAWatcherChangesCountsOnlyInTheZone(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		for _, g := range []*group.Group{z.g, z.replica} { // both are the same game
+			group.OnAdd(g, func(e entity.ID, _ Position) {
+				h, _ := group.Get[Health](g, e)
+				group.Set(g, e, Health{h.HP + 100})
+			})
+			group.OnRemove(g, func(entity.ID, Position) { g.Spawn(Note{"loot"}) })
+		}
+		p := z.joinGateway()
+		hero, victim := z.g.Spawn(Health{7}, Position{}), z.g.Spawn(Position{})
+		z.playUntil(func() bool { return p.g.Alive(victim) })
+		assert.Equal(z, Health{107}, get[Health](z, p.g, hero))
+
+		z.g.Despawn(victim)
+		z.playUntil(func() bool { return !p.g.Alive(victim) })
+		assert.Zero(z, z.replica.Stats().LocalEntities, "nothing would ever despawn a gateway's own loot")
+
+		jumps["load"](z.rig, z.g)() // every entity dies and is born on the gateway
+		marker := z.g.Spawn(Health{})
+		z.playUntil(func() bool { return p.g.Alive(marker) })
+		assert.Zero(z, z.replica.Stats().LocalEntities)
+		assert.Equal(z, get[Health](z, z.g, hero), get[Health](z, p.g, hero))
+
+		netsync.Broadcast(z.g, Alert{N: 1})
+		events.Send(p.g, Order{N: 2})
+		z.playUntil(func() bool { return len(p.alerts) == 1 && len(z.orders) == 1 })
+	})
+}
+
+func TestAWatcherThatDespawnsDoesNotEndAGateway(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		ward, guard := z.g.Spawn(Health{}), z.g.Spawn(Position{})
+		group.OnRemove(z.replica, func(entity.ID, Position) { z.replica.Despawn(ward) })
+		p := z.joinGateway()
+		z.g.Despawn(guard)
+		z.playUntil(func() bool { return !p.g.Alive(guard) })
+		assert.True(z, p.g.Alive(ward), "only the zone decides")
+	})
+}

@@ -17,7 +17,7 @@ import (
 // else once it is wholly in place. The fields take effect in their order here.
 type Batch struct {
 	Cause Cause
-	Exact bool // drop what watchers do to a Loading, as for any Replaying
+	Exact bool // drop what watchers do to a Loading or an Applying, as for any Replaying
 
 	// Wipe despawns every shared entity, in an operation of its own so that what
 	// watchers queue about them is not done to new ones with the same handles.

@@ -25,6 +25,9 @@ type Group struct {
 	// Replica is true while the shared entities belong to another group: spawns
 	// are local, and only a batch can despawn a shared entity.
 	Replica bool
+	// ExactDeltas has each delta installed with Batch.Exact. It is for a replica that has
+	// the watchers of its source, whose work the delta already holds.
+	ExactDeltas bool
 	// StandsIn, if set, reports whether a living local entity is a predicted spawn, whose
 	// place a shared one is going to take.
 	StandsIn func(entity.ID) bool

@@ -74,16 +74,16 @@ func (t *Timeline) Drops(local bool, d *Definition) bool {
 	return t.cause == Undoing || t.exact && !local && (d == nil || !d.Transient)
 }
 
-// DropsSpawn is Drops for a watcher's spawn. A replica makes every spawn local, but a
-// replay is one only for the time being, so there the watcher's own wish counts.
+// DropsSpawn is Drops for a watcher's spawn. A replica makes every spawn local, but a replay
+// or an exact delta brings what the watcher spawned at the source, so there its own wish counts.
 func (t *Timeline) DropsSpawn(local, replica bool) bool {
-	return t.Drops(local || replica && t.cause != Replaying, nil)
+	return t.Drops(local || replica && t.cause != Replaying && t.cause != Applying, nil)
 }
 
 // Rewinding reports whether the operation is the rollback engine's.
 func (t *Timeline) Rewinding() bool { return t.cause == Restoring || t.cause == Undoing }
 
-// Enter begins an operation with that cause. A load is exact only on request.
+// Enter begins an operation with that cause. A load or a delta is exact only on request.
 func (t *Timeline) Enter(cause Cause, exact bool) {
 	t.cause = cause
 	t.exact = exact || cause.PutsBack() && cause != Loading
