@@ -18,7 +18,10 @@ func init() { register(watchers) }
 func watchers(s *sim) {
 	s.kinds = append(s.kinds, recruits)
 	s.opened = append(s.opened, func(n *node) {
-		if n.role != authority {
+		noteSpawn := s.noteSpawn
+		if n.name == gatewayName { // it has the whole game, and must pass on only what the zone has done
+			noteSpawn = func(cell, entity.ID) {}
+		} else if n.role != authority {
 			return
 		}
 		group.OnAdd(n.Group, func(e entity.ID, _ recruit) {
@@ -26,11 +29,11 @@ func watchers(s *sim) {
 			bags.mutate(n, e, value{A: 9})
 			group.Remove[secret](n.Group, e)
 			blues.set(n, e, value{})
-			s.noteSpawn(cell{e, recruits}, n.Spawn(group.ChildOf{Parent: e}))
+			noteSpawn(cell{e, recruits}, n.Spawn(group.ChildOf{Parent: e}))
 		})
 		n.OnDespawn(func(e entity.ID) {
 			if group.Has[bag](n.Group, e) && !s.loading {
-				s.noteSpawn(cell{e, bags}, n.Spawn(target{e}))
+				noteSpawn(cell{e, bags}, n.Spawn(target{e}))
 				if p := resources.Mut[purse](n); p != nil {
 					p.B++
 				}

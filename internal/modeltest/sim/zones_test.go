@@ -36,8 +36,9 @@ type zone struct {
 }
 
 const (
-	guestName = "the gateway's client"
-	outlasts  = "the gateway's client is connected at a failover"
+	gatewayName = "the gateway"
+	guestName   = "the gateway's client"
+	outlasts    = "the gateway's client is connected at a failover"
 	// outage is longer than the gateway's wait before it dials, which no seed decides.
 	outage = 13*frameTime + frameTime/2
 )
@@ -66,7 +67,7 @@ func (z *zone) start() {
 	z.takeOver()
 	z.trunk = &netsync.Link{Seed: z.Uint64(), Delay: time.Duration(1+z.IntN(25)) * time.Millisecond}
 	z.mendedAt.Store(new(time.Now()))
-	z.gateway = z.newNode("the gateway", replica)
+	z.gateway = z.newNode(gatewayName, replica)
 	z.front = netsync.NewServer(z.gateway.Group, z.network.configs().server)
 	z.edge = store.Open(z.front).NewEdge(z.dialZone)
 
