@@ -244,7 +244,7 @@ func (c *Client[I]) playTick(setup *schedule.Setup) schedule.Func {
 		if !due || next >= c.confirmed+c.tape.horizon {
 			return nil
 		}
-		input := withoutLocals(c.sample()) // first, as it may draw
+		input := withoutLocals(read(c.sample)) // first, as it may draw
 		c.tape.put(next, input, lagOf(next, c.drawn))
 		from := c.now
 		rollback.AfterTransaction(c.record, func(kept bool) {

@@ -2,9 +2,11 @@ package predict
 
 import (
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/codec"
 )
 
 const (
@@ -62,6 +64,12 @@ func (t *tape[I]) has(tick uint64) bool { return t.slot(tick).next == tick+1 }
 
 func (t *tape[I]) put(tick uint64, input I, lag uint16) {
 	*t.slot(tick) = slot[I]{tick + 1, input, lag}
+}
+
+// read returns the input from a player's controls, which may use its memory again.
+func read[I any](controls func() I) I {
+	input := controls()
+	return deepCopy(codec.CopierFor(reflect.TypeFor[I]()), &input)
 }
 
 // latest returns the slot of that tick, or the one that stands in for it, or nil.

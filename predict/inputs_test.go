@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -234,5 +235,59 @@ func TestAnInputThatNamesALocalEntityNamesNoneOnBothEnds(t *testing.T) {
 		r.play(time.Second)
 		assert.Equal(r.t, Keys{Run: 1}, server[r.g.Tick()-1])
 		assert.Equal(r.t, Keys{Run: 1}, client[r.g.Tick()-1])
+	})
+}
+
+func TestControlsMayReuseTheMemoryOfAnInput(t *testing.T) {
+	type Pressed struct{ Keys []int }
+	counting := func() func() Pressed {
+		keys := []int{0}
+		return func() Pressed {
+			keys[0]++
+			return Pressed{keys}
+		}
+	}
+	synctest.Test(t, func(t *testing.T) {
+		played := map[entity.ID]map[uint64]int{}
+		game := predict.Game[Pressed]{Step: func(*group.Group) func(*predict.Tick[Pressed]) error {
+			return func(t *predict.Tick[Pressed]) error {
+				for e, input := range t.Actors() {
+					if t.Authority && len(input.Keys) > 0 {
+						played[e][t.Number] = input.Keys[0]
+					}
+				}
+				return nil
+			}
+		}}
+		g, replica, link := group.New(), group.New(), &netsync.Link{Delay: 50 * time.Millisecond}
+		server := predict.NewServer(g, game, predict.ServerConfig[Pressed]{Host: counting()})
+		serverApp, err := schedule.New(g, schedule.Config{Step: step}, server.Plugin())
+		require.NoError(t, err)
+		defer server.Close()
+		client := predict.NewClient(replica, game, link.Dialer(server.Net()), predict.ClientConfig[Pressed]{Input: counting()})
+		clientApp, err := schedule.New(replica, schedule.Config{Step: step}, client.Plugin())
+		require.NoError(t, err)
+		defer client.Close()
+		play := func() {
+			for range 30 {
+				time.Sleep(step)
+				synctest.Wait()
+				require.NoError(t, serverApp.Update(step))
+				require.NoError(t, clientApp.Update(step))
+			}
+		}
+		play()
+		host, guest := g.Spawn(predict.Owner{Client: server.Host()}), g.Spawn(predict.Owner{Client: client.Net().ID()})
+		played[host], played[guest] = map[uint64]int{}, map[uint64]int{}
+		checkpoints, from := snapshot.NewCheckpoints(g, 1), g.Tick()
+		require.NoError(t, checkpoints.Take())
+		play()
+		require.NoError(t, checkpoints.Restore(from))
+		play()
+		for _, player := range []entity.ID{guest, host} {
+			for tick := from + 1; tick < g.Tick(); tick++ {
+				require.Equal(t, played[player][tick-1]+1, played[player][tick], "%v in tick %d", player, tick)
+			}
+		}
 	})
 }

@@ -163,7 +163,7 @@ func (s *Server[I]) play(setup *schedule.Setup) schedule.Func {
 	return func(t schedule.Time) error {
 		s.next, s.ticked = t.Tick+1, true
 		if host := s.players[s.host]; host != nil && !host.has(t.Tick) {
-			host.put(t.Tick, s.config.Host(), lagOf(t.Tick, s.drawn))
+			host.put(t.Tick, read(s.config.Host), lagOf(t.Tick, s.drawn))
 		}
 		for _, p := range s.players {
 			p.count(t.Tick)
