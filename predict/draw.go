@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/netsync"
 )
@@ -121,9 +122,12 @@ func (d *clientDrawing[T]) all(yield func(entity.ID, T) bool) {
 
 // exact returns a predicted value between its last two ticks.
 func (d *clientDrawing[T]) exact(t *tracked) (v T, ok bool) {
-	present, _ := t.at(d.now)
-	if slices.Contains(present.tags, store.Open(d.disabled)) {
+	present, there := t.at(d.now)
+	if !there || slices.Contains(present.tags, store.Open(d.disabled)) {
 		return v, false
+	}
+	if !hasSentValues(d.component) { // so it is in no image
+		return group.Get[T](d.group, t.entity)
 	}
 	v, ok = valueIn[T](present, d.component)
 	if !ok || d.blend == nil {

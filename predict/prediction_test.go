@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -299,5 +300,20 @@ func TestThePastGoesBackNoFurtherThanMaxLag(t *testing.T) {
 			visible = append(visible, e)
 		}
 		assert.Equal(r.t, []entity.ID{r.runner(c)}, visible, "neither the dead nor %v, which the client has yet to see", newcomer)
+	})
+}
+
+func TestADrawingHasTheTransientComponentsOfPredictedEntities(t *testing.T) {
+	bubble(t, options{game: smoky}, func(r *rig) {
+		c := r.join()
+		sprites := predict.Draw[Sprite](c, nil)
+		group.Set(c.g, r.runner(c), Sprite{"hero"})
+		c.keys.Throw = true
+		r.play(step)
+		r.play(time.Second, func() {
+			drawn := maps.Collect(sprites.All())
+			require.Len(r.t, drawn, 2, "the runner and its dart")
+			require.Equal(r.t, Sprite{"hero"}, drawn[r.runner(c)])
+		})
 	})
 }
