@@ -197,7 +197,7 @@ func (c *Client[I]) update() error {
 		return errNet
 	}
 	tick := c.net.Stats().ServerTick
-	if c.net.ID() != c.connection || c.newEpoch || c.now > tick+2*c.tape.horizon {
+	if c.net.ID() != c.connection || c.newEpoch || c.tape.isFarBeyond(c.now, tick) {
 		c.startOver(tick)
 		clear(c.tape.slots)
 		c.app.SetTimeScale(1)

@@ -3,6 +3,7 @@ package predict
 import (
 	"math"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/entity"
@@ -92,6 +93,15 @@ func (t *tape[I]) input(tick uint64) (input I) {
 	default:
 		return t.guess(s.input)
 	}
+}
+
+// isFarBeyond reports whether the tape cannot hold every input from the tick now to that before next.
+// After a restore that goes back so far, both ends start over.
+func (t *tape[I]) isFarBeyond(next, now uint64) bool { return next > now+2*t.horizon }
+
+// reachesFarBeyond reports whether any input is far beyond the tick now.
+func (t *tape[I]) reachesFarBeyond(now uint64) bool {
+	return slices.ContainsFunc(t.slots, func(s slot[I]) bool { return t.isFarBeyond(s.next, now) })
 }
 
 // dropNaming drops the inputs that hold a voided handle, and returns how many.

@@ -27,8 +27,8 @@ type InputStats struct {
 	// Malformed counts messages that no client would send, and each copy of an input
 	// that [Game.Valid] refused.
 	Malformed int
-	// Dropped counts inputs that were waiting when a game was loaded, or that named an
-	// entity which a restore took back.
+	// Dropped counts inputs that were waiting when a game was loaded or an old checkpoint
+	// restored, or that named an entity which a restore took back.
 	Dropped int
 }
 
@@ -113,7 +113,7 @@ func (p *player[I]) count(tick uint64) {
 	}
 }
 
-// forget drops the inputs of an epoch that ended before the tick now.
+// forget drops the inputs of a game that ended before the tick now.
 func (p *player[I]) forget(now uint64) {
 	for _, s := range p.slots {
 		if s.next > now {

@@ -147,7 +147,7 @@ func (s *Server[I]) jumped(jump store.Jump) {
 		clear(s.sights)
 	}
 	for _, p := range s.players {
-		if jump.NewEpoch {
+		if jump.NewEpoch || p.reachesFarBeyond(s.group.Tick()) {
 			p.forget(s.next)
 		} else {
 			p.stats.Dropped += p.dropNaming(jump.Voids)

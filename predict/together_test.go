@@ -452,3 +452,19 @@ func TestAReplayThatFailsIsMadeAgainInTheNextFrameWithNoStateOrTick(t *testing.T
 		assert.Greater(r.t, x(c.g, r.runner(c)), x(r.g, r.runner(c))+stride, "it is ahead of the server again")
 	})
 }
+
+func TestARestoreOfAnOldCheckpointPlaysNoInputAgain(t *testing.T) {
+	var keys Keys
+	bubble(t, options{server: predict.ServerConfig[Keys]{Host: func() Keys { return keys }}}, func(r *rig) {
+		c := r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		keys.Run, c.keys.Run = 1, 1
+		r.play(5 * time.Second)
+		require.NoError(r.t, checkpoints.Restore(from))
+		keys.Run, c.stalled = 0, true
+		r.play(6 * time.Second)
+		assert.Zero(r.t, x(r.g, r.runners[r.server.Host()]), "the host")
+		assert.Zero(r.t, x(r.g, r.runner(c)), "the client")
+	})
+}
