@@ -246,7 +246,7 @@ func (c *Client[I]) playTick(setup *schedule.Setup) schedule.Func {
 		}
 		input := withoutLocals(read(c.sample)) // first, as it may draw
 		c.tape.put(next, input, lagOf(next, c.drawn))
-		from := c.now
+		from := c.effects.flushes
 		rollback.AfterTransaction(c.record, func(kept bool) {
 			if !kept {
 				c.unsound = true

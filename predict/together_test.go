@@ -468,3 +468,22 @@ func TestARestoreOfAnOldCheckpointPlaysNoInputAgain(t *testing.T) {
 		assert.Zero(r.t, x(r.g, r.runner(c)), "the client")
 	})
 }
+
+func TestUndoneTicksInARowLoseNoEffect(t *testing.T) {
+	failures := 0
+	fail := system(schedule.PostUpdate, "fail", func(*schedule.Setup) schedule.Func {
+		return func(schedule.Time) error {
+			if failures == 0 {
+				return nil
+			}
+			failures--
+			return errBoom
+		}
+	})
+	bubble(t, options{frame: 2 * step}, func(r *rig) {
+		c := r.joinWith(schedule.Config{Transactional: true, OnError: playOn}, fail)
+		c.keys.Throw, failures = true, 2
+		r.play(time.Second)
+		assert.Equal(r.t, []Noise{"throw"}, c.noises)
+	})
+}
