@@ -135,7 +135,6 @@ func (p *prediction) reconcile(tick uint64) error {
 	judged := !replay
 	burial := max(tick, p.confirmed+1) // after a restore, the timeline has yet to show the ticks that it took back
 	p.unsound, p.confirmed, p.now = true, tick, max(p.now, tick)
-	p.effects.confirm(tick)
 
 	wanted := p.wanted()
 	p.adopt(wanted)
@@ -144,6 +143,9 @@ func (p *prediction) reconcile(tick uint64) error {
 	p.exposed = false
 	if wrong && judged {
 		p.stats.Corrections++
+		defer p.effects.confirm(tick) // after the replay, to which those of the wrong ticks may have moved
+	} else {
+		p.effects.confirm(tick)
 	}
 	if replay || wrong || regrouped {
 		return p.replay()

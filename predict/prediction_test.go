@@ -317,3 +317,20 @@ func TestADrawingHasTheTransientComponentsOfPredictedEntities(t *testing.T) {
 		})
 	})
 }
+
+func TestAnEffectThatIsPutOffInItsOwnTickIsSentOnce(t *testing.T) {
+	for early := range 4 {
+		bubble(t, options{}, func(r *rig) {
+			r.g.Spawn(Coin{20})
+			c := r.join()
+			c.keys.Run = 1
+			for x(r.g, r.runner(c)) < 20-stride*float64(early+1) {
+				r.play(r.frame)
+			}
+			group.Mut[Runner](r.g, r.runner(c)).Stunned = 2
+			r.play(time.Second)
+			assert.Equal(r.t, 1, c.Stats().Corrections)
+			assert.Equal(r.t, []Noise{"coin"}, c.noises, "stunned %d ticks before", early)
+		})
+	}
+}
