@@ -487,3 +487,21 @@ func TestUndoneTicksInARowLoseNoEffect(t *testing.T) {
 		assert.Equal(r.t, []Noise{"throw"}, c.noises)
 	})
 }
+
+func TestATimingFromBeforeALoadDoesNotSetTheClock(t *testing.T) {
+	for phase := range time.Duration(4) {
+		bubble(t, options{}, func(r *rig) {
+			c := r.join()
+			var save bytes.Buffer
+			require.NoError(r.t, snapshot.Save(&save, r.g))
+			r.play(time.Second + phase*step)
+			require.NoError(r.t, snapshot.Load(&save, r.g))
+			r.play(2 * step)
+			c.stalled = true // so the last states of the old game come in one frame with the first of the new
+			r.play(3 * step)
+			c.stalled = false
+			r.play(step)
+			r.play(time.Second, func() { require.Less(r.t, c.Stats().Ahead, 20, "the old game was 30 ticks further, in phase %d", phase) })
+		})
+	}
+}
