@@ -171,7 +171,11 @@ func extend[T any](track []sample[T], next sample[T], reach uint64) []sample[T] 
 
 func (p *Past[T]) forgetAfter(tick uint64) {
 	for e, track := range p.tracks {
-		p.tracks[e] = slices.DeleteFunc(track, func(s sample[T]) bool { return s.tick > tick })
+		track = slices.DeleteFunc(track, func(s sample[T]) bool { return s.tick > tick })
+		if at := p.component.Pointer(e); len(track) == 0 && at != nil { // a restore writes only what differs
+			track = append(track, sample[T]{tick: tick, value: deepCopy(p.copier, (*T)(at))})
+		}
+		p.tracks[e] = track
 	}
 }
 

@@ -501,7 +501,24 @@ func TestATimingFromBeforeALoadDoesNotSetTheClock(t *testing.T) {
 			r.play(3 * step)
 			c.stalled = false
 			r.play(step)
-			r.play(time.Second, func() { require.Less(r.t, c.Stats().Ahead, 20, "the old game was 30 ticks further, in phase %d", phase) })
+			r.play(time.Second, func() {
+				require.Less(r.t, c.Stats().Ahead, 20, "the old game was 30 ticks further, in phase %d", phase)
+			})
 		})
 	}
+}
+
+func TestThePastKeepsWhatARestoreLeavesAsItIs(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past, post := predict.Remember(r.server, lerp), r.g.Spawn(Place{1})
+		c := r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		r.play(1500*time.Millisecond, func() { group.Mut[Place](r.g, post).X = 1 })
+		r.play(step)
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.play(3 * time.Second)
+		_, seen := past.Get(c.Net().ID(), post)
+		assert.True(r.t, seen)
+	})
 }
