@@ -25,6 +25,7 @@ type Past[T any] struct {
 	disabled  *tags.Set
 	copier    *codec.Copier
 	changed   *join.Query1[join.Read[T]]
+	removed   *join.Query0
 
 	tracks  map[entity.ID][]sample[T]
 	latest  uint64 // the tick of the last record
@@ -34,8 +35,9 @@ type Past[T any] struct {
 
 // sample is a value as it was before a tick.
 type sample[T any] struct {
-	tick  uint64
-	value T
+	tick   uint64
+	value  T
+	absent bool // there was none
 }
 
 // Remember has the server keep each entity's T for [ServerConfig].MaxLag. Give it
@@ -49,6 +51,7 @@ func remember[T any](r *referee, blend func(a, b T, t float64) T) *Past[T] {
 		referee: r, blend: orStepwise(blend), component: store.Open(r.group).ComponentFor(reflect.TypeFor[T]()),
 		owner:    store.Open(r.group).ComponentFor(reflect.TypeFor[Owner]()),
 		changed:  join.New1[join.Read[T]](r.group, join.Changed[T](), join.IncludeDisabled()),
+		removed:  join.New0(r.group, join.Removed[T](), join.IncludeDisabled()),
 		disabled: tags.Disabled(r.group), copier: codec.CopierFor(reflect.TypeFor[T]()), tracks: map[entity.ID][]sample[T]{},
 	}
 	r.pasts = append(r.pasts, p.record)
@@ -126,9 +129,9 @@ func (p *Past[T]) at(e entity.ID, moment float64) (v T, ok bool) {
 	track := p.tracks[e]
 	next := sort.Search(len(track), func(i int) bool { return float64(track[i].tick) > moment })
 	switch {
-	case next == 0 || p.component.Pointer(e) == nil || p.disabled.Has(e):
+	case next == 0 || track[next-1].absent || p.component.Pointer(e) == nil || p.disabled.Has(e):
 		return v, false
-	case next == len(track):
+	case next == len(track) || track[next].absent:
 		return track[next-1].value, true
 	}
 	from, to := track[next-1], track[next]
@@ -150,7 +153,12 @@ func (p *Past[T]) record() {
 	}
 	p.latest, p.moment = tick, now
 	for e, row := range p.changed.All() {
-		p.tracks[e] = extend(p.tracks[e], sample[T]{tick, deepCopy(p.copier, row.Get().Peek())}, p.referee.reach)
+		p.tracks[e] = extend(p.tracks[e], sample[T]{tick: tick, value: deepCopy(p.copier, row.Get().Peek())}, p.referee.reach)
+	}
+	for e := range p.removed.All() {
+		if track := p.tracks[e]; len(track) > 0 && p.component.Pointer(e) == nil {
+			p.tracks[e] = extend(track, sample[T]{tick: tick, absent: true}, p.referee.reach)
+		}
 	}
 	if len(p.tracks) > p.sweepAt {
 		p.forgetTheDead()

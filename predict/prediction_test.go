@@ -334,3 +334,23 @@ func TestAnEffectThatIsPutOffInItsOwnTickIsSentOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestThePastHasNoComponentWhileItWasGone(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past, target := predict.Remember(r.server, lerp), r.g.Spawn(Place{1})
+		c := r.join()
+		group.Remove[Place](r.g, target)
+		r.play(2 * time.Second)
+		group.Set(r.g, target, Place{50})
+		r.play(2 * step)
+		_, seen := past.Get(c.Net().ID(), target)
+		assert.False(r.t, seen, "the client has yet to see it back")
+		r.play(time.Second, func() {
+			if place, seen := past.Get(c.Net().ID(), target); seen {
+				require.Equal(r.t, Place{50}, place)
+			}
+		})
+		_, seen = past.Get(c.Net().ID(), target)
+		assert.True(r.t, seen)
+	})
+}

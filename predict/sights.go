@@ -23,7 +23,7 @@ func (s sights) with(net *netsync.Server, client netsync.ClientID, tick, reach u
 	if present == nil || present == last {
 		return s
 	}
-	return extend(s, sample[*netseam.Sight]{tick, present}, reach)
+	return extend(s, sample[*netseam.Sight]{tick: tick, value: present}, reach)
 }
 
 // at returns the sight at a moment, or the first if that is later, or nil if there is none.
