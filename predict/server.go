@@ -153,6 +153,20 @@ func (s *Server[I]) jumped(jump store.Jump) {
 			p.stats.Dropped += p.dropNaming(jump.Voids)
 		}
 	}
+	if jump.Cause == store.Restoring && !jump.NewEpoch && s.config.Net.Views {
+		s.keepSpawns()
+	}
+}
+
+// keepSpawns keeps each client's spawns in its view again, which has forgotten those that a restore brings back.
+func (s *Server[I]) keepSpawns() {
+	for _, client := range s.order {
+		for _, e := range s.required.owned.Find(client) {
+			if group.Has[origin](s.group, e) {
+				s.net.View(client).Keep(e)
+			}
+		}
+	}
 }
 
 func (s *Server[I]) play(setup *schedule.Setup) schedule.Func {

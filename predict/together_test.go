@@ -522,3 +522,22 @@ func TestThePastKeepsWhatARestoreLeavesAsItIs(t *testing.T) {
 		assert.True(r.t, seen)
 	})
 }
+
+func TestASpawnThatARestoreBringsBackIsInItsOwnersView(t *testing.T) {
+	bubble(t, options{game: smoky, server: predict.ServerConfig[Keys]{Net: netsync.ServerConfig{Views: true}}}, func(r *rig) {
+		c := r.join()
+		r.server.Net().View(c.Net().ID()).Keep(r.runner(c))
+		c.keys.Throw = true
+		r.play(time.Second)
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		for dart := range maps.Collect(predict.Draw[Dart](c, nil).All()) {
+			require.True(r.t, r.g.Despawn(dart))
+		}
+		r.play(time.Second)
+		require.Zero(r.t, count[Dart](c.g))
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.play(time.Second)
+		assert.Equal(r.t, 1, count[Dart](c.g))
+	})
+}
