@@ -21,6 +21,7 @@ type prediction struct {
 	group    *group.Group
 	record   *store.Group
 	owned    *group.Index[Owner, netsync.ClientID]
+	byOrigin *group.Index[origin, origin]
 	owners   group.Key[Owner]
 	origins  group.Key[origin]
 	disabled *tags.Set
@@ -77,6 +78,7 @@ func newPrediction(g *group.Group) *prediction {
 	return &prediction{
 		group: g, record: store.Open(g), owners: group.KeyOf[Owner](g), origins: group.KeyOf[origin](g),
 		owned:    group.NewIndex(g, func(o Owner) netsync.ClientID { return o.Client }),
+		byOrigin: group.NewIndex(g, func(o origin) origin { return o }),
 		disabled: tags.Disabled(g), marked: map[entity.ID]bool{}, byEntity: map[entity.ID]*tracked{}, buried: map[entity.ID]uint64{},
 	}
 }
@@ -137,7 +139,7 @@ func (p *prediction) reconcile(tick uint64) error {
 	p.unsound, p.confirmed, p.now = true, tick, max(p.now, tick)
 
 	wanted := p.wanted()
-	p.adopt(wanted)
+	p.adopt()
 	wrong := p.compare(burial)
 	regrouped := p.regroup(wanted)
 	p.exposed = false

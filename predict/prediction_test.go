@@ -354,3 +354,31 @@ func TestThePastHasNoComponentWhileItWasGone(t *testing.T) {
 		assert.True(r.t, seen)
 	})
 }
+
+func TestASpawnThatIsNotTheClientsOwnIsAdoptedToo(t *testing.T) {
+	game := predict.Game[Keys]{Step: func(g *group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			for e := range t.Actors() {
+				switch {
+				case t.Number != 120:
+				case group.Has[Runner](g, e):
+					group.Remove[predict.Owner](g, t.Spawn(e, Coin{}))
+				default:
+					t.Spawn(e, Dart{})
+				}
+			}
+			return nil
+		}
+	}}
+	bubble(t, options{game: game}, func(r *rig) {
+		ball := r.g.Spawn(predict.Owner{}, Coin{})
+		c := r.join()
+		c.Predict(ball, true)
+		adoptions := events.NewReader[predict.Adopted](c.g)
+		var adopted []predict.Adopted
+		r.play(3*time.Second, func() { adopted = append(adopted, adoptions.Consume()...) })
+		assert.Len(r.t, adopted, 2, "the ball's dart, and the coin that the runner gives up")
+		assert.Zero(r.t, c.Stats().Corrections)
+		r.settle()
+	})
+}

@@ -81,17 +81,18 @@ func (p *prediction) despawn(_ actor, e entity.ID) bool {
 func (p *prediction) hide(t *tracked) { p.disabled.Add(t.entity) }
 
 // adopt has the server's new entities take the place of those that were predicted.
-func (p *prediction) adopt(wanted []entity.ID) {
-	for _, shared := range wanted {
-		born, spawned := p.origins.Get(shared)
-		if !spawned || p.byEntity[shared] != nil {
-			continue
-		}
-		t := p.predictedSpawn(born)
-		if t == nil || !p.group.Alive(t.entity) {
-			continue
-		}
+func (p *prediction) adopt() {
+	for _, t := range p.tracked {
 		local := t.entity
+		if !local.IsLocal() || !p.group.Alive(local) {
+			continue
+		}
+		alike := p.byOrigin.Find(t.origin)
+		at := slices.IndexFunc(alike, func(e entity.ID) bool { return !e.IsLocal() && p.byEntity[e] == nil })
+		if at < 0 {
+			continue
+		}
+		shared := alike[at]
 		delete(p.byEntity, local)
 		t.entity, p.byEntity[shared] = shared, t
 		for _, other := range p.tracked {
