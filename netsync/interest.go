@@ -117,6 +117,11 @@ func (in *Interest[T]) doubtChildren(e entity.ID) {
 }
 
 func (in *Interest[T]) jumped(jump store.Jump) {
+	for _, e := range in.lost {
+		if jump.Voids(e) {
+			in.grid.Remove(e) // now, or it would hide the stranger that gets the handle
+		}
+	}
 	for _, f := range in.follows {
 		for e, eye := range f.eyes {
 			if jump.Voids(e) && (jump.NewEpoch || !in.server.record.Replica) {

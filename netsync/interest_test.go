@@ -207,3 +207,27 @@ func TestADisabledEntityIsFollowedButNotDrawn(t *testing.T) {
 		assert.Equal(r, map[entity.ID]Position{hero: {}, pooled: {X: 1}}, maps.Collect(track.All()))
 	})
 }
+
+func TestInterestDoesNotHideAStrangerThatTheGameShowsAfterALoadOrRestore(t *testing.T) {
+	for name, jump := range jumps {
+		t.Run(name, func(t *testing.T) {
+			withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+				hero, p := r.g.Spawn(Position{}), r.join()
+				area.Follow(p.ID(), hero)
+				back := jump(r, r.g)
+				wolf := r.g.Spawn(Position{X: 1})
+				r.ticks(2)
+				require.True(r, p.g.Alive(wolf))
+
+				back()
+				quest := r.g.Spawn()
+				require.Equal(r, wolf, quest)
+				r.server.View(p.ID()).Show(quest)
+				r.server.View(p.ID()).Keep(hero)
+				area.Follow(p.ID(), hero)
+				r.ticks(2)
+				assert.True(r, p.g.Alive(quest))
+			})
+		})
+	}
+}
