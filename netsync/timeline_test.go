@@ -326,3 +326,29 @@ func TestAServerThatNeverStepsIsStillInterpolated(t *testing.T) {
 		assert.IsIncreasing(r, drawn[100:])
 	})
 }
+
+func TestATransientComponentDoesNotFlickerOnATrack(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		e, p := r.g.Spawn(Health{}), r.join()
+		labels := netsync.NewTrack[Label](netsync.NewTimeline(p.Client, 4*tick), nil)
+		r.ticks(20)
+		requireShown := func(ticks int, want map[entity.ID]Label) {
+			for i := range ticks {
+				require.Equal(r, want, maps.Collect(labels.All()), "after %d ticks", i)
+				r.ticks(1)
+			}
+		}
+		for _, ticks := range []int{10, 2} {
+			group.Set(p.g, e, Label{"selected"})
+			requireShown(ticks, map[entity.ID]Label{e: {"selected"}})
+			group.Remove[Label](p.g, e)
+			requireShown(ticks, map[entity.ID]Label{})
+		}
+
+		group.Set(p.g, e, Label{"doomed"})
+		r.g.Despawn(e)
+		requireShown(4, map[entity.ID]Label{e: {"doomed"}})
+		r.ticks(3)
+		requireShown(1, map[entity.ID]Label{})
+	})
+}

@@ -2,6 +2,7 @@ package netsync
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/entity"
@@ -35,7 +36,26 @@ func NewTrack[T any](timeline *Timeline, blend func(a, b T, t float64) T) *Track
 		}
 	})
 	timeline.recorders, timeline.closers = append(timeline.recorders, t.record), append(timeline.closers, stop)
+	if timeline.client.record.ComponentFor(reflect.TypeFor[T]()).Transient {
+		t.followOwnChanges(timeline)
+	}
 	return t
+}
+
+// followOwnChanges keeps the next state from being taken to bring what the client adds or removes between two.
+func (t *Track[T]) followOwnChanges(timeline *Timeline) {
+	c, h := timeline.client, &t.history
+	timeline.closers = append(timeline.closers,
+		group.OnAdd(c.group, func(e entity.ID, v T) {
+			if !c.updating && !e.IsLocal() {
+				h.samples[e] = []sample[T]{{step: h.playhead.shown, value: v}}
+			}
+		}),
+		group.OnRemove(c.group, func(e entity.ID, _ T) {
+			if !c.updating {
+				delete(h.samples, e)
+			}
+		}))
 }
 
 // Get returns e's T for drawing, and whether it had one at that moment. What the
