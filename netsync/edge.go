@@ -32,7 +32,8 @@ type edge struct {
 	seen      uint64   // the last of that series
 	answered  uint64   // the last of those that it has been told of
 
-	stateDue bool // the zone has sent one since the players' last, or a player waits for its last
+	stateDue bool // the zone has sent one since the players' last, or one is parting
+	parting  bool // a dismissed player waits for its last
 	shownAt  time.Time
 }
 
@@ -178,15 +179,32 @@ func (e *edge) take(p passage) error {
 	case p.Kind == passLeave:
 		e.seen = p.Number
 		if leaving := s.peer(p.Client); leaving != nil {
-			leaving.farewell, e.stateDue = p.reason(), true
+			leaving.farewell, e.stateDue, e.parting = p.reason(), true, true
 		}
 	case p.Kind != passEvent || p.Index < 0 || p.Index >= len(s.catalog) || s.catalog[p.Index].fromClient:
 		return fmt.Errorf("%w: a passage of kind %d with the event %d", ErrProtocol, p.Kind, p.Index)
 	default:
 		e.seen = max(e.seen, p.Number)
-		s.relayed = append(s.relayed, &posted{to: p.Client, index: p.Index, data: p.Data, named: p.Named, unreliable: p.Number == 0})
+		e.relay(p)
 	}
 	return nil
+}
+
+// relay queues an event for the players whom the zone had not dismissed when it sent that.
+func (e *edge) relay(p passage) {
+	s := e.server
+	queue := func(to ClientID) {
+		if player := s.peer(to); player == nil || player.farewell == nil {
+			s.relayed = append(s.relayed, &posted{to: to, index: p.Index, data: p.Data, named: p.Named, unreliable: p.Number == 0})
+		}
+	}
+	if p.Client != Everyone || !e.parting {
+		queue(p.Client)
+		return
+	}
+	for _, player := range s.peers {
+		queue(player.id)
+	}
 }
 
 // sendDown sends the players a state if the zone has sent one, and else only the events.
@@ -196,7 +214,7 @@ func (e *edge) sendDown(fillViews func()) error {
 		s.postRelayed()
 		return nil
 	}
-	e.stateDue, e.shownAt = false, now
+	e.stateDue, e.parting, e.shownAt = false, false, now
 	fillViews()
 	if predictor := store.Open(s).Predictor; predictor != nil {
 		clients := make([]uint64, len(s.peers))

@@ -247,3 +247,19 @@ func TestAWatcherThatDespawnsDoesNotEndAGateway(t *testing.T) {
 		assert.True(z, p.g.Alive(ward), "only the zone decides")
 	})
 }
+
+func TestAKickedPlayerGetsNoLaterEventFromItsGateway(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		kicked, other := z.joinGateway(), z.joinGateway()
+		netsync.Broadcast(z.g, Alert{N: 1})
+		require.True(z, z.server.Kick(kicked.ID(), "spying"))
+		z.zoneTick()
+		netsync.Broadcast(z.g, Alert{N: 2})
+		netsync.SendTo(z.g, kicked.ID(), Alert{N: 3})
+		netsync.SendTo(z.g, other.ID(), Alert{N: 4})
+		z.zoneTick() // one update of the gateway finds both ticks
+		z.playUntil(func() bool { return len(z.left) > 0 })
+		assert.Equal(z, []Alert{{N: 1}}, kicked.alerts)
+		assert.Equal(z, []Alert{{N: 1}, {N: 2}, {N: 4}}, other.alerts)
+	})
+}
