@@ -2,6 +2,7 @@ package netsync_test
 
 import (
 	"context"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -261,5 +262,15 @@ func TestAKickedPlayerGetsNoLaterEventFromItsGateway(t *testing.T) {
 		z.playUntil(func() bool { return len(z.left) > 0 })
 		assert.Equal(z, []Alert{{N: 1}}, kicked.alerts)
 		assert.Equal(z, []Alert{{N: 1}, {N: 2}, {N: 4}}, other.alerts)
+	})
+}
+
+func TestAZoneCanTellABrokenConnectionFromAGoodbye(t *testing.T) {
+	runZone(t, netsync.ServerConfig{}, func(z *zoneRig) {
+		z.joinGateway()
+		z.link.Cut()
+		z.playUntil(func() bool { return len(z.left) > 0 })
+		assert.NotErrorIs(z, z.left[0].Err, netsync.ErrClosed)
+		assert.EqualError(z, z.left[0].Err, net.ErrClosed.Error())
 	})
 }

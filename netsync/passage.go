@@ -9,6 +9,7 @@ package netsync
 // only what is durable, so the next owner is sent all that the last took to its grave.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -49,12 +50,21 @@ func passageEvents() []Event {
 
 const downwardIndex = 0 // in a catalog of passageEvents
 
+// brokenTransport stands for the code of a reason that has none.
+const brokenTransport = -1
+
 func leavePassage(client ClientID, reason error) passage {
-	code, _ := reasonCode(reason) // a broken transport counts as closed
+	code, known := reasonCode(reason)
+	if !known {
+		return passage{Kind: passLeave, Client: client, Index: brokenTransport, Data: []byte(clipDetail(reason.Error()))}
+	}
 	return passage{Kind: passLeave, Client: client, Index: code, Data: []byte(newBye(code, reason).detail)}
 }
 
 func (p passage) reason() error {
+	if p.Index == brokenTransport {
+		return errors.New(string(p.Data))
+	}
 	if p.Index < 0 || p.Index >= len(reasons) {
 		return fmt.Errorf("%w: a leave with the reason %d", ErrProtocol, p.Index)
 	}
