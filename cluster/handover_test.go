@@ -419,3 +419,24 @@ func TestAPlayerThatIsBackBeforeItsVerdictStillJoinsAnew(t *testing.T) {
 		assert.ErrorIs(t, z.left[0].Err, cluster.ErrMoved)
 	})
 }
+
+func TestAPlayerThatADeadOwnerSentOnLeavesAsMoved(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	config := cluster.ZoneConfig{Patience: patience}
+	z, y := s.zone("z", config), s.zone("y", config)
+	ann := s.gateway().player("ann").say(0)
+	y.do(y.App.Pause)
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
+	y.betweenUntil("it is judged", y.hasJudged)
+	z.do(z.App.Pause)
+	ann.sayToPaused(z, 1) // so nothing more is stored
+	y.App.Resume()
+	ann.until("it has followed", func() bool { return ann.Stats().Connections > 1 })
+	z.kill()
+	require.NoError(t, y.stop()) // so the leave comes before the verdict
+
+	z = s.zone("z", cluster.ZoneConfig{Lease: short})
+	z.until("it has left", func() bool { return len(z.left) > 0 })
+	assert.ErrorIs(t, z.left[0].Err, cluster.ErrMoved)
+}

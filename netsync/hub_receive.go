@@ -1,6 +1,7 @@
 package netsync
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"time"
@@ -94,7 +95,7 @@ func (h *hub) act(g *gateway, p passage) {
 	case p.Kind == passRollCall && !present && p.Client != 0:
 		g.outgoing.add(leavePassage(p.Client, errUnknown)) // the last owner turned it away, and died
 	case p.Kind == passLeave && present:
-		h.remove(p.Client, p.reason())
+		h.remove(p.Client, h.reasonOf(p, player))
 	case p.Kind == passEvent && present && player.isHeard():
 		h.deliver(g, p)
 	}
@@ -111,6 +112,16 @@ func (h *hub) admit(g *gateway, client ClientID, name string) {
 	}
 	h.players[client] = &guest{name: name, gateway: g}
 	h.server.joins.Deliver(Joined{Client: client, Name: name})
+}
+
+// reasonOf returns the reason of a leave. If an earlier owner has dismissed the player, only
+// the text of its error comes back. The roster still refuses the player with the error itself.
+func (h *hub) reasonOf(leave passage, p *guest) error {
+	refusal := h.roster.AddPlayer(netseam.Player{Client: uint64(leave.Client), Name: p.name, Gateway: p.gateway.ID})
+	if refusal != nil && bytes.Equal(leavePassage(leave.Client, refusal).Data, leave.Data) {
+		return refusal
+	}
+	return leave.reason()
 }
 
 func (h *hub) remove(client ClientID, reason error) {
