@@ -431,3 +431,28 @@ func TestAZoneThatIsCutOffGivesUpOnNoGateway(t *testing.T) {
 	ann.say(2)
 	z.do(func() { assert.Equal(t, Diary{Startups: 1, Joins: []string{"ann"}, Said: []int{0, 1, 2}}, *z.diary()) })
 }
+
+func TestWhatAFinishedGameSendsInShutdownReachesItsPlayers(t *testing.T) {
+	t.Parallel()
+	for name, closes := range map[string]bool{"the zone closes the server": false, "the game does": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			var w *world
+			farewell := schedule.Shutdown.System("farewell", schedule.Exclusive(func(g *group.Group, _ schedule.Time) error {
+				netsync.Broadcast(g, Echo{1})
+				if closes {
+					return w.Server.Close()
+				}
+				return nil
+			}))
+			w = newWorld(t, func(s *setup) { s.plugins = []schedule.Plugin{{Name: "end", Systems: []schedule.System{farewell}}} })
+			z := s.process().zone("z", w, cluster.ZoneConfig{})
+			ann := s.gateway().player("ann").say(0)
+			z.do(z.App.Finish)
+			require.NoError(t, z.wait())
+			s.zone("z", cluster.ZoneConfig{})
+			assert.Equal(t, []int{0, 1, 2}, ann.say(2).heard)
+		})
+	}
+}

@@ -169,10 +169,8 @@ func (r *reign) turn(step time.Duration) error {
 		}
 	}
 	r.keepPromises()
-	if r.hub != nil {
-		if err := r.hub.Send(); err != nil {
-			return err
-		}
+	if err := r.send(); err != nil {
+		return err
 	}
 	r.meters.observe(time.Since(began), r.journal.Status().Lag, len(r.books.players), r.courier.pending())
 	if behind != nil {
@@ -181,6 +179,17 @@ func (r *reign) turn(step time.Duration) error {
 		r.reportAs(Owner, errors.Join(r.writer.Trouble(), r.journal.Status().Err))
 	}
 	return nil
+}
+
+// send sends the gateways the frame's state and events.
+func (r *reign) send() error {
+	switch {
+	case r.hub == nil:
+		return nil
+	case r.game.App.Finished(): // closing sends those of Shutdown too, and the game may have done it
+		return r.game.Server.Close()
+	}
+	return r.hub.Send()
 }
 
 func (r *reign) frame(step time.Duration) error {

@@ -76,7 +76,7 @@ func newHub(s *Server, roster netseam.Roster) *hub {
 		h.players[ClientID(p.Client)] = &guest{name: p.Name, gateway: h.gateways[p.Gateway]}
 	}
 	store.Follow(s.record, h, (*hub).jumped)
-	s.hub = h
+	s.hub, s.onClose = h, append(s.onClose, h.sendLast)
 	return h
 }
 
@@ -181,6 +181,17 @@ func (h *hub) Send() error {
 	h.trunk.update++
 	h.trunk.meanings.version = h.server.record.Version
 	return h.trunk.sendStates(time.Now())
+}
+
+// sendLast sends the gateways what the closing server has had in its last Update.
+func (h *hub) sendLast() {
+	if h.trunk.closed {
+		return
+	}
+	for link := range h.links {
+		link.farewell = ErrClosed
+	}
+	_ = h.Send() // that Update has returned the same error
 }
 
 func (h *hub) Receipt() func() {
