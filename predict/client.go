@@ -61,7 +61,6 @@ type Client[I any] struct {
 	connection        netsync.ClientID // that the clock and the tape belong to
 	correctionsBefore int              // that connection
 	newEpoch          bool
-	startedOver       bool    // since the timings were last read, so those that wait may be of the game before
 	passed            float64 // the timeline's tick at the start of the last frame
 	ticksRun          int     // in this frame
 	backlog           float64 // about how many ticks this frame has yet to run
@@ -171,11 +170,8 @@ func (c *Client[I]) receive(setup *schedule.Setup) schedule.Func {
 		c.backlog = min(c.clock.ticks(t.Delta), mostInputs)
 		err := c.update()
 		for _, answer := range timings.Consume() {
-			if !c.startedOver {
-				c.clock.observe(answer)
-			}
+			c.clock.observe(answer)
 		}
-		c.startedOver = false
 		return err
 	}
 }
@@ -215,7 +211,7 @@ func (c *Client[I]) startOver(tick uint64) {
 	if c.connection != c.net.ID() {
 		c.correctionsBefore = c.stats.Corrections
 	}
-	c.connection, c.newEpoch, c.startedOver = c.net.ID(), false, true
+	c.connection, c.newEpoch = c.net.ID(), false
 	c.now, c.unsound = tick, true
 	c.effects = effects{}
 	c.announced = announced{}

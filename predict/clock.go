@@ -28,6 +28,7 @@ const (
 type clock struct {
 	step    time.Duration
 	elapsed time.Duration // the sum of the frames
+	began   time.Duration // what that was at the last reset
 
 	offsets []float64 // for each recent timing, the tick needed less the elapsed time in ticks
 	offset  float64
@@ -35,7 +36,7 @@ type clock struct {
 	running bool    // a tick has been played since the reset
 }
 
-func (c *clock) reset() { c.offsets, c.behind, c.running = c.offsets[:0], 0, false }
+func (c *clock) reset() { c.offsets, c.behind, c.running, c.began = c.offsets[:0], 0, false, c.elapsed }
 
 // synced reports whether the clock has had a timing.
 func (c *clock) synced() bool { return len(c.offsets) > 0 }
@@ -48,6 +49,9 @@ func (c *clock) leap() float64 { return max(c.ticks(leap), 3) }
 
 func (c *clock) observe(t timing) {
 	sent := c.elapsed - time.Duration(c.stamp()-t.Sent)*time.Millisecond
+	if sent.Milliseconds() < c.began.Milliseconds() {
+		return // the game before may have answered it
+	}
 	c.offsets = append(c.offsets, float64(t.Needed)-c.ticks(sent))
 	c.offsets = slices.Delete(c.offsets, 0, max(len(c.offsets)-timingsKept, 0))
 

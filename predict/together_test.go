@@ -541,3 +541,17 @@ func TestASpawnThatARestoreBringsBackIsInItsOwnersView(t *testing.T) {
 		assert.Equal(r.t, 1, count[Dart](c.g))
 	})
 }
+
+func TestATimingThatALoadHasOvertakenDoesNotSetTheClock(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		c := r.join()
+		var save bytes.Buffer
+		require.NoError(r.t, snapshot.Save(&save, r.g))
+		r.play(35 * step)
+		r.link.Set(300*time.Millisecond, 0, 0)
+		r.play(5 * step)
+		r.link.Set(100*time.Millisecond, 0, 0)
+		require.NoError(r.t, snapshot.Load(&save, r.g))
+		r.play(time.Second, func() { require.Less(r.t, c.Stats().Ahead, 30, "the old game was 40 ticks further") })
+	})
+}
