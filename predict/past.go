@@ -40,8 +40,8 @@ type sample[T any] struct {
 	absent bool // there was none
 }
 
-// Remember has the server keep each entity's T for [ServerConfig].MaxLag. Give it
-// the blend that clients give [Draw]. It needs the group to itself.
+// Remember has the server keep each entity's T for [ServerConfig].MaxLag, and two seconds more for
+// the ticks that a restore plays again. Give it the blend that clients give [Draw]. It needs the group to itself.
 func Remember[T, I any](s *Server[I], blend func(a, b T, t float64) T) *Past[T] {
 	return remember(&s.referee, blend)
 }
@@ -153,11 +153,11 @@ func (p *Past[T]) record() {
 	}
 	p.latest, p.moment = tick, now
 	for e, row := range p.changed.All() {
-		p.tracks[e] = extend(p.tracks[e], sample[T]{tick: tick, value: deepCopy(p.copier, row.Get().Peek())}, p.referee.reach)
+		p.tracks[e] = extend(p.tracks[e], sample[T]{tick: tick, value: deepCopy(p.copier, row.Get().Peek())}, p.referee.memory)
 	}
 	for e := range p.removed.All() {
 		if track := p.tracks[e]; len(track) > 0 && p.component.Pointer(e) == nil {
-			p.tracks[e] = extend(track, sample[T]{tick: tick, absent: true}, p.referee.reach)
+			p.tracks[e] = extend(track, sample[T]{tick: tick, absent: true}, p.referee.memory)
 		}
 	}
 	if len(p.tracks) > p.sweepAt {
@@ -187,9 +187,10 @@ func (p *Past[T]) forgetAfter(tick uint64) {
 	}
 }
 
+// forgetTheDead keeps those that a restore may yet bring back.
 func (p *Past[T]) forgetTheDead() {
-	for e := range p.tracks {
-		if p.component.Pointer(e) == nil {
+	for e, track := range p.tracks {
+		if p.component.Pointer(e) == nil && (len(track) == 0 || track[len(track)-1].tick+p.referee.memory < p.latest) {
 			delete(p.tracks, e)
 		}
 	}

@@ -48,6 +48,7 @@ type referee struct {
 	required *required
 	step     time.Duration
 	reach    uint64                                // MaxLag in ticks
+	memory   uint64                                // how many ticks are kept, so that those which a restore plays again have that reach
 	lag      func(client netsync.ClientID) float64 // of that client's screen in this tick, in ticks
 	pasts    []func()                              // each has a Past record the present
 	sights   map[netsync.ClientID]sights           // empty without views
@@ -103,6 +104,7 @@ func (s *Server[I]) receive(setup *schedule.Setup) schedule.Func {
 	requireUnused(setup, s.group, s.net != nil)
 	s.step = setup.App().FixedStep()
 	s.reach = ticksIn(s.config.MaxLag, s.step)
+	s.memory = s.reach + ticksIn(horizon, s.step)
 	resources.Insert(s.group, pace{s.step})
 	s.net = netsync.NewServer(setup.TakeGroup(), s.config.Net)
 	var leavers []netsync.ClientID // whose last inputs may still wait
@@ -256,7 +258,7 @@ func (s *Server[I]) send(setup *schedule.Setup) schedule.Func {
 func (s *Server[I]) noteSights() {
 	for _, client := range s.order {
 		if store.Open(s.net).Serves(uint64(client)) {
-			s.sights[client] = s.sights[client].with(s.net, client, s.group.Tick(), s.reach)
+			s.sights[client] = s.sights[client].with(s.net, client, s.group.Tick(), s.memory)
 		}
 	}
 }

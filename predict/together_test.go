@@ -555,3 +555,25 @@ func TestATimingThatALoadHasOvertakenDoesNotSetTheClock(t *testing.T) {
 		r.play(time.Second, func() { require.Less(r.t, c.Stats().Ahead, 30, "the old game was 40 ticks further") })
 	})
 }
+
+func TestTicksThatARestorePlaysAgainHaveTheSamePast(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past := predict.Remember(r.server, lerp)
+		r.g.Spawn(predict.Owner{}, Place{})
+		post := r.g.Spawn(Place{1})
+		c := r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		watch := func() (seen []map[entity.ID]Place) {
+			r.play(time.Second, func() { seen = append(seen, maps.Collect(past.All(c.Net().ID()))) })
+			return seen
+		}
+		want := watch()
+		r.g.Despawn(post)
+		r.play(28*step, func() { r.g.SpawnN(4, Place{}) }) // so that the dead are swept
+		require.NoError(r.t, checkpoints.Restore(from))
+		for i, got := range watch() {
+			require.Equal(r.t, want[i], got, "frame %d", i)
+		}
+	})
+}
