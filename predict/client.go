@@ -211,10 +211,12 @@ func (c *Client[I]) startOver(tick uint64) {
 	if c.connection != c.net.ID() {
 		c.correctionsBefore = c.stats.Corrections
 	}
+	if c.connection != c.net.ID() || c.newEpoch { // through a restore the server keeps the marks
+		c.announced = announced{}
+	}
 	c.connection, c.newEpoch = c.net.ID(), false
 	c.now, c.unsound = tick, true
 	c.effects = effects{}
-	c.announced = announced{}
 	c.clock.reset()
 }
 

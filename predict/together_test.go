@@ -577,3 +577,21 @@ func TestTicksThatARestorePlaysAgainHaveTheSamePast(t *testing.T) {
 		}
 	})
 }
+
+func TestAMarkThatAnOldCheckpointEndsIsTakenFromTheServer(t *testing.T) {
+	bubble(t, options{}, func(r *rig) {
+		past, c := predict.Remember(r.server, lerp), r.join()
+		checkpoints, from := snapshot.NewCheckpoints(r.g, 1), r.g.Tick()
+		require.NoError(r.t, checkpoints.Take())
+		ball := r.g.Spawn(predict.Owner{}, Place{})
+		r.play(time.Second)
+		c.Predict(ball, true)
+		r.play(4 * time.Second)
+		require.NoError(r.t, checkpoints.Restore(from))
+		r.play(time.Second)
+		require.Equal(r.t, ball, r.g.Spawn(predict.Owner{}, Place{}))
+		r.play(time.Second)
+		seen, _ := past.Get(c.Net().ID(), ball)
+		assert.Less(r.t, seen.X, x(r.g, ball)-6*stride, "the client draws the stranger on its timeline")
+	})
+}
