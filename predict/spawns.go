@@ -121,6 +121,11 @@ func (p *prediction) despawnStrays() {
 			strays = append(strays, e)
 		}
 	}
+	for _, e := range strays {
+		if !p.disabled.Has(e) { // as it is once the step has despawned it
+			events.Send(p.group, Withdrawn{Local: e})
+		}
+	}
 	p.group.DespawnAll(strays)
 }
 

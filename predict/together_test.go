@@ -595,3 +595,35 @@ func TestAMarkThatAnOldCheckpointEndsIsTakenFromTheServer(t *testing.T) {
 		assert.Less(r.t, seen.X, x(r.g, ball)-6*stride, "the client draws the stranger on its timeline")
 	})
 }
+
+func TestASpawnThatAnUndoneTickWithdrawsIsStillWithdrawn(t *testing.T) {
+	game := predict.Game[Keys]{Step: func(g *group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			for e, keys := range t.Actors() {
+				if keys.Throw && count[Coin](g) == 0 {
+					t.Spawn(e, Dart{})
+				}
+			}
+			return nil
+		}
+	}}
+	failures := 2
+	fail := system(schedule.PostUpdate, "fail", schedule.Exclusive(func(g *group.Group, _ schedule.Time) error {
+		if failures == 0 || count[Coin](g) == 0 {
+			return nil
+		}
+		failures--
+		return errBoom
+	}))
+	bubble(t, options{game: game, frame: 2 * step}, func(r *rig) {
+		c := r.joinWith(schedule.Config{Transactional: true, OnError: playOn}, fail)
+		withdrawals, withdrawn := events.NewReader[predict.Withdrawn](c.g), 0
+		c.keys.Throw = true
+		r.g.Spawn(Coin{})
+		r.play(2 * step)
+		require.Equal(r.t, 1, count[Dart](c.g))
+		r.play(time.Second, func() { withdrawn += len(withdrawals.Consume()) })
+		assert.Zero(r.t, count[Dart](c.g))
+		assert.Equal(r.t, 1, withdrawn)
+	})
+}
