@@ -82,6 +82,28 @@ func TestAClientUnderABudgetIsNotCorrectedForLostStatesOrAfterAReconnect(t *test
 	})
 }
 
+func TestABudgetHoldsBackNoSpawnOfAMarkedEntity(t *testing.T) {
+	opts := starved(false)
+	opts.game.Step = func(g *group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			for e := range t.Actors() {
+				if group.Has[Coin](g, e) && t.Number == 120 {
+					t.Spawn(e, Dart{})
+					t.Spawn(e, Dart{})
+				}
+			}
+			return nil
+		}
+	}
+	bubble(t, opts, func(r *rig) {
+		ball := r.g.Spawn(predict.Owner{}, Coin{})
+		c := r.join()
+		c.Predict(ball, true)
+		r.play(3*time.Second, func() { r.g.Spawn(Place{}) })
+		assert.Zero(r.t, c.Stats().Corrections)
+	})
+}
+
 func TestACorrectionThatIsATeleportDoesNotGlide(t *testing.T) {
 	bubble(t, options{}, func(r *rig) {
 		c := r.join()

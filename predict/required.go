@@ -48,10 +48,10 @@ func (a announced) update(g *group.Group, marked map[entity.ID]bool) {
 
 // required is a server's record of what its clients predict.
 type required struct {
-	owners   group.Key[Owner]
-	owned    *group.Index[Owner, netsync.ClientID]
-	clients  map[netsync.ClientID]*predicted
-	despawns []despawn // since the last state
+	owners  group.Key[Owner]
+	owned   *group.Index[Owner, netsync.ClientID]
+	clients map[netsync.ClientID]*predicted
+	deeds   []deed // since the last state
 }
 
 // predicted is what one client predicts.
@@ -60,9 +60,9 @@ type predicted struct {
 	actors []entity.ID // at the last state
 }
 
-// despawn is a call of [Tick.Despawn], which the clients that play its actor have made too.
-type despawn struct {
-	by     actor // zero outside a loop over Tick.Actors
+// deed is a call of [Tick.Spawn] or [Tick.Despawn], which the clients that play its actor have made too.
+type deed struct {
+	by     actor // zero for a despawn outside a loop over Tick.Actors
 	entity entity.ID
 }
 
@@ -127,11 +127,11 @@ func (r *required) submit(net *netsync.Server, clients []netsync.ClientID) {
 			require(uint64(client), e)
 		}
 		p.actors = actors
-		for _, d := range r.despawns {
+		for _, d := range r.deeds {
 			if d.by.entity.IsZero() || d.by.client == client || p.marked[d.by.entity] {
 				require(uint64(client), d.entity)
 			}
 		}
 	}
-	r.despawns = r.despawns[:0]
+	r.deeds = r.deeds[:0]
 }

@@ -210,17 +210,20 @@ func (s *Server[I]) lagOf(client netsync.ClientID) float64 {
 	return 0
 }
 
-func (s *Server[I]) spawn(born actor, components []any) entity.ID {
+func (s *Server[I]) spawn(by, born actor, components []any) entity.ID {
 	e := s.group.Spawn(components...)
 	if s.config.Net.Views && born.client != 0 {
 		s.net.View(born.client).Keep(e)
+	}
+	if s.isBudgeted() {
+		s.required.deeds = append(s.required.deeds, deed{by, e})
 	}
 	return e
 }
 
 func (s *Server[I]) despawn(by actor, e entity.ID) bool {
 	if s.isBudgeted() && s.group.Alive(e) {
-		s.required.despawns = append(s.required.despawns, despawn{by, e})
+		s.required.deeds = append(s.required.deeds, deed{by, e})
 	}
 	return s.group.Despawn(e)
 }

@@ -26,7 +26,7 @@ func (s spawned) matches(components []any) bool {
 
 // spawn gives a tick that is played again the entity that it made before, so that
 // a correction is no death and birth to those who watch.
-func (p *prediction) spawn(born actor, components []any) entity.ID {
+func (p *prediction) spawn(_, born actor, components []any) entity.ID {
 	t := p.predictedSpawn(born.origin)
 	if t != nil && !t.spawned.matches(components) {
 		p.withdraw(t)

@@ -41,7 +41,7 @@ type Tick[I any] struct {
 // end is the part of a tick that differs between a server and a client.
 type end interface {
 	// spawn is given the components with the Owner and the origin last.
-	spawn(born actor, components []any) entity.ID
+	spawn(by, born actor, components []any) entity.ID
 	// despawn is given the actor that is being played, or zero.
 	despawn(by actor, e entity.ID) bool
 	emit(effect effect)
@@ -134,7 +134,7 @@ func (t *Tick[I]) Spawn(by entity.ID, components ...any) entity.ID {
 	seed = binary.LittleEndian.AppendUint32(seed, t.spawns[kind])
 	seed = append(seed, kind.component...)
 	born := actor{origin: origin{Tick: t.Number, Key: max(crc32.ChecksumIEEE(seed), 1)}, client: parent.client}
-	born.entity = t.end.spawn(born, append(slices.Clip(components), Owner{born.client}, born.origin))
+	born.entity = t.end.spawn(parent, born, append(slices.Clip(components), Owner{born.client}, born.origin))
 	t.actors = append(t.actors, born)
 	return born.entity
 }
