@@ -352,3 +352,17 @@ func TestATransientComponentDoesNotFlickerOnATrack(t *testing.T) {
 		requireShown(1, map[entity.ID]Label{})
 	})
 }
+
+func TestASentComponentThatTheClientAddsOrRemovesDoesNotFlickerOnATrack(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		giver, taker, p := r.g.Spawn(Health{HP: 1}), r.g.Spawn(Position{}), r.join()
+		health := netsync.NewTrack[Health](netsync.NewTimeline(p.Client, 4*tick), nil)
+		r.ticks(20)
+		group.Remove[Health](p.g, giver)
+		group.Set(p.g, taker, Health{HP: 1})
+		for i := range 8 {
+			require.Equal(r, map[entity.ID]Health{taker: {HP: 1}}, maps.Collect(health.All()), "after %d ticks", i)
+			r.ticks(1)
+		}
+	})
+}

@@ -36,23 +36,23 @@ func NewTrack[T any](timeline *Timeline, blend func(a, b T, t float64) T) *Track
 		}
 	})
 	timeline.recorders, timeline.closers = append(timeline.recorders, t.record), append(timeline.closers, stop)
-	if timeline.client.record.ComponentFor(reflect.TypeFor[T]()).Transient {
-		t.followOwnChanges(timeline)
-	}
+	t.followOwnChanges(timeline)
 	return t
 }
 
 // followOwnChanges keeps the next state from being taken to bring what the client adds or removes between two.
 func (t *Track[T]) followOwnChanges(timeline *Timeline) {
 	c, h := timeline.client, &t.history
+	transient := c.record.ComponentFor(reflect.TypeFor[T]()).Transient
+	isOwn := func() bool { return !c.updating && (transient || !c.record.Timeline.Rewinding()) } // a state that is undone comes again
 	timeline.closers = append(timeline.closers,
 		group.OnAdd(c.group, func(e entity.ID, v T) {
-			if !c.updating && !e.IsLocal() {
+			if isOwn() && !e.IsLocal() {
 				h.samples[e] = []sample[T]{{step: h.playhead.shown, value: v}}
 			}
 		}),
 		group.OnRemove(c.group, func(e entity.ID, _ T) {
-			if !c.updating {
+			if isOwn() {
 				delete(h.samples, e)
 			}
 		}))
