@@ -88,6 +88,7 @@ func NewClient[I any](g *group.Group, game Game[I], dial netsync.Dialer, config 
 	c.timeline = netsync.NewTimeline(c.net, c.aids.Delay)
 	store.Open(c.net).BeforeStates, store.Open(c.net).Voided = c.expose, c.dropInputs
 	c.record.StandsIn = c.isProvisional
+	group.OnRemove(g, c.buryUnadopted)
 	store.Follow(c.record, c, (*Client[I]).jumped)
 	return c
 }

@@ -36,7 +36,7 @@ type prediction struct {
 
 	tracked  []*tracked
 	byEntity map[entity.ID]*tracked
-	buried   map[entity.ID]uint64 // tracked entities that the server has despawned, and when
+	buried   map[entity.ID]uint64 // predicted entities that the server has despawned, and when
 	effects  effects
 	drawings []corrected
 

@@ -382,3 +382,30 @@ func TestASpawnThatIsNotTheClientsOwnIsAdoptedToo(t *testing.T) {
 		r.settle()
 	})
 }
+
+func TestASpawnWhoseWholeLifeArrivesInOneFrameIsNotDrawnAgain(t *testing.T) {
+	game := predict.Game[Keys]{Step: func(g *group.Group) func(*predict.Tick[Keys]) error {
+		return func(t *predict.Tick[Keys]) error {
+			for e, keys := range t.Actors() {
+				if group.Has[Dart](g, e) {
+					t.Despawn(e)
+				} else if keys.Throw {
+					t.Spawn(e, Dart{})
+				}
+			}
+			return nil
+		}
+	}}
+	bubble(t, options{game: game}, func(r *rig) {
+		c := r.join()
+		darts, drawn := predict.Draw[Dart](c, nil), map[entity.ID]Dart{}
+		look := func() { maps.Insert(drawn, darts.All()) }
+		c.keys.Throw = true
+		r.play(7*step, look)
+		c.stalled = true
+		r.play(4 * step)
+		c.stalled = false
+		r.play(time.Second, look)
+		assert.Len(r.t, drawn, 1)
+	})
+}

@@ -106,6 +106,14 @@ func (p *prediction) adopt() {
 	}
 }
 
+// buryUnadopted keeps the timeline from showing the server's entity for a predicted spawn,
+// if the states of its birth and its death come in one frame.
+func (p *prediction) buryUnadopted(e entity.ID, born origin) {
+	if !e.IsLocal() && p.predictedSpawn(born) != nil {
+		p.buried[e] = p.group.Tick()
+	}
+}
+
 func (p *prediction) replace(local, shared entity.ID) {
 	defer p.group.Despawn(local) // also if a watcher panics
 	renameInLocals(p.record, local, shared)
