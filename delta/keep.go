@@ -13,7 +13,7 @@ func (v *View) Keep(e entity.ID) bool {
 	}
 	if _, ok := v.kept[e]; !ok {
 		before := v.asked(e)
-		v.requests.add(request{e, owned, v.source.now.seq}, v.source)
+		v.request(e, owned, false)
 		if v.kept == nil {
 			v.kept = map[entity.ID]level{}
 		}
@@ -33,7 +33,7 @@ func (v *View) Release(e entity.ID) bool {
 	l, ok := v.kept[e]
 	if ok {
 		delete(v.kept, e)
-		v.requests.add(request{e, l, v.source.now.seq}, v.source)
+		v.request(e, l, false)
 	}
 	return ok
 }

@@ -10,7 +10,9 @@ import (
 type request struct {
 	entity entity.ID
 	level  level
+	byGame bool   // it is a call of Show, Own or Hide, and not of an area of interest
 	seq    uint64 // of the last capture before it
+	during uint64 // Group.Version if a watcher of a delta made it, or 0
 }
 
 // requests is a view's requests, in the order made. A view that is only told, and
@@ -18,13 +20,14 @@ type request struct {
 type requests struct {
 	list    []request
 	tidyAt  int
-	levels  map[entity.ID]level // of the first indexed requests
+	places  map[entity.ID]int // in list, of the first indexed requests
 	indexed int
+	byGame  bool // some of them may be
 }
 
 // add also drops what is repeated or dead, so that a view that nobody encodes stays small.
 func (q *requests) add(r request, s *Source) {
-	q.list = append(q.list, r)
+	q.list, q.byGame = append(q.list, r), q.byGame || r.byGame
 	if len(q.list) <= q.tidyAt {
 		return
 	}
@@ -33,20 +36,32 @@ func (q *requests) add(r request, s *Source) {
 	q.tidyAt = 2*len(q.list) + 64
 }
 
-// last returns the level that was last asked for an entity.
-func (q *requests) last(e entity.ID) (l level, asked bool) {
-	if q.levels == nil && len(q.list) > 0 {
-		q.levels = make(map[entity.ID]level, len(q.list))
+// last returns the last request about an entity.
+func (q *requests) last(e entity.ID) (r request, asked bool) {
+	if q.places == nil && len(q.list) > 0 {
+		q.places = make(map[entity.ID]int, len(q.list))
 	}
-	for _, r := range q.list[q.indexed:] {
-		q.levels[r.entity] = r.level
+	for ; q.indexed < len(q.list); q.indexed++ {
+		q.places[q.list[q.indexed].entity] = q.indexed
 	}
-	q.indexed = len(q.list)
-	l, asked = q.levels[e]
-	return l, asked
+	if at, ok := q.places[e]; ok {
+		return q.list[at], true
+	}
+	return request{}, false
 }
 
-func (q *requests) replace(list []request) { q.list, q.levels, q.indexed = list, nil, 0 }
+// lastIsByGame reports whether the last request about an entity is the game's.
+func (q *requests) lastIsByGame(e entity.ID) bool {
+	if !q.byGame {
+		return false
+	}
+	r, _ := q.last(e)
+	return r.byGame
+}
+
+func (q *requests) replace(list []request) {
+	q.list, q.places, q.indexed, q.byGame = list, nil, 0, q.byGame && len(list) > 0
+}
 
 func (q *requests) clear() { q.replace(q.list[:0]) }
 

@@ -3,12 +3,14 @@ package delta
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/internal/deltafile"
 	"github.com/orrery/orrery/internal/handle"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
 )
 
@@ -24,16 +26,42 @@ func (v *View) ShowTrees() {
 	v.wantsTrees = true
 }
 
+// showTreesUpTo implements netseam.View.ShowTrees.
+func (v *View) showTreesUpTo(roots *netseam.Roots) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	v.wantsTrees = true
+	if !slices.Contains(v.roots, roots) {
+		v.roots = append(v.roots, roots)
+	}
+}
+
+func (v *View) isRoot(e entity.ID) bool {
+	return slices.ContainsFunc(v.roots, func(roots *netseam.Roots) bool { return roots.Has(e) })
+}
+
+func (v *View) rootChanges() (n uint64) {
+	for _, roots := range v.roots {
+		n += roots.Changes + 1
+	}
+	return n
+}
+
 // inherited returns the level that the living entity e takes from its ancestors.
 func (v *View) inherited(e entity.ID) level {
 	g := v.source.group
 	mark := e // moves at each power of two, so a cycle comes back to it
+	pastRoot := false
 	for steps := 1; ; steps++ {
+		pastRoot = pastRoot || v.isRoot(e)
 		e = parentOf(g, e)
 		if e == mark || e.IsLocal() || !g.Entities.Alive(e) {
 			return v.wantedBase
 		}
 		if l := v.asked(e); l != v.wantedBase {
+			if l == shown && pastRoot {
+				return hidden
+			}
 			return l
 		}
 		if steps&(steps-1) == 0 {
@@ -55,6 +83,7 @@ func parentOf(g *store.Group, e entity.ID) entity.ID {
 func (v *View) growTrees() {
 	family := v.source.family.update(v.source)
 	list := v.grown.list[:0]
+	v.rootsAt = v.rootChanges()
 	for _, m := range v.told.list {
 		if m.level != v.base {
 			list = append(list, request{entity: m.entity, level: m.level})
@@ -63,7 +92,12 @@ func (v *View) growTrees() {
 	for i := 0; i < len(list); i++ {
 		for _, child := range family.children[list[i].entity] {
 			e := handle.New(child, v.source.generation(child))
-			if v.told.levelOf(e, v.base) == v.base {
+			told := v.told.levelOf(e, v.base)
+			follows := told == v.base
+			if list[i].level != hidden && told != owned && v.isRoot(e) {
+				follows = list[i].level == owned && (follows || told == shown) // tidy keeps the later request
+			}
+			if follows {
 				list = append(list, request{entity: e, level: list[i].level})
 			}
 		}

@@ -32,6 +32,7 @@ type View struct {
 	cleared      bool // the requests replace the members
 	wantedBase   level
 	wantsTrees   bool
+	roots        []*netseam.Roots
 	kept         map[entity.ID]level // what each would be without Keep
 	wantedAccess map[reflect.Type]Access
 	loads        uint64 // Timeline.Epoch when the requests and members were made
@@ -41,6 +42,7 @@ type View struct {
 	base       level // of an entity that is not a member
 	access     map[reflect.Type]Access
 	showsTrees bool
+	rootsAt    uint64 // rootChanges when the trees were grown
 	told       memberList
 	trees      memberList   // told and their descendants, if it shows trees
 	grown      requests     // scratch memory for those
@@ -65,7 +67,7 @@ const (
 // NewView returns a view of s with no entity in it.
 func NewView(s *Source) *View {
 	v := &View{source: s, stream: s.streams.Add(1), loads: s.group.Timeline.Epoch()}
-	v.viewRef = store.RefTo(&netseam.View{Sight: v.sight})
+	v.viewRef = store.RefTo(&netseam.View{Sight: v.sight, Enter: v.enter, Leave: v.leave, ShowTrees: v.showTreesUpTo, Forget: v.forgetRecalled})
 	store.Follow(s.group, v, (*View).forgetVoided)
 	return v
 }
@@ -79,16 +81,29 @@ func (v *View) forgetVoided(jump store.Jump) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
 	for e := range jump.Voided {
-		l := v.asked(e)
-		if l <= v.wantedBase {
-			continue
-		}
-		if unkept, ok := v.kept[e]; ok {
-			l = unkept
-			delete(v.kept, e)
-		}
-		v.requests.add(request{e, min(l, v.wantedBase), v.source.now.seq}, v.source)
+		v.forget(e)
 	}
+}
+
+// forgetRecalled implements netseam.View.Forget.
+func (v *View) forgetRecalled(e entity.ID, since uint64) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	if r, _ := v.requests.last(e); r.during <= since {
+		v.forget(e)
+	}
+}
+
+func (v *View) forget(e entity.ID) {
+	l := v.asked(e)
+	if l <= v.wantedBase {
+		return
+	}
+	if unkept, ok := v.kept[e]; ok {
+		l = unkept
+		delete(v.kept, e)
+	}
+	v.request(e, min(l, v.wantedBase), false)
 }
 
 // Show puts e in the view. It returns false if e is dead or local.
@@ -148,8 +163,8 @@ func (v *View) canHold(e entity.ID) bool {
 
 // asked returns the level that the game has asked for e itself.
 func (v *View) asked(e entity.ID) level {
-	if l, ok := v.requests.last(e); ok {
-		return l
+	if r, ok := v.requests.last(e); ok {
+		return r.level
 	}
 	if v.cleared {
 		return v.wantedBase
@@ -160,15 +175,43 @@ func (v *View) asked(e entity.ID) level {
 func (v *View) ask(e entity.ID, l level) bool {
 	v.lock.Lock()
 	defer v.lock.Unlock()
+	return v.tell(e, l, true)
+}
+
+// enter implements netseam.View.Enter.
+func (v *View) enter(e entity.ID) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	v.tell(e, shown, false)
+}
+
+// leave implements netseam.View.Leave.
+func (v *View) leave(e entity.ID) {
+	v.lock.Lock()
+	defer v.lock.Unlock()
+	if !v.requests.lastIsByGame(e) {
+		v.tell(e, hidden, false)
+	}
+}
+
+func (v *View) tell(e entity.ID, l level, byGame bool) bool {
 	if !v.canHold(e) {
 		return false
 	}
 	if _, kept := v.kept[e]; kept {
 		v.kept[e] = l
 	} else {
-		v.requests.add(request{e, l, v.source.now.seq}, v.source)
+		v.request(e, l, byGame)
 	}
 	return true
+}
+
+func (v *View) request(e entity.ID, l level, byGame bool) {
+	r := request{entity: e, level: l, byGame: byGame, seq: v.source.now.seq}
+	if g := v.source.group; g.Timeline.Cause() == store.Applying {
+		r.during = g.Version
+	}
+	v.requests.add(r, v.source)
 }
 
 func (v *View) restart(base level) {
@@ -179,7 +222,7 @@ func (v *View) restart(base level) {
 	v.cleared, v.wantedBase = true, base
 	for e := range v.kept {
 		v.kept[e] = base
-		v.requests.add(request{e, owned, v.source.now.seq}, v.source)
+		v.request(e, owned, false)
 	}
 }
 

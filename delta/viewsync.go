@@ -44,7 +44,7 @@ func (v *View) sync() {
 	}
 	toldAnew := v.cleared || len(v.requests.list) > 0 || v.showsTrees != v.wantsTrees
 	mayHaveDied := s.living.latest > before
-	mayHaveMoved := v.showsTrees && s.childOf != nil && s.childOf.latest > before
+	mayHaveMoved := v.showsTrees && s.childOf != nil && (s.childOf.latest > before || v.rootsAt != v.rootChanges())
 	if toldAnew || mayHaveDied || mayHaveMoved || len(v.members) == 0 || v.expires <= s.floor {
 		v.updateMembers()
 		v.summarize()

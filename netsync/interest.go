@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/group"
+	"github.com/orrery/orrery/internal/netseam"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/join"
 	"github.com/orrery/orrery/netsync/internal/nearby"
@@ -18,8 +19,9 @@ import (
 // date, at a cost that follows what has moved and what is near that.
 //
 // It shows and hides the entities that have a T and whose parent has none, and their
-// descendants go with them. Other entities are the game's to show. Use View.Keep
-// for a client's own, which then stay, with their private data, wherever they are.
+// descendants go with them. Other entities are the game's to show, which does not reveal
+// their descendants that have a T. Use View.Keep for a client's own, which then stay,
+// with their descendants and their private data, wherever they are.
 type Interest[T any] struct {
 	server  *Server
 	at      func(T) (x, y float64)
@@ -31,13 +33,18 @@ type Interest[T any] struct {
 	lost    []entity.ID // have lost their T since the last update
 	unsure  []entity.ID // may have moved, or have another parent
 	follows map[ClientID]*following
-	sights  map[*delta.View]*sight
+	sights  sights
+	roots   netseam.Roots
 }
+
+// sights is attached to a group, so that an entity stays while any interest sees it.
+type sights map[*delta.View]*sight
 
 // following is where one client looks from.
 type following struct {
-	sight *sight
-	eyes  map[entity.ID]*nearby.Eye
+	sight  *sight
+	eyes   map[entity.ID]*nearby.Eye
+	during uint64 // Group.Version if a watcher of a delta gave the eyes, or 0
 }
 
 // sight counts the eyes that see each entity of a view, which a team may share.
@@ -50,7 +57,7 @@ type sight struct {
 func (s *sight) Enter(e entity.ID) {
 	s.seen[e]++
 	if s.seen[e] == 1 {
-		s.view.Show(e)
+		store.Open(s.view).Enter(e)
 	}
 }
 
@@ -58,7 +65,7 @@ func (s *sight) Leave(e entity.ID) {
 	s.seen[e]--
 	if s.seen[e] == 0 {
 		delete(s.seen, e)
-		s.view.Hide(e)
+		store.Open(s.view).Leave(e)
 	}
 }
 
@@ -71,20 +78,34 @@ func NewInterest[T any](s *Server, radius, margin float64, at func(T) (x, y floa
 		panic(fmt.Sprintf("netsync: an interest with radius %v and margin %v; make the one positive and the other at least zero", radius, margin))
 	}
 	g := s.group
+	shared, fresh := store.Attached[sights](s.record)
+	if fresh {
+		*shared = sights{}
+	}
 	in := &Interest[T]{
 		server: s, at: at, grid: nearby.NewGrid(radius, margin),
 		places: group.KeyOf[T](g), parents: group.KeyOf[group.ChildOf](g),
 		moved:   join.New0(g, join.Changed[T](), join.IncludeDisabled()),
 		adopted: join.New0(g, join.Changed[group.ChildOf](), join.IncludeDisabled()),
-		follows: map[ClientID]*following{}, sights: map[*delta.View]*sight{},
+		follows: map[ClientID]*following{}, sights: *shared,
 	}
-	s.onClose = append(s.onClose,
+	in.roots.Has = in.isTopmost
+	s.onClose = append(s.onClose, in.close,
 		group.OnRemove(g, func(e entity.ID, _ T) { in.lost = append(in.lost, e); in.doubtChildren(e) }),
 		group.OnAdd(g, func(e entity.ID, _ T) { in.doubtChildren(e) }),
 		group.OnRemove(g, func(e entity.ID, _ group.ChildOf) { in.unsure = append(in.unsure, e) }))
 	s.interests = append(s.interests, in.update)
 	store.Follow(s.record, in, (*Interest[T]).jumped)
+	followRecalls(s.record, in, (*Interest[T]).recalled)
 	return in
+}
+
+func (in *Interest[T]) close() {
+	for _, f := range in.follows {
+		if f.sight != nil {
+			in.detach(f)
+		}
+	}
 }
 
 // Follow has a client see what is near any of the entities, in place of those given
@@ -99,6 +120,10 @@ func (in *Interest[T]) Follow(client ClientID, entities ...entity.ID) bool {
 		f = &following{eyes: map[entity.ID]*nearby.Eye{}}
 		in.follows[client] = f
 	}
+	f.during = 0
+	if g := in.server.record; g.Timeline.Cause() == store.Applying {
+		f.during = g.Version
+	}
 	old := f.eyes
 	f.eyes = make(map[entity.ID]*nearby.Eye, len(entities))
 	for _, e := range entities {
@@ -112,8 +137,13 @@ func (in *Interest[T]) Follow(client ClientID, entities ...entity.ID) bool {
 	return true
 }
 
+// doubtChildren is for an entity that gains or loses its T.
 func (in *Interest[T]) doubtChildren(e entity.ID) {
-	in.unsure = append(in.unsure, in.server.group.Children(e)...)
+	children := in.server.group.Children(e)
+	in.unsure = append(in.unsure, children...)
+	if len(children) > 0 || in.parents.Has(e) {
+		in.roots.Changes++
+	}
 }
 
 func (in *Interest[T]) jumped(jump store.Jump) {
@@ -128,6 +158,18 @@ func (in *Interest[T]) jumped(jump store.Jump) {
 				in.grid.Close(eye)
 				delete(f.eyes, e)
 			}
+		}
+	}
+}
+
+// recalled is jumped for a rewind upstream. A stranger may have the handle already.
+func (in *Interest[T]) recalled(e entity.ID, since uint64) {
+	in.grid.Remove(e)
+	in.unsure = append(in.unsure, e)
+	for _, f := range in.follows {
+		if f.during <= since {
+			in.grid.Close(f.eyes[e])
+			delete(f.eyes, e)
 		}
 	}
 }
@@ -169,6 +211,20 @@ func (in *Interest[T]) carrierOf(e entity.ID) entity.ID {
 // maxCarriers ends the walk up a hierarchy that is a cycle.
 const maxCarriers = 1024
 
+// isTopmost reports whether e has a place and no ancestor has.
+func (in *Interest[T]) isTopmost(e entity.ID) bool {
+	if !in.places.Has(e) {
+		return false
+	}
+	for range maxCarriers {
+		link, ok := in.parents.Get(e)
+		if e = link.Parent; !ok || in.places.Has(e) {
+			return !ok
+		}
+	}
+	return false
+}
+
 // aim puts a client's eyes where its entities are, for the view that it has.
 func (in *Interest[T]) aim(client ClientID, f *following) {
 	p := in.server.peer(client)
@@ -199,8 +255,8 @@ func (in *Interest[T]) aim(client ClientID, f *following) {
 }
 
 func (in *Interest[T]) attach(f *following, view *delta.View) {
+	store.Open(view).ShowTrees(&in.roots)
 	if in.sights[view] == nil {
-		view.ShowTrees()
 		in.sights[view] = &sight{view: view, seen: map[entity.ID]int{}}
 	}
 	f.sight = in.sights[view]

@@ -231,3 +231,98 @@ func TestInterestDoesNotHideAStrangerThatTheGameShowsAfterALoadOrRestore(t *test
 		})
 	}
 }
+
+func TestInterestLeavesToTheGameWhatItShowsAsThatLosesItsPlace(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, coins, p := r.g.Spawn(Position{}), r.g.SpawnN(3, Position{}), r.join()
+		area.Follow(p.ID(), hero)
+		r.ticks(2)
+		r.server.View(p.ID()).Show(coins[0])
+		r.server.View(p.ID()).Show(coins[1])
+		group.Remove[Position](r.g, coins[0])
+		group.Set(r.g, coins[1], group.ChildOf{Parent: r.g.Spawn(Position{X: 500})})
+		group.Remove[Position](r.g, coins[2])
+		r.ticks(2)
+		assert.Equal(r, []bool{true, true, false}, []bool{p.g.Alive(coins[0]), p.g.Alive(coins[1]), p.g.Alive(coins[2])})
+	})
+}
+
+func TestAShownSquadHidesItsDistantUnitsAndAKeptOneOwnsThemAll(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, squad, p := r.g.Spawn(Position{}), r.g.Spawn(), r.join()
+		spy := r.g.Spawn(Position{X: 500}, Note{"ambush"}, group.ChildOf{Parent: squad})
+		recruit, view := r.g.Spawn(group.ChildOf{Parent: squad}), r.server.View(p.ID())
+		view.Show(squad)
+		area.Follow(p.ID(), hero)
+		r.ticks(2)
+		assert.NotContains(r, p.received(), "ambush")
+		assert.False(r, view.Has(spy))
+		assert.True(r, p.g.Alive(recruit))
+		for _, x := range []float64{500, 20, 500} {
+			group.Set(r.g, recruit, Position{X: x})
+			r.ticks(1)
+			assert.Equal(r, x == 20, p.g.Alive(recruit))
+		}
+		group.Remove[Position](r.g, recruit)
+		r.ticks(1)
+		assert.True(r, p.g.Alive(recruit))
+
+		delta.SetAccess[Note](view, delta.OwnerOnly)
+		view.Keep(squad)
+		for _, x := range []float64{500, 20} {
+			group.Set(r.g, spy, Position{X: x})
+			r.ticks(2)
+			assert.True(r, group.Has[Note](p.g, spy), x)
+		}
+	})
+}
+
+func TestAnEntityStaysWhileEitherOfTwoInterestsSeesIt(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, tower, wolf, p := r.g.Spawn(Position{}), r.g.Spawn(Position{}), r.g.Spawn(Position{}), r.join()
+		area.Follow(p.ID(), hero)
+		netsync.NewInterest(r.server, 200, 10, onPlane).Follow(p.ID(), tower)
+		for _, x := range []float64{0, 100, 500} {
+			group.Set(r.g, wolf, Position{X: x})
+			r.ticks(2)
+			assert.Equal(r, x < 500, p.g.Alive(wolf), x)
+		}
+	})
+}
+
+func TestARelaysViewsDoNotTakeAStrangerForWhatARestoreUpstreamVoids(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
+		r.g.Spawn(Position{X: 500}, Note{"secret"})
+		scout, relay, far := r.g.Spawn(Position{}), r.join(), newGroup()
+		server := netsync.NewServer(relay.g, netsync.ServerConfig{Views: true})
+		defer server.Close()
+		area, client := netsync.NewInterest(server, 50, 10, onPlane), netsync.NewClient(far, r.link.Dialer(server), netsync.ClientConfig{})
+		defer client.Close()
+		frames := func(n int) {
+			for range n {
+				require.NoError(r, server.Update())
+				r.ticks(1)
+				require.NoError(r, client.Update())
+			}
+		}
+		back := jumps["restore"](r, r.g)
+		hero, wolves := r.g.Spawn(Position{}), r.g.SpawnN(3, Position{})
+		frames(6)
+		view := server.View(client.ID())
+		view.Keep(hero)
+		area.Follow(client.ID(), hero, scout)
+		defer group.OnAdd(relay.g, func(e entity.ID, _ Health) { view.Keep(e) })()
+		frames(2)
+		require.Equal(r, 5, far.Len())
+
+		back()
+		require.Equal(r, hero, r.g.Spawn(Position{X: 500}))
+		quest, pet, wolf := r.g.Spawn(), r.g.Spawn(Health{}), r.g.Spawn(Position{})
+		require.Equal(r, wolves, []entity.ID{quest, pet, wolf})
+		frames(1)
+		view.Show(quest)
+		frames(3)
+		assert.Equal(r, []bool{false, true, true, true}, []bool{far.Alive(hero), far.Alive(quest), far.Alive(pet), far.Alive(wolf)})
+		assert.Equal(r, 4, far.Len())
+	})
+}

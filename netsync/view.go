@@ -3,6 +3,7 @@ package netsync
 import (
 	"github.com/orrery/orrery/delta"
 	"github.com/orrery/orrery/entity"
+	"github.com/orrery/orrery/internal/store"
 )
 
 // View returns what a client sees, to be changed at any time. It starts empty,
@@ -17,7 +18,11 @@ func (s *Server) View(client ClientID) *delta.View {
 }
 
 // NewView returns an empty view for [Server.SetView].
-func (s *Server) NewView() *delta.View { return delta.NewView(s.source) }
+func (s *Server) NewView() *delta.View {
+	view := delta.NewView(s.source)
+	followRecalls(s.record, view, func(view *delta.View, e entity.ID, since uint64) { store.Open(view).Forget(e, since) })
+	return view
+}
 
 // SetView gives a client a view from this server's NewView. Clients that share
 // one, such as a team, share the work of encoding it, and one that gets it again

@@ -45,6 +45,21 @@ type View struct {
 	// Sight returns what the view held in its last delta, or nil before the first.
 	// It returns earlier, which may be nil, if that says the same.
 	Sight func(earlier *Sight) *Sight
+	// Enter is View.Show for an area of interest. Leave is its View.Hide, which does nothing
+	// if the game has itself shown the entity since the last delta.
+	Enter, Leave func(entity.ID)
+	// ShowTrees is View.ShowTrees for an area of interest.
+	ShowTrees func(*Roots)
+	// Forget does what a rewind that voids e would. It spares what a watcher of
+	// a delta has asked for at a later Group.Version than since.
+	Forget func(e entity.ID, since uint64)
+}
+
+// Roots are the entities that an area of interest shows, and that a shown parent therefore
+// does not take along. An owned one does.
+type Roots struct {
+	Has     func(entity.ID) bool // only reads
+	Changes uint64               // grows when Has may have changed other than by a new parent
 }
 
 // Budget is the record of a delta.Budget. C is delta.Cursor.
