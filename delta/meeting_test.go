@@ -270,6 +270,34 @@ func TestAStrangerWithAVoidedHandleIsNotShown(t *testing.T) {
 	assert.False(t, view.Release(spawned[1]))
 }
 
+func TestAViewThatIsNotEncodedForAWhileShowsNoStranger(t *testing.T) {
+	l := newLink(t)
+	view, crowd := delta.NewView(l.source), l.server.SpawnN(200)
+	idle := func() {
+		_, err := l.source.Capture()
+		require.NoError(t, err)
+		for _, e := range crowd {
+			view.Hide(e)
+		}
+	}
+	var spawned []entity.ID
+	require.Error(t, snapshot.Transact(l.server, func() error {
+		spawned = l.server.SpawnN(2, Position{})
+		view.Show(spawned[0])
+		l.sendThrough(view)
+		view.Keep(spawned[1])
+		l.server.Despawn(spawned[1])
+		idle()
+		return errors.New("no")
+	}))
+	idle()
+	idle()
+	require.Equal(t, spawned, l.server.SpawnN(2, Bag{Items: []string{"secret"}}))
+	assert.NotContains(t, string(l.sendThrough(view)), "secret")
+	view.HideAll()
+	assert.False(t, view.Has(spawned[1]))
+}
+
 func TestAReplicaThatIsRewoundToItsMarkAppliesTheSameDeltasAgain(t *testing.T) {
 	inBothFormats(t, rewindToMarks)
 }

@@ -25,14 +25,14 @@ type requests struct {
 	byGame  bool // some of them may be
 }
 
-// add also drops what is repeated or dead, so that a view that nobody encodes stays small.
-func (q *requests) add(r request, s *Source) {
+// add also drops what is repeated or needless, so that a view that nobody encodes stays small.
+func (q *requests) add(r request, drop func(request) bool) {
 	q.list, q.byGame = append(q.list, r), q.byGame || r.byGame
 	if len(q.list) <= q.tidyAt {
 		return
 	}
 	q.tidy()
-	q.replace(slices.DeleteFunc(q.list, func(r request) bool { return !s.group.Entities.Alive(r.entity) && !s.has(r.entity) }))
+	q.replace(slices.DeleteFunc(q.list, drop))
 	q.tidyAt = 2*len(q.list) + 64
 }
 

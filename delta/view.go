@@ -211,7 +211,18 @@ func (v *View) request(e entity.ID, l level, byGame bool) {
 	if g := v.source.group; g.Timeline.Cause() == store.Applying {
 		r.during = g.Version
 	}
-	v.requests.add(r, v.source)
+	v.requests.add(r, v.dropIfDead)
+}
+
+// dropIfDead reports whether a request can go, and then ends its Keep. One that overrides
+// a member must stay, as a rewind can bring the handle back to life.
+func (v *View) dropIfDead(r request) bool {
+	e, s := r.entity, v.source
+	if s.group.Entities.Alive(e) || s.has(e) || v.told.levelOf(e, v.base) != v.base {
+		return false
+	}
+	delete(v.kept, e)
+	return true
 }
 
 func (v *View) restart(base level) {
