@@ -290,6 +290,17 @@ func TestAnEntityStaysWhileEitherOfTwoInterestsSeesIt(t *testing.T) {
 	})
 }
 
+func TestAnInterestWithTheLargestRadiusLetsGo(t *testing.T) {
+	run(t, &netsync.Link{}, netsync.ServerConfig{Views: true}, func(r *rig) {
+		wolf, p := r.g.Spawn(Position{}), r.join()
+		netsync.NewInterest(r.server, math.MaxFloat64, 0, onPlane).Follow(p.ID(), r.g.Spawn(Position{}))
+		r.until(func() bool { return p.g.Alive(wolf) })
+		group.Remove[Position](r.g, wolf)
+		r.ticks(1)
+		assert.False(r, p.g.Alive(wolf))
+	})
+}
+
 func TestARelaysViewsDoNotTakeAStrangerForWhatARestoreUpstreamVoids(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 		r.g.Spawn(Position{X: 500}, Note{"secret"})

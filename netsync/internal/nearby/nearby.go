@@ -151,7 +151,7 @@ func (g *Grid) Remove(e entity.ID) {
 	if s == nil {
 		return
 	}
-	s.at = point{math.Inf(1), math.Inf(1)}
+	s.at = point{math.NaN(), math.NaN()} // beyond even an eye whose squared radius is infinite
 	for _, eye := range s.cell.eyes {
 		g.check(eye, s)
 	}
@@ -167,7 +167,7 @@ func (g *Grid) check(eye *Eye, s *spot) {
 			eye.sees[s] = struct{}{}
 			eye.viewer.Enter(s.entity)
 		}
-	case squared > g.leave*g.leave:
+	case squared > g.leave*g.leave || math.IsNaN(squared):
 		if _, seen := eye.sees[s]; seen {
 			delete(eye.sees, s)
 			eye.viewer.Leave(s.entity)
