@@ -175,35 +175,38 @@ func (v *View) asked(e entity.ID) level {
 func (v *View) ask(e entity.ID, l level) bool {
 	v.lock.Lock()
 	defer v.lock.Unlock()
-	return v.tell(e, l, true)
+	if !v.canHold(e) {
+		return false
+	}
+	v.tell(e, l, true)
+	return true
 }
 
 // enter implements netseam.View.Enter.
 func (v *View) enter(e entity.ID) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
-	v.tell(e, shown, false)
+	if v.canHold(e) {
+		v.tell(e, shown, false)
+	}
 }
 
 // leave implements netseam.View.Leave.
 func (v *View) leave(e entity.ID) {
 	v.lock.Lock()
 	defer v.lock.Unlock()
-	if !v.requests.lastIsByGame(e) {
+	// A dead one too, as it may be back before the view is next synced.
+	if (v.canHold(e) || v.wantedBase == hidden) && !v.requests.lastIsByGame(e) {
 		v.tell(e, hidden, false)
 	}
 }
 
-func (v *View) tell(e entity.ID, l level, byGame bool) bool {
-	if !v.canHold(e) {
-		return false
-	}
+func (v *View) tell(e entity.ID, l level, byGame bool) {
 	if _, kept := v.kept[e]; kept {
 		v.kept[e] = l
 	} else {
 		v.request(e, l, byGame)
 	}
-	return true
 }
 
 func (v *View) request(e entity.ID, l level, byGame bool) {

@@ -301,6 +301,25 @@ func TestAnInterestWithTheLargestRadiusLetsGo(t *testing.T) {
 	})
 }
 
+func TestAnEntityThatARestoreRevivesFarAwayLeavesASlowClient(t *testing.T) {
+	withInterest(t, func(r *rig, area *netsync.Interest[Position]) {
+		hero, wolf, p := r.g.Spawn(Position{}), r.g.Spawn(Position{X: 500}), r.join()
+		area.Follow(p.ID(), hero)
+		back := jumps["restore"](r, r.g)
+		group.Set(r.g, wolf, Position{})
+		r.until(func() bool { return p.g.Alive(wolf) })
+		p.frozen = true
+		r.ticks(70) // until it is sent no more states
+		r.g.Despawn(wolf)
+		r.ticks(1)
+		back()
+		p.frozen = false
+		r.ticks(5)
+		assert.False(r, p.g.Alive(wolf))
+		assert.Empty(r, p.disconnected)
+	})
+}
+
 func TestARelaysViewsDoNotTakeAStrangerForWhatARestoreUpstreamVoids(t *testing.T) {
 	run(t, &netsync.Link{}, netsync.ServerConfig{}, func(r *rig) {
 		r.g.Spawn(Position{X: 500}, Note{"secret"})
