@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/entity"
-	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -88,7 +87,7 @@ func (c *courier) admit(p parcel) error {
 	c.books.forgetForwarding(p.Player)
 	c.books.news = true
 	c.meters.arrived.Inc()
-	events.Send(c.group, Arrived{arrived[p.Root], p.From, p.Player})
+	announce(c.group, Arrived{arrived[p.Root], p.From, p.Player})
 	return nil
 }
 

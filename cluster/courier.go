@@ -286,7 +286,7 @@ func (c *courier) giveBack(returned Returned) {
 	c.log.Warn("a hand-over has failed", "to", returned.Zone, "player", returned.Player, "err", returned.Err)
 	c.meters.returned.Inc()
 	c.books.news = true
-	events.Send(c.group, returned)
+	announce(c.group, returned)
 }
 
 func (c *courier) dismissIfGone(player string) {

@@ -21,8 +21,7 @@ type newsMark struct {
 type news struct{}
 
 func newNewsMark(g *group.Group) *newsMark {
-	events.NewReader[news](g).Close() // makes the channel
-	port := store.ScopeOf(g).ChannelsByType.Get(reflect.TypeFor[news]()).ChannelOps.(store.Port[news])
+	port := portOf[news](g)
 	port.Connect(func(*news) []entity.ID { return nil })
 	return &newsMark{g, port}
 }
@@ -37,4 +36,15 @@ func (m *newsMark) set() {
 // isUnplayed reports whether a mark is in the frame of events that the next tick ends.
 func (m *newsMark) isUnplayed() bool {
 	return len(events.Read[news](m.group)) > len(events.Frame[news](m.group))
+}
+
+// announce sends an event between ticks so that events.Frame has it in the next, which is committed with its cause.
+func announce[T any](g *group.Group, event T) {
+	events.Send(g, event)
+	portOf[T](g).Hasten()
+}
+
+func portOf[T any](g *group.Group) store.Port[T] {
+	events.NewReader[T](g).Close() // makes the channel
+	return store.ScopeOf(g).ChannelsByType.Get(reflect.TypeFor[T]()).ChannelOps.(store.Port[T])
 }

@@ -473,3 +473,29 @@ func TestAStepInAPauseLeavesNoEventWaiting(t *testing.T) {
 	require.NoError(t, z.stop())
 	assert.Equal(t, tick, z.g.Tick(), "stopping has no tick to play")
 }
+
+func TestEventsFrameHasAllNewsInTheTickThatIsCommittedWithIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	framed := func(s *setup) {
+		var seen [5]int // kept in step with the diary, which readers fill
+		check := schedule.Exclusive(func(g *group.Group, _ schedule.Time) error {
+			seen[0] += len(events.Frame[netsync.Joined](g))
+			seen[1] += len(events.Frame[netsync.Left](g))
+			seen[2] += len(events.Frame[netsync.From[Say]](g))
+			seen[3] += len(events.Frame[cluster.Arrived](g))
+			seen[4] += len(events.Frame[cluster.Returned](g))
+			d := resources.Must[Diary](g)
+			assert.Equal(t, [...]int{len(d.Joins), len(d.Leaves), len(d.Said), len(d.Arrivals), len(d.Returns)}, seen)
+			return nil
+		})
+		s.plugins = append(s.plugins, schedule.Plugin{Name: "framed", Systems: []schedule.System{schedule.PostUpdate.System("check", check)}})
+	}
+	z, y := s.zone("z", cluster.ZoneConfig{}, framed), s.zone("y", cluster.ZoneConfig{}, framed)
+	s.gateway().player("ann").say(0)
+	z.do(func() { z.spawnHero("hero"); z.move("hero", "z", "") })
+	z.until("it is refused", func() bool { return len(z.diary().Returns) == 1 })
+	z.do(func() { z.move("hero", "y", "ann") })
+	y.until("it has arrived", func() bool { return len(y.diary().Arrivals) == 1 })
+	z.until("its player has left", func() bool { return len(z.diary().Leaves) == 1 })
+}

@@ -40,7 +40,7 @@ type networkMark[T any] struct {
 	arrivals        []arrival[T] // good only for undoing a transaction
 }
 
-// Connect, Deliver, Dropped and Tap implement store.Port.
+// Connect, Deliver, Hasten, Dropped and Tap implement store.Port.
 func (ch *channel[T]) Connect(named func(*T) []entity.ID) {
 	if ch.network == nil {
 		ch.network = &network[T]{named: named}
@@ -51,6 +51,8 @@ func (ch *channel[T]) Deliver(event T) {
 	ch.network.serial++
 	ch.arrive(arrival[T]{event: event, serial: ch.network.serial})
 }
+
+func (ch *channel[T]) Hasten() { ch.thisFrame = ch.end() }
 
 func (ch *channel[T]) Dropped() int { return ch.network.dropped }
 
@@ -120,7 +122,7 @@ func (ch *channel[T]) repay(voids func(entity.ID) bool) {
 		frameIsEmpty := ch.thisFrame == ch.end()
 		ch.arrive(a)
 		if a.inLastFrame && frameIsEmpty {
-			ch.thisFrame = ch.end()
+			ch.Hasten()
 		}
 	}
 	n.owed = nil

@@ -169,6 +169,18 @@ func (all inlets) inOrder() store.Port[Received] {
 	return port
 }
 
+// hasten has events.Frame return the delivered events now, and not after the next Step.
+func (all inlets) hasten() {
+	for _, in := range all.each {
+		if in.hasten != nil {
+			in.hasten()
+		}
+	}
+	if port := all.inOrder(); port != nil {
+		port.Hasten()
+	}
+}
+
 // drop drops the delivered events that name a voided entity.
 func (all inlets) drop(voids func(entity.ID) bool) {
 	for _, in := range all.each {

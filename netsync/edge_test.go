@@ -73,7 +73,9 @@ func (z *zoneRig) cut() {
 // zoneTick plays a tick, and sends the gateway its state.
 func (z *zoneRig) zoneTick() {
 	z.hub.Receive(false)
-	z.serverTick()
+	z.readFrame()
+	require.NoError(z, z.server.Update())
+	z.g.Step()
 	require.NoError(z, z.hub.Send())
 	pass(tick / 2)
 }

@@ -140,6 +140,7 @@ func declare[T, Out, In any](name string, fromClient bool, openOut func(*Out) (t
 			deliver: func(from ClientID, value unsafe.Pointer) { port.Deliver(wrap(from, value)) },
 			send:    func(from ClientID, value unsafe.Pointer) { events.Send(g, wrap(from, value)) },
 			box:     func(value unsafe.Pointer) any { return *(*T)(value) },
+			hasten:  port.Hasten,
 			drop:    port.Drop,
 			dropped: droppedFromNow(port),
 		}
@@ -160,6 +161,7 @@ type inlet struct {
 	// deliver is for what the network has brought, and send for what a rewind may take back.
 	deliver, send func(sender ClientID, event unsafe.Pointer)
 	box           func(event unsafe.Pointer) any
+	hasten        func()
 	drop          func(voids func(entity.ID) bool)
 	dropped       func() int
 }

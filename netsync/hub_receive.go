@@ -43,6 +43,10 @@ func (h *hub) Receive(cutOff bool) {
 			h.forget(g)
 		}
 	}
+	// The next tick is committed as having acted on all of it, however the game reads events.
+	h.server.joins.Hasten()
+	h.server.incoming.hasten()
+	h.server.leaves.Hasten()
 }
 
 func (h *hub) take(link *peer, p passage) {

@@ -186,6 +186,11 @@ func (r *rig) serverTick() {
 	r.Helper()
 	require.NoError(r, r.server.Update())
 	r.g.Step()
+	r.readFrame()
+}
+
+// readFrame notes the events that the server's next tick has.
+func (r *rig) readFrame() {
 	r.joined = append(r.joined, events.Frame[netsync.Joined](r.g)...)
 	r.left = append(r.left, events.Frame[netsync.Left](r.g)...)
 	r.orders = append(r.orders, events.Frame[netsync.From[Order]](r.g)...)

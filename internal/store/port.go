@@ -15,6 +15,8 @@ type Port[T any] interface {
 	// Deliver sends an event that has come from the network. Restoring a checkpoint
 	// from before it sends it again, unless the game has been handed it or it has expired.
 	Deliver(event T)
+	// Hasten adds this frame's events to the last frame's, as if they had been sent before its Step.
+	Hasten()
 	// Drop drops the events that name an entity whose handle has lost its meaning.
 	Drop(voids func(entity.ID) bool)
 	// Dropped counts the unhandled events that went because their handles lost their meaning.
