@@ -12,7 +12,7 @@ type request struct {
 	level  level
 	byGame bool   // it is a call of Show, Own or Hide, and not of an area of interest
 	seq    uint64 // of the last capture before it
-	during uint64 // Group.Version if a watcher of a delta made it, or 0
+	during uint64 // Group.DeltaVersion when it was made
 }
 
 // requests is a view's requests, in the order made. A view that is only told, and

@@ -210,10 +210,7 @@ func (v *View) tell(e entity.ID, l level, byGame bool) {
 }
 
 func (v *View) request(e entity.ID, l level, byGame bool) {
-	r := request{entity: e, level: l, byGame: byGame, seq: v.source.now.seq}
-	if g := v.source.group; g.Timeline.Cause() == store.Applying {
-		r.during = g.Version
-	}
+	r := request{entity: e, level: l, byGame: byGame, seq: v.source.now.seq, during: v.source.group.DeltaVersion()}
 	v.requests.add(r, v.dropIfDead)
 }
 

@@ -44,7 +44,7 @@ type sights map[*delta.View]*sight
 type following struct {
 	sight  *sight
 	eyes   map[entity.ID]*nearby.Eye
-	during uint64 // Group.Version if a watcher of a delta gave the eyes, or 0
+	during uint64 // Group.DeltaVersion when the eyes were given
 }
 
 // sight counts the eyes that see each entity of a view, which a team may share.
@@ -96,7 +96,7 @@ func NewInterest[T any](s *Server, radius, margin float64, at func(T) (x, y floa
 		group.OnRemove(g, func(e entity.ID, _ group.ChildOf) { in.unsure = append(in.unsure, e) }))
 	s.interests = append(s.interests, in.update)
 	store.Follow(s.record, in, (*Interest[T]).jumped)
-	followRecalls(s.record, in, (*Interest[T]).recalled)
+	store.FollowRecalls(s.record, in, (*Interest[T]).recalled)
 	return in
 }
 
@@ -120,10 +120,7 @@ func (in *Interest[T]) Follow(client ClientID, entities ...entity.ID) bool {
 		f = &following{eyes: map[entity.ID]*nearby.Eye{}}
 		in.follows[client] = f
 	}
-	f.during = 0
-	if g := in.server.record; g.Timeline.Cause() == store.Applying {
-		f.during = g.Version
-	}
+	f.during = in.server.record.DeltaVersion()
 	old := f.eyes
 	f.eyes = make(map[entity.ID]*nearby.Eye, len(entities))
 	for _, e := range entities {
@@ -163,11 +160,12 @@ func (in *Interest[T]) jumped(jump store.Jump) {
 }
 
 // recalled is jumped for a rewind upstream. A stranger may have the handle already.
-func (in *Interest[T]) recalled(e entity.ID, since uint64) {
+func (in *Interest[T]) recalled(recall store.Recall) {
+	e := recall.Entity
 	in.grid.Remove(e)
 	in.unsure = append(in.unsure, e)
 	for _, f := range in.follows {
-		if f.during <= since {
+		if f.during <= recall.Since {
 			in.grid.Close(f.eyes[e])
 			delete(f.eyes, e)
 		}

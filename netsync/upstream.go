@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"weak"
 
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/internal/store"
@@ -16,9 +15,7 @@ import (
 // downstream is attached to a group, and lists its open servers.
 type downstream struct {
 	servers []*Server
-	// followers are their views and interests. Each reports whether it is still in use.
-	followers []func(voided []entity.ID) bool
-	version   uint64 // the group's after the last state
+	version uint64 // the group's after the last state
 }
 
 func downstreamOf(g *store.Group) *downstream {
@@ -26,48 +23,20 @@ func downstreamOf(g *store.Group) *downstream {
 	return d
 }
 
-// followRecalls has recalled(owner) called after a state, once for each handle that it newly voids,
-// for as long as something else keeps owner alive. That state's changes came after the Group.Version since.
-func followRecalls[T any](g *store.Group, owner *T, recalled func(owner *T, e entity.ID, since uint64)) {
-	d, ref := downstreamOf(g), weak.Make(owner)
-	if len(d.followers) == cap(d.followers) {
-		d.tell(nil)
-		d.followers = slices.Grow(d.followers, len(d.followers))
-	}
-	d.followers = append(d.followers, func(voided []entity.ID) bool {
-		owner := ref.Value()
-		if owner == nil {
-			return false
-		}
-		for _, e := range voided {
-			recalled(owner, e, d.version)
-		}
-		return true
-	})
-}
-
-func (d *downstream) tell(voided []entity.ID) {
-	d.followers = slices.DeleteFunc(d.followers, func(tell func([]entity.ID) bool) bool { return !tell(voided) })
-}
-
 // passOnRecalls tells the group's servers, and package predict, what a state recalls, before the session
 // counts it as applied. It tells them again with each state for as long as a budget
 // upstream may have left the group with the old entities.
 func (c *Client) passOnRecalls(s *session, recalls []recall) {
 	s.unsettled = slices.DeleteFunc(s.unsettled, func(r recall) bool { return r.update < s.settled })
-	var listed []entity.ID
+	relays := downstreamOf(c.record)
 	for _, r := range recalls {
 		if r.update < s.applied {
 			continue
 		}
 		s.unsettled = append(s.unsettled, r)
 		if r.entity != unlisted && !r.entity.IsZero() {
-			listed = append(listed, r.entity)
+			c.record.Recalled(store.Recall{Entity: r.entity, Since: relays.version})
 		}
-	}
-	relays := downstreamOf(c.record)
-	if len(listed) > 0 {
-		relays.tell(listed)
 	}
 	relays.version = c.record.Version
 	if len(s.unsettled) == 0 {

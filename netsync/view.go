@@ -20,7 +20,7 @@ func (s *Server) View(client ClientID) *delta.View {
 // NewView returns an empty view for [Server.SetView].
 func (s *Server) NewView() *delta.View {
 	view := delta.NewView(s.source)
-	followRecalls(s.record, view, func(view *delta.View, e entity.ID, since uint64) { store.Open(view).Forget(e, since) })
+	store.FollowRecalls(s.record, view, func(view *delta.View, r store.Recall) { store.Open(view).Forget(r.Entity, r.Since) })
 	return view
 }
 

@@ -37,6 +37,30 @@ func (g *Group) Followed() bool { return len(g.followers.list) > 0 }
 // Jumped tells all that was given to Follow.
 func (g *Group) Jumped(jump Jump) { g.followers.tell(jump) }
 
+// Recall says that a rewind of a replica's source has voided a handle.
+type Recall struct {
+	Entity entity.ID
+	// Since is the Group.Version before the state that said so. A stranger may have the handle
+	// already, so what was asked for at a later [Group.DeltaVersion] is meant for that one.
+	Since uint64
+}
+
+// FollowRecalls is Follow for the rewinds of a replica's source. The call comes after the state.
+func FollowRecalls[T any](g *Group, owner *T, recalled func(*T, Recall)) {
+	g.recalls.add(weakly(owner, recalled))
+}
+
+// Recalled tells all that was given to FollowRecalls.
+func (g *Group) Recalled(recall Recall) { g.recalls.tell(recall) }
+
+// DeltaVersion returns the Version while a delta is being applied, and otherwise 0.
+func (g *Group) DeltaVersion() uint64 {
+	if g.Timeline.Cause() != Applying {
+		return 0
+	}
+	return g.Version
+}
+
 // AddCache has Compact call empty(owner) for as long as something else keeps
 // owner alive. Readers may call it.
 func AddCache[T any](g *Group, owner *T, empty func(*T)) {

@@ -61,6 +61,7 @@ type Group struct {
 	shield     shield
 	voids      uint32
 	followers  listeners[Jump]
+	recalls    listeners[Recall]
 	caches     listeners[struct{}]
 	attached   typemap.Map[any]
 }
