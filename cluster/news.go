@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"reflect"
-
 	"github.com/orrery/orrery/entity"
 	"github.com/orrery/orrery/events"
 	"github.com/orrery/orrery/group"
@@ -21,7 +19,8 @@ type newsMark struct {
 type news struct{}
 
 func newNewsMark(g *group.Group) *newsMark {
-	port := portOf[news](g)
+	events.NewReader[news](g).Close() // makes the channel
+	port := store.PortOf[news](g)
 	port.Connect(func(*news) []entity.ID { return nil })
 	return &newsMark{g, port}
 }
@@ -41,10 +40,5 @@ func (m *newsMark) isUnplayed() bool {
 // announce sends an event between ticks so that events.Frame has it in the next, which is committed with its cause.
 func announce[T any](g *group.Group, event T) {
 	events.Send(g, event)
-	portOf[T](g).Hasten()
-}
-
-func portOf[T any](g *group.Group) store.Port[T] {
-	events.NewReader[T](g).Close() // makes the channel
-	return store.ScopeOf(g).ChannelsByType.Get(reflect.TypeFor[T]()).ChannelOps.(store.Port[T])
+	store.PortOf[T](g).Hasten()
 }

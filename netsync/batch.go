@@ -3,7 +3,6 @@ package netsync
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"unsafe"
 
@@ -160,11 +159,10 @@ func (all inlets) send(event received, sender ClientID) {
 
 // inOrder returns the channel of [Received], or nil if the game has not made it.
 func (all inlets) inOrder() store.Port[Received] {
-	channel := store.ScopeOf(all.group).ChannelsByType.Get(reflect.TypeFor[Received]())
-	if channel == nil {
+	port := store.PortOf[Received](all.group)
+	if port == nil {
 		return nil
 	}
-	port := channel.ChannelOps.(store.Port[Received])
 	port.Connect(func(r *Received) []entity.ID { return r.named })
 	return port
 }

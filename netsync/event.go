@@ -169,7 +169,7 @@ type inlet struct {
 // connect returns the port of a group's channel for T.
 func connect[T any](g *group.Group, named func(*T) []entity.ID) store.Port[T] {
 	events.NewReader[T](g).Close() // makes the channel
-	port := store.ScopeOf(g).ChannelsByType.Get(reflect.TypeFor[T]()).ChannelOps.(store.Port[T])
+	port := store.PortOf[T](g)
 	port.Connect(named)
 	return port
 }

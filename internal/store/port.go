@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"reflect"
 
 	"github.com/orrery/orrery/entity"
 )
@@ -26,6 +27,15 @@ type Port[T any] interface {
 	Tap() Tap[T]
 	// SendIn sends an event that has waited since it was given its turn.
 	SendIn(turn Turn, event T)
+}
+
+// PortOf returns the port of a host's channel for T, or nil if there is no such channel.
+func PortOf[T any](h Host) Port[T] {
+	channel := ScopeOf(h).ChannelsByType.Get(reflect.TypeFor[T]())
+	if channel == nil {
+		return nil
+	}
+	return channel.ChannelOps.(Port[T])
 }
 
 // Tap is a reader of the events that go out over the network.
