@@ -124,14 +124,15 @@ func (b *books) Players() (all []netseam.Player) {
 	return all
 }
 
-// AddPlayer refuses one that has left this zone, for whom the game would make a second character.
-func (b *books) AddPlayer(p netseam.Player) error {
-	if zone, _ := b.whereIs(p.Name); zone != "" {
+// Refusal is for a player who has left this zone, for whom the game would make a second character.
+func (b *books) Refusal(name string) error {
+	if zone, _ := b.whereIs(name); zone != "" {
 		return errMovedTo(zone)
 	}
-	file(b.group, b.players, p.Client, playerRecord(p))
 	return nil
 }
+
+func (b *books) AddPlayer(p netseam.Player) { file(b.group, b.players, p.Client, playerRecord(p)) }
 
 func (b *books) RemovePlayer(client uint64) {
 	b.group.Despawn(b.players[client].entity)

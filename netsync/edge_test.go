@@ -48,12 +48,13 @@ func runZone(t *testing.T, config netsync.ServerConfig, test func(*zoneRig), opt
 // noRoster is that of a zone which has no next owner.
 type noRoster struct{}
 
-func (noRoster) Gateways() []netseam.Gateway    { return nil }
-func (noRoster) SetGateway(netseam.Gateway)     {}
-func (noRoster) RemoveGateway(uint64)           {}
-func (noRoster) Players() []netseam.Player      { return nil }
-func (noRoster) AddPlayer(netseam.Player) error { return nil }
-func (noRoster) RemovePlayer(uint64)            {}
+func (noRoster) Gateways() []netseam.Gateway { return nil }
+func (noRoster) SetGateway(netseam.Gateway)  {}
+func (noRoster) RemoveGateway(uint64)        {}
+func (noRoster) Players() []netseam.Player   { return nil }
+func (noRoster) Refusal(string) error        { return nil }
+func (noRoster) AddPlayer(netseam.Player)    {}
+func (noRoster) RemovePlayer(uint64)         {}
 
 func (z *zoneRig) dialZone(context.Context) (netseam.Conn, error) {
 	if z.isCut.Load() {

@@ -108,12 +108,13 @@ func (h *hub) act(g *gateway, p passage) {
 func (h *hub) admit(g *gateway, client ClientID, name string) {
 	err := fmt.Errorf("%w: another player has this id", ErrClosed)
 	if h.players[client] == nil {
-		err = h.roster.AddPlayer(netseam.Player{Client: uint64(client), Name: name, Gateway: g.ID})
+		err = h.roster.Refusal(name)
 	}
 	if err != nil {
 		g.outgoing.add(leavePassage(client, err))
 		return
 	}
+	h.roster.AddPlayer(netseam.Player{Client: uint64(client), Name: name, Gateway: g.ID})
 	h.players[client] = &guest{name: name, gateway: g}
 	h.server.joins.Deliver(Joined{Client: client, Name: name})
 }
@@ -121,7 +122,7 @@ func (h *hub) admit(g *gateway, client ClientID, name string) {
 // reasonOf returns the reason of a leave. If an earlier owner has dismissed the player, only
 // the text of its error comes back. The roster still refuses the player with the error itself.
 func (h *hub) reasonOf(leave passage, p *guest) error {
-	refusal := h.roster.AddPlayer(netseam.Player{Client: uint64(leave.Client), Name: p.name, Gateway: p.gateway.ID})
+	refusal := h.roster.Refusal(p.name)
 	if refusal != nil && bytes.Equal(leavePassage(leave.Client, refusal).Data, leave.Data) {
 		return refusal
 	}

@@ -30,8 +30,9 @@ type Roster interface {
 	SetGateway(Gateway)
 	RemoveGateway(id uint64)
 	Players() []Player
-	// AddPlayer returns an error to turn the player away.
-	AddPlayer(Player) error
+	// Refusal returns why a player of that name is turned away, or nil.
+	Refusal(name string) error
+	AddPlayer(Player)
 	RemovePlayer(client uint64)
 }
 

@@ -174,8 +174,5 @@ func (r *roster) SetGateway(g netseam.Gateway) { r.gateways[g.ID] = g }
 func (r *roster) RemoveGateway(id uint64)      { delete(r.gateways, id) }
 func (r *roster) Players() []netseam.Player    { return slices.Collect(maps.Values(r.players)) }
 func (r *roster) RemovePlayer(client uint64)   { delete(r.players, client) }
-
-func (r *roster) AddPlayer(p netseam.Player) error {
-	r.players[p.Client] = p
-	return nil
-}
+func (r *roster) Refusal(string) error         { return nil }
+func (r *roster) AddPlayer(p netseam.Player)   { r.players[p.Client] = p }
