@@ -76,23 +76,13 @@ func (d *draft) put(source, target entity.ID, data unsafe.Pointer) {
 // cut, or each journey of a character would add to them. Other dead targets must stay: on a
 // replica they may only be out of view.
 func (d *draft) withoutSevered(value unsafe.Pointer) unsafe.Pointer {
-	had, staying := d.link.Len(value), 0
-	for i := range had {
-		if !isSevered(d.link.Target(value, i)) {
-			staying++
-		}
-	}
-	if staying == had || d.link.Fate == store.Keep {
+	staying := d.countStaying(value, isSevered)
+	if staying == d.link.Len(value) || d.link.Fate == store.Keep {
 		return value
 	}
-	kept, next := unsafe.Pointer(&sliceHeader{d.link.Allocate(staying), staying, staying}), 0
-	for i := range had {
-		if !isSevered(d.link.Target(value, i)) {
-			d.link.Copy(d.link.At(kept, next), d.link.At(value, i))
-			next++
-		}
-	}
-	return kept
+	links := d.link.Allocate(staying)
+	d.copyStaying(links, value, isSevered)
+	return unsafe.Pointer(&sliceHeader{links, staying, staying})
 }
 
 // isSevered reports whether a handle is one that an import leaves, which no entity ever has.
@@ -100,23 +90,33 @@ func isSevered(target entity.ID) bool { return target.Generation() == 0 && !targ
 
 // cut takes from source the links whose target goes, and with the last of them the component.
 func (d *draft) cut(source entity.ID, goes func(target entity.ID) bool) {
-	old, staying := d.component.Pointer(source), 0
-	for i := range d.link.Len(old) {
-		if !goes(d.link.Target(old, i)) {
-			staying++
-		}
-	}
+	old := d.component.Pointer(source)
+	staying := d.countStaying(old, goes)
 	switch {
 	case staying == d.link.Len(old) || d.drops(source, d.component):
 	case staying == 0:
 		d.removed = append(d.removed, source)
 	default:
-		next := d.begin(source, staying)
-		for i := range d.link.Len(old) {
-			if !goes(d.link.Target(old, i)) {
-				d.link.Copy(next, d.link.At(old, i))
-				next = unsafe.Add(next, d.link.Size)
-			}
+		d.copyStaying(d.begin(source, staying), old, goes)
+	}
+}
+
+func (d *draft) countStaying(value unsafe.Pointer, goes func(target entity.ID) bool) (n int) {
+	for i := range d.link.Len(value) {
+		if !goes(d.link.Target(value, i)) {
+			n++
+		}
+	}
+	return n
+}
+
+// copyStaying writes the links of a value whose target does not go into an array of links.
+func (d *draft) copyStaying(links, value unsafe.Pointer, goes func(target entity.ID) bool) {
+	var offset uintptr
+	for i := range d.link.Len(value) {
+		if !goes(d.link.Target(value, i)) {
+			d.link.Copy(unsafe.Add(links, offset), d.link.At(value, i))
+			offset += d.link.Size
 		}
 	}
 }
