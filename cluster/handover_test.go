@@ -394,21 +394,27 @@ func TestAHandOverThatALoadFindsInTheBooksGoesOn(t *testing.T) {
 	y.do(func() { assert.Equal(t, 10, y.coins()) })
 }
 
-func TestAPlayerThatIsBackBeforeItsVerdictStillJoinsAnew(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+// awaitingVerdict returns once z has sent ann's hero to y, which has judged it in a pause and so cannot answer.
+func (s *site) awaitingVerdict() (z, y *turn, ann *player) {
 	config := cluster.ZoneConfig{Patience: patience}
-	z, y := s.zone("z", config), s.zone("y", config)
-	ann := s.gateway().player("ann").say(0)
+	z, y = s.zone("z", config), s.zone("y", config)
+	ann = s.gateway().player("ann").say(0)
 	y.do(y.App.Pause)
 	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
 	y.betweenUntil("it is judged", y.hasJudged)
+	return z, y, ann
+}
+
+func TestAPlayerThatIsBackBeforeItsVerdictStillJoinsAnew(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	z, y, ann := s.awaitingVerdict()
 	require.NoError(t, z.stop())
 
 	// The next owner asks for the verdict only after its first tick.
 	paused := newWorld(t)
 	paused.App.Pause()
-	z = s.process().zone("z", paused, config)
+	z = s.process().zone("z", paused, cluster.ZoneConfig{Patience: patience})
 	y.App.Resume()
 	y.do(func() { y.move("hero", "z", "ann") })
 	z.betweenUntil("it is back", func() bool { return z.coins() == 10 })
@@ -423,12 +429,7 @@ func TestAPlayerThatIsBackBeforeItsVerdictStillJoinsAnew(t *testing.T) {
 func TestAPlayerThatADeadOwnerSentOnLeavesAsMoved(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	config := cluster.ZoneConfig{Patience: patience}
-	z, y := s.zone("z", config), s.zone("y", config)
-	ann := s.gateway().player("ann").say(0)
-	y.do(y.App.Pause)
-	z.do(func() { z.spawnHero("hero"); z.move("hero", "y", "ann") })
-	y.betweenUntil("it is judged", y.hasJudged)
+	z, y, ann := s.awaitingVerdict()
 	z.do(z.App.Pause)
 	ann.sayToPaused(z, 1) // so nothing more is stored
 	y.App.Resume()

@@ -32,7 +32,7 @@ type edge struct {
 	seen      uint64   // the last of that series
 	answered  uint64   // the last of those that it has been told of
 
-	stateDue bool // the zone has sent one since the players' last, or one is parting
+	stateDue bool // the zone has sent one since the players' last
 	parting  bool // a dismissed player waits for its last
 	shownAt  time.Time
 }
@@ -179,7 +179,7 @@ func (e *edge) take(p passage) error {
 	case p.Kind == passLeave:
 		e.seen = p.Number
 		if leaving := s.peer(p.Client); leaving != nil {
-			leaving.farewell, e.stateDue, e.parting = p.reason(), true, true
+			leaving.farewell, e.parting = p.reason(), true
 		}
 	case p.Kind != passEvent || p.Index < 0 || p.Index >= len(s.catalog) || s.catalog[p.Index].fromClient:
 		return fmt.Errorf("%w: a passage of kind %d with the event %d", ErrProtocol, p.Kind, p.Index)
@@ -210,7 +210,7 @@ func (e *edge) relay(p passage) {
 // sendDown sends the players a state if the zone has sent one, and else only the events.
 func (e *edge) sendDown(fillViews func()) error {
 	s, now := e.server, time.Now()
-	if !e.stateDue && now.Sub(e.shownAt) < idleStates {
+	if !e.stateDue && !e.parting && now.Sub(e.shownAt) < idleStates {
 		s.postRelayed()
 		return nil
 	}

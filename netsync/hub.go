@@ -76,7 +76,8 @@ func newHub(s *Server, roster netseam.Roster) *hub {
 		h.players[ClientID(p.Client)] = &guest{name: p.Name, gateway: h.gateways[p.Gateway]}
 	}
 	store.Follow(s.record, h, (*hub).jumped)
-	s.hub, s.onClose = h, append(s.onClose, h.sendLast)
+	s.hub = h
+	s.onClose = append(s.onClose, h.sendLast)
 	return h
 }
 

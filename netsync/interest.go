@@ -216,8 +216,12 @@ func (in *Interest[T]) isTopmost(e entity.ID) bool {
 	}
 	for range maxCarriers {
 		link, ok := in.parents.Get(e)
-		if e = link.Parent; !ok || in.places.Has(e) {
-			return !ok
+		if !ok {
+			return true
+		}
+		e = link.Parent
+		if in.places.Has(e) {
+			return false
 		}
 	}
 	return false

@@ -87,7 +87,8 @@ func (a *App) Run(ctx context.Context) error {
 		case <-ticker.C:
 		}
 		// After a long frame both may be ready, and select picks either.
-		if err = ctx.Err(); err == nil && !a.finishing.Load() {
+		err = ctx.Err()
+		if err == nil && !a.finishing.Load() {
 			// Whole frames, or jitter would give one frame no tick and the next two.
 			dt := time.Since(last).Truncate(a.config.Frame)
 			last = last.Add(dt)
